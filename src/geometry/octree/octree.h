@@ -1,0 +1,119 @@
+/* The fitted octree: a node has up to eight children, each with a box that fits its content.
+ *
+ * It is stored in float32, in a frame of its own, and only ever filters: a kernel uses it to find
+ * the few triangles that can matter, and whatever it cannot settle within its error bounds is
+ * settled in double precision on the mesh. So answers do not depend on the kernel. */
+#ifndef GEOMETRY_OCTREE_H
+#define GEOMETRY_OCTREE_H
+
+#include "geometry/vector.h"
+#include "octray/model.h"
+
+enum {
+    OCTREE_WIDTH = 8,
+    OCTREE_MAX_DEPTH = 24, /* in nodes, from the root to a leaf */
+    /* Each level leaves at most seven siblings waiting, and a push stores a whole vector. */
+    OCTREE_STACK_SIZE = OCTREE_MAX_DEPTH * (OCTREE_WIDTH - 1) + 2 * OCTREE_WIDTH,
+};
+
+/* A child. The low four bits are its kind: 0 for a node, 1 to 8 for a leaf of that many triangles,
+ * or one of the two below. The rest is where it starts in the tree's `data`, in units of 8 bytes,
+ * or an instance's index. The root is a node, and its reference is 0. */
+typedef uint32_t octree_ref;
+
+enum {
+    OCTREE_KIND_BITS = 4,
+    OCTREE_KIND_MASK = 15,
+    OCTREE_NODE = 0,
+    OCTREE_INSTANCE = 14,
+    OCTREE_NOTHING = 15,
+    OCTREE_UNIT = 8,
+};
+
+typedef struct octree_node {
+    /* [axis][0 for min, 1 for max][child]. Used children come first; the rest have min above max.
+     * Each box is grown by OCTREE_BOX_PADDING times its largest coordinate, plus the tree's blur.
+     */
+    float planes[3][2][OCTREE_WIDTH];
+    octree_ref children[OCTREE_WIDTH];
+    /* By a direction's sign bits (x is bit 0): the children from last met to first met, three bits
+     * each, starting at the low end. */
+    uint32_t orders[8];
+} octree_node;
+
+/* Covers the float32 rounding of a vertex, of a ray, and of the slab test between them. */
+#define OCTREE_BOX_PADDING 0x1p-20F
+
+/* A leaf of n triangles is ten rows of n values: x of the corners a, b and c, then y, then z, then
+ * the triangles' indices as uint32. Reading eight lanes from any row is safe. */
+enum {
+    OCTREE_LEAF_ROWS = 10
+};
+
+typedef struct octree {
+    char *data; /* all nodes, the root first, and then all leaves */
+    /* frame = (object - origin) * scale. The origin is where the triangles are densest, and the
+     * scale is a power of two that keeps frame coordinates within 1. */
+    vec3 origin;
+    double scale;
+    float blur; /* in the frame: how far double-precision tests may stray from the exact answer */
+    octray_octree_facts facts;
+} octree;
+
+/* Over the triangles that have an area; `bounds` holds them all. */
+bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const octray_box *bounds,
+                           const octray_host *host, octray_error *error);
+
+/* Over boxes, each of which becomes a child of the kind OCTREE_INSTANCE. */
+bool octree_init_boxes(octree *tree, const octray_box *boxes, size_t count,
+                       const octray_box *bounds, const octray_host *host, octray_error *error);
+
+void octree_finish(octree *tree, const octray_host *host);
+
+static inline unsigned octree_kind(octree_ref ref) {
+    return ref & OCTREE_KIND_MASK;
+}
+
+static inline size_t octree_instance(octree_ref ref) {
+    return ref >> OCTREE_KIND_BITS;
+}
+
+static inline const void *octree_child(const char *data, octree_ref ref) {
+    return data + (size_t)(ref >> OCTREE_KIND_BITS) * OCTREE_UNIT;
+}
+
+/* Below `facts.nodes`, and above the parent's: for tables with a row per node. */
+static inline size_t octree_node_index(octree_ref ref) {
+    return (size_t)(ref >> OCTREE_KIND_BITS) * OCTREE_UNIT / sizeof(octree_node);
+}
+
+static inline const float *octree_leaf_row(const char *data, octree_ref leaf, size_t axis,
+                                           size_t corner) {
+    return (const float *)octree_child(data, leaf) + (axis * 3 + corner) * octree_kind(leaf);
+}
+
+static inline const uint32_t *octree_leaf_triangles(const char *data, octree_ref leaf) {
+    return (const uint32_t *)octree_leaf_row(data, leaf, 3, 0);
+}
+
+static inline vec3 octree_to_frame(const octree *tree, vec3 point) {
+    return vec3_scale(vec3_sub(point, tree->origin), tree->scale);
+}
+
+static inline vec3 octree_from_frame(const octree *tree, vec3 point) {
+    return vec3_step(tree->origin, point, 1 / tree->scale);
+}
+
+/* A used child's padded box, in object space. */
+static inline octray_box octree_child_box(const octree *tree, const octree_node *node,
+                                          size_t child) {
+    const float(*p)[2][OCTREE_WIDTH] = node->planes;
+    octray_box box;
+    vec3_store(box.min,
+               octree_from_frame(tree, (vec3){p[0][0][child], p[1][0][child], p[2][0][child]}));
+    vec3_store(box.max,
+               octree_from_frame(tree, (vec3){p[0][1][child], p[1][1][child], p[2][1][child]}));
+    return box;
+}
+
+#endif

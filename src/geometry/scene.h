@@ -1,0 +1,73 @@
+/* What models and scenes hold, for the queries. */
+#ifndef GEOMETRY_SCENE_H
+#define GEOMETRY_SCENE_H
+
+#include <stdatomic.h>
+
+#include "geometry/octree/octree.h"
+#include "octray/scene.h"
+
+/* Keeps every product of four coordinates finite. */
+#define MAX_COORDINATE 1e60
+
+struct octray_scene {
+    octray_scene_facts facts;
+    const uint32_t *model_indices; /* each instance's place in `facts.models` */
+    octree tree;                   /* over the instances; has no data in a model's own scene */
+};
+
+/* Tables that few queries need, so the first to need one builds it. */
+typedef enum model_table {
+    MODEL_SMOOTH_NORMALS,
+    MODEL_WINDING,
+    MODEL_SAMPLING,
+    MODEL_TABLE_COUNT,
+} model_table;
+
+struct octray_model {
+    octray_mesh mesh;
+    octray_model_facts facts;
+    octree tree;
+    double *area_sums; /* per triangle: the object-space area up to and including it */
+    _Atomic(void *) tables[MODEL_TABLE_COUNT];
+    octray_scene scene;
+    octray_instance instance;
+};
+
+/* Returns one block from `octray_allocate`, or NULL with an error. */
+typedef void *model_table_builder(const octray_model *model, const octray_host *host,
+                                  octray_error *error);
+
+/* The table, built now if it is missing. Threads that race each build it, and one copy stays. */
+const void *model_need_table(const octray_model *model, model_table table,
+                             model_table_builder *build, const octray_host *host,
+                             octray_error *error);
+
+/* The table, or NULL if nothing has needed it yet. */
+static inline const void *model_peek_table(const octray_model *model, model_table table) {
+    return atomic_load_explicit((_Atomic(void *) *)&model->tables[table], memory_order_acquire);
+}
+
+static inline const octray_model *view_model(const octray_view *view, size_t instance) {
+    return view->scene->facts.instances[instance].model;
+}
+
+/* From an instance's object space to the world. */
+static inline octray_transform view_transform(const octray_view *view, size_t instance) {
+    return octray_transform_compose(&view->transform,
+                                    &view->scene->facts.instances[instance].transform);
+}
+
+static inline bool view_hides_instance(const octray_view *view, size_t instance) {
+    return view->hidden_instances && view->hidden_instances[instance];
+}
+
+/* Whether the triangle is in a hidden group. */
+static inline bool view_hides_triangle(const octray_view *view, size_t instance, size_t index) {
+    if (!view->hidden_parts)
+        return false;
+    const bool *parts = view->hidden_parts[view->scene->model_indices[instance]];
+    return parts && parts[view_model(view, instance)->mesh.groups.triangle_parts[index]];
+}
+
+#endif

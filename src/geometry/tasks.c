@@ -1,0 +1,36 @@
+#include "octray/host.h"
+
+bool octray_keep_going(const octray_host *host, octray_error *error) {
+    if (host && host->stopped && host->stopped(host->context))
+        return octray_fail(error, OCTRAY_STOPPED, "the work was stopped before it ended");
+    return true;
+}
+
+bool octray_run(const octray_host *host, size_t count, octray_task *task, void *argument,
+                octray_error *error) {
+    if (host && host->run && count > 0)
+        host->run(host->context, count, task, argument);
+    else
+        for (size_t index = 0; index < count && octray_keep_going(host, error); index++)
+            task(argument, index);
+    return octray_keep_going(host, error);
+}
+
+typedef struct ranges {
+    size_t count, grain;
+    octray_range_task *task;
+    void *argument;
+} ranges;
+
+static void run_range(void *argument, size_t index) {
+    const ranges *all = argument;
+    size_t first = index * all->grain;
+    size_t left = all->count - first;
+    all->task(all->argument, first, first + (left < all->grain ? left : all->grain));
+}
+
+bool octray_run_ranges(const octray_host *host, size_t count, size_t grain, octray_range_task *task,
+                       void *argument, octray_error *error) {
+    ranges all = {count, grain, task, argument};
+    return octray_run(host, count / grain + (count % grain != 0), run_range, &all, error);
+}

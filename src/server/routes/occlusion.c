@@ -1,0 +1,6 @@
+#include "server/routes/handlers.h"
+
+bool route_occlusion(server_call *call, octray_error *error) {
+    (void)call;
+    return octray_fail(error, OCTRAY_NOT_FOUND, "this route is not built yet");
+}

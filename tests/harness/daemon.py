@@ -1,0 +1,130 @@
+"""Runs the real daemon on a free loopback port, and speaks HTTP to it."""
+import http.client
+import io
+import json
+import os
+import re
+import subprocess
+import tempfile
+import time
+import urllib.parse
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Mapping
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("OCTRAY_TEST_BUILD", ROOT / "build")).resolve()
+PATIENCE = 120  # seconds; generous, because sanitizers and busy machines are slow
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    def json(self) -> Any:
+        return json.loads(self.body)
+
+    def array(self) -> Any:
+        return np.load(io.BytesIO(self.body))
+
+    def ok(self) -> "Reply":
+        assert 200 <= self.status < 300, (self.status, self.body[:600])
+        return self
+
+    def problem(self, status: int) -> Any:
+        assert self.status == status, (self.status, self.body[:600])
+        assert self.headers["Content-Type"] == "application/problem+json"
+        return self.json()
+
+
+def encode(body: Any) -> bytes | None:
+    """Bytes and text go as they are, an array as NPY, and anything else as JSON."""
+    if body is None or isinstance(body, bytes):
+        return body
+    if isinstance(body, str):
+        return body.encode()
+    if isinstance(body, np.ndarray):
+        stream = io.BytesIO()
+        np.save(stream, body)
+        return stream.getvalue()
+    return json.dumps(body, default=lambda value: value.tolist()).encode()
+
+
+class Endpoint:
+    """Something that answers on a loopback port. Keyword arguments go in the query string."""
+
+    def __init__(self, port: int) -> None:
+        self.port = port
+        self.url = f"http://127.0.0.1:{port}"
+
+    def request(self, method: str, path: str, body: Any = None,
+                headers: Mapping[str, str] | None = None, **query: Any) -> Reply:
+        if query:
+            path += "?" + urllib.parse.urlencode(
+                {key: value if isinstance(value, str) else encode(value)
+                 for key, value in query.items()})
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        try:
+            connection.request(method, path, encode(body), dict(headers or {}))
+            reply = connection.getresponse()
+            return Reply(reply.status, reply.headers, reply.read())
+        finally:
+            connection.close()
+
+    def get(self, path: str, **query: Any) -> Reply:
+        return self.request("GET", path, **query)
+
+    def post(self, path: str, body: Any = None, **query: Any) -> Reply:
+        return self.request("POST", path, body, **query)
+
+    def upload(self, mesh: Any, **query: Any) -> str:
+        return str(self.post("/meshes", mesh, **query).ok().json()["id"])
+
+
+class Daemon(Endpoint):
+    """A running octrayd. Leaving its `with` block stops it, and insists on a clean exit."""
+
+    def __init__(self, *flags: object, data_dir: Path | None = None,
+                 env: Mapping[str, str] | None = None, program: Path = BUILD / "octrayd",
+                 **popen: Any) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="octray-")
+        self._log = Path(self._scratch.name) / "log"
+        self._killed = False
+        self.data_dir = data_dir or Path(self._scratch.name) / "data"
+        command = [program, "--port", 0, "--data-dir", self.data_dir, *flags]
+        with self._log.open("wb") as log:
+            self.process = subprocess.Popen(
+                [str(word) for word in command], stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                env={**os.environ, **(env or {})}, **popen)
+        deadline = time.monotonic() + PATIENCE
+        while not (ready := re.search(r"listening on http://\S+:(\d+)\n", self.output())):
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.kill()
+                raise RuntimeError(f"octrayd did not start:\n{self.output()}")
+            time.sleep(0.005)
+        super().__init__(int(ready[1]))
+
+    def output(self) -> str:
+        """All that it has printed so far, on both streams."""
+        return self._log.read_text(errors="replace")
+
+    def kill(self) -> None:
+        self._killed = True
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self) -> "Daemon":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        try:
+            self.process.terminate()
+            status = self.process.wait(PATIENCE)
+            assert status == 0 or self._killed, f"exit {status}:\n{self.output()[-6000:]}"
+        finally:
+            self.kill()
+            self._scratch.cleanup()
