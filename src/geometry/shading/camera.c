@@ -1,0 +1,88 @@
+#include "octray/camera.h"
+
+#include "geometry/direction.h"
+#include "geometry/trig.h"
+
+/* The sine below which `up` is taken to lie along the axis: rounding would choose the roll. */
+static const double least_tilt = 1e-9;
+
+static bool refuse(octray_error *error, const char *setting, const char *fault) {
+    octray_error_set(error, OCTRAY_INVALID, "the camera's %s %s", setting, fault);
+    octray_error_point_at(error, "/%s", setting);
+    return false;
+}
+
+static bool check_settings(const octray_camera_settings *settings, octray_error *error) {
+    if (settings->width == 0)
+        return refuse(error, "width", "must be at least 1");
+    if (settings->height == 0)
+        return refuse(error, "height", "must be at least 1");
+    if (!(settings->ortho_height >= 0 && isfinite(settings->ortho_height)))
+        return refuse(error, "ortho_height", "must be above 0");
+    if (settings->ortho_height == 0 && !(settings->fov > 0 && settings->fov < 180))
+        return refuse(error, "fov", "must be above 0 and below 180 degrees");
+    return true;
+}
+
+/* Of the picture: at the camera if it is orthographic, or else one unit ahead. */
+static double picture_height(const octray_camera_settings *settings) {
+    if (settings->ortho_height > 0)
+        return settings->ortho_height;
+    trig_pair half = trig_of_degrees(settings->fov / 2);
+    return 2 * half.sine / half.cosine;
+}
+
+bool octray_camera_init(octray_camera *camera, const octray_camera_settings *settings,
+                        octray_error *error) {
+    if (!check_settings(settings, error))
+        return false;
+    vec3 position = vec3_load(settings->position);
+    vec3 forward = vec3_direction(vec3_sub(vec3_load(settings->target), position));
+    if (!vec3_is_finite(forward) || vec3_magnitude(forward) == 0)
+        return refuse(error, "target", "must differ from its position");
+
+    vec3 up = vec3_direction(vec3_load(settings->up));
+    if (vec3_magnitude(up) == 0) {
+        bool along_y = greater(fabs(forward.x), fabs(forward.z)) <= least_tilt;
+        up = along_y ? (vec3){0, 0, -1} : (vec3){0, 1, 0};
+    }
+    vec3 right = vec3_cross(forward, up);
+    if (!(vec3_length(right) > least_tilt))
+        return refuse(error, "up", "must not lie along the line from its position to its target");
+    right = vec3_unit(right);
+
+    *camera = (octray_camera){.width = settings->width,
+                              .height = settings->height,
+                              .orthographic = settings->ortho_height > 0};
+    double pixel = picture_height(settings) / (double)settings->height;
+    vec3_store(camera->position, position);
+    vec3_store(camera->forward, forward);
+    vec3_store(camera->right, vec3_scale(right, pixel));
+    vec3_store(camera->down, vec3_scale(vec3_cross(forward, right), pixel));
+    return true;
+}
+
+void octray_camera_rays(const octray_camera *camera, size_t first, size_t count, octray_ray *rays) {
+    vec3 position = vec3_load(camera->position), forward = vec3_load(camera->forward);
+    vec3 right = vec3_load(camera->right), down = vec3_load(camera->down);
+    double middle_column = (double)(camera->width - 1) / 2;
+    double middle_row = (double)(camera->height - 1) / 2;
+    size_t column = first % camera->width, row = first / camera->width;
+    for (octray_ray *ray = rays; ray < rays + count; ray++) {
+        vec3 offset = vec3_step(vec3_scale(down, (double)row - middle_row), right,
+                                (double)column - middle_column);
+        vec3_store(ray->origin, camera->orthographic ? vec3_add(position, offset) : position);
+        vec3_store(ray->direction, camera->orthographic ? forward : vec3_add(forward, offset));
+        ray->min_distance = 0;
+        ray->max_distance = INFINITY;
+        if (++column == camera->width) {
+            column = 0;
+            row++;
+        }
+    }
+}
+
+double octray_camera_depth(const octray_ray *ray, double distance) {
+    /* Every direction reaches exactly one unit along the axis. */
+    return distance / vec3_length(vec3_load(ray->direction));
+}
