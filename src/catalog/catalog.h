@@ -1,0 +1,108 @@
+/* The meshes and scenes that the service knows: a store on disk, which replicas may share, behind a
+ * cache of what has been built from it.
+ *
+ * Any thread may call any function but `catalog_destroy`. Unless it says otherwise, a function may
+ * wait for the disk or for another thread's build, so none may be called from a task. Wherever an
+ * ID is read, a unique prefix of 12 digits or more does too, in either letter case. */
+#ifndef CATALOG_CATALOG_H
+#define CATALOG_CATALOG_H
+
+#include "catalog/id.h"
+#include "octray/scene.h"
+
+typedef struct mesh_catalog mesh_catalog;
+
+typedef struct catalog_options {
+    const char *directory; /* created, with its parents, if it is missing */
+    size_t cache_size;     /* bytes of built meshes and scenes to keep */
+    uint64_t store_size;   /* bytes on disk, or 0 for no bound */
+    size_t max_triangles;  /* in a mesh that is being added */
+} catalog_options;
+
+/* Takes the same time however much is stored. */
+mesh_catalog *catalog_create(const catalog_options *options, octray_error *error);
+
+/* `catalog` may be NULL. Every entry must have been released. */
+void catalog_destroy(mesh_catalog *catalog);
+
+/* What the store says of a mesh or a scene. */
+typedef struct catalog_summary {
+    catalog_id id;
+    char *json; /* an object, and then a NUL; the caller passes it to `octray_free` */
+    size_t json_size;
+    bool created; /* the call that gave this summary added it to the store */
+} catalog_summary;
+
+/* Stores a mesh file, which may be gzipped and then unpack to `max_size` bytes, and leaves it built
+ * in the cache. It is on disk for good when this returns. A known mesh keeps its name, and its
+ * stored copy is repaired if it is damaged. `name` is any bytes, or NULL. Past the store's bound,
+ * the error is OCTRAY_DISK_FULL and its limit is "store". */
+bool catalog_add_mesh(mesh_catalog *catalog, const void *bytes, size_t size, size_t max_size,
+                      const char *name, catalog_summary *summary, const octray_host *host,
+                      octray_error *error);
+
+typedef struct catalog_instance {
+    const char *mesh; /* an ID */
+    octray_transform transform;
+} catalog_instance;
+
+/* The same for a scene. */
+bool catalog_add_scene(mesh_catalog *catalog, const catalog_instance *instances, size_t count,
+                       const char *name, catalog_summary *summary, const octray_host *host,
+                       octray_error *error);
+
+/* Succeeds only if a query would: damage, or a scene's deleted mesh, is an error here too. */
+bool catalog_describe(mesh_catalog *catalog, catalog_kind kind, const char *id,
+                      catalog_summary *summary, const octray_host *host, octray_error *error);
+
+/* The file that was added, checked against its ID, as a block for `octray_free`. */
+void *catalog_read_file(mesh_catalog *catalog, catalog_kind kind, const char *id, size_t *size,
+                        const octray_host *host, octray_error *error);
+
+/* Gives the summaries in order of ID, from the first that sorts after `after` (which may be empty)
+ * until `visit` has had `limit` of them. Sets `*more` to whether any is left. A damaged summary
+ * comes as {"id":ID,"damaged":true}. */
+typedef bool catalog_visitor(void *argument, const catalog_summary *summary, octray_error *error);
+bool catalog_list(mesh_catalog *catalog, catalog_kind kind, const char *after, size_t limit,
+                  catalog_visitor *visit, void *argument, bool *more, const octray_host *host,
+                  octray_error *error);
+
+/* Entries that are held stay valid. */
+bool catalog_delete(mesh_catalog *catalog, catalog_kind kind, const char *id,
+                    const octray_host *host, octray_error *error);
+
+/* A counted reference to something built. */
+typedef struct catalog_entry catalog_entry;
+
+/* Builds it if it is not cached: once, however many callers wait. If the caller that builds gives
+ * up, one that waits takes over. */
+catalog_entry *catalog_acquire(mesh_catalog *catalog, catalog_kind kind, const char *id,
+                               const octray_host *host, octray_error *error);
+
+/* Never waits or builds, and takes about a microsecond. NULL means: ask `catalog_acquire`. */
+catalog_entry *catalog_acquire_cached(mesh_catalog *catalog, catalog_kind kind, const char *id);
+
+/* A scene that is neither stored nor cached. It answers exactly as it would if it were. */
+catalog_entry *catalog_compose(mesh_catalog *catalog, const catalog_instance *instances,
+                               size_t count, const octray_host *host, octray_error *error);
+
+/* `entry` may be NULL. */
+void catalog_release(mesh_catalog *catalog, catalog_entry *entry);
+
+/* Valid until the entry is released. A mesh is the scene that holds it alone; a scene has no
+ * model. */
+const octray_scene *catalog_entry_scene(const catalog_entry *entry);
+const octray_model *catalog_entry_model(const catalog_entry *entry);
+
+typedef struct catalog_statistics {
+    size_t cache_size, cache_bytes, cache_entries; /* the bound, and what is there now */
+    uint64_t hits, misses, evictions;
+    uint64_t builds; /* of meshes and stored scenes, that succeeded */
+    double build_seconds;
+    uint64_t damaged; /* how often a stored file failed its check */
+} catalog_statistics;
+
+/* Never waits. */
+catalog_statistics catalog_measure(mesh_catalog *catalog);
+
+#endif

@@ -1,0 +1,33 @@
+/* How meshes and scenes are named: by the SHA-256 of their file. Plain values. */
+#ifndef CATALOG_ID_H
+#define CATALOG_ID_H
+
+#include "octray/error.h"
+
+#include <stddef.h>
+
+typedef enum catalog_kind {
+    CATALOG_MESH,
+    CATALOG_SCENE,
+    CATALOG_KIND_COUNT,
+} catalog_kind;
+
+enum {
+    CATALOG_ID_LENGTH = 64,
+    CATALOG_SHORTEST_PREFIX = 12,
+};
+
+typedef struct catalog_id {
+    char text[CATALOG_ID_LENGTH + 1]; /* lower-case hexadecimal digits, and then a NUL */
+} catalog_id;
+
+/* "mesh" or "scene", and "meshes" or "scenes". */
+const char *catalog_noun(catalog_kind kind);
+const char *catalog_plural(catalog_kind kind);
+
+catalog_id catalog_id_of(const void *bytes, size_t size);
+
+/* Reads an ID, or any start of one, in either letter case. False if `text` is anything else. */
+bool catalog_id_parse(const char *text, catalog_id *id);
+
+#endif
