@@ -1,0 +1,72 @@
+/* Four float lanes, which every CPU has: SSE2, NEON, or else whatever the compiler makes of them.
+ * Arithmetic is written with the ordinary operators. */
+#ifndef GEOMETRY_WIDE_QUAD_H
+#define GEOMETRY_WIDE_QUAD_H
+
+#include <stdint.h>
+#include <string.h>
+
+typedef float quad __attribute__((vector_size(16)));
+typedef int32_t quad_int __attribute__((vector_size(16)));
+
+#if defined(__SSE2__)
+#include <emmintrin.h>
+
+static inline quad quad_min(quad a, quad b) {
+    return _mm_min_ps(a, b);
+}
+
+static inline quad quad_max(quad a, quad b) {
+    return _mm_max_ps(a, b);
+}
+
+static inline unsigned quad_bits(quad_int comparison) {
+    return (unsigned)_mm_movemask_ps((quad)comparison);
+}
+
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+
+static inline quad quad_min(quad a, quad b) {
+    return vminq_f32(a, b);
+}
+
+static inline quad quad_max(quad a, quad b) {
+    return vmaxq_f32(a, b);
+}
+
+static inline unsigned quad_bits(quad_int comparison) {
+    return (unsigned)vaddvq_s32(comparison & (quad_int){1, 2, 4, 8});
+}
+
+#else
+
+static inline quad quad_min(quad a, quad b) {
+    return (quad)(((a < b) & (quad_int)a) | (~(a < b) & (quad_int)b));
+}
+
+static inline quad quad_max(quad a, quad b) {
+    return -quad_min(-a, -b);
+}
+
+static inline unsigned quad_bits(quad_int comparison) {
+    return (comparison[0] & 1) | (comparison[1] & 2) | (comparison[2] & 4) | (comparison[3] & 8);
+}
+
+#endif
+
+static inline quad quad_splat(float value) {
+    return (quad){value, value, value, value};
+}
+
+static inline quad quad_load(const float *values) {
+    quad loaded;
+    memcpy(&loaded, values, sizeof loaded);
+    return loaded;
+}
+
+static inline quad quad_abs(quad a) {
+    return (quad)((quad_int)a & INT32_MAX);
+}
+
+#endif

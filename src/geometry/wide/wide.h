@@ -1,0 +1,42 @@
+/* Eight float lanes. A file named *_kernel.c is written once over this type and compiled for each
+ * instruction set; geometry/kernel.h names and finds the copies.
+ *
+ *   wide_splat, wide_load, wide_store          any alignment
+ *   wide_add, _sub, _mul, _div, _sqrt, _abs
+ *   wide_min, wide_max, wide_max_abs           unspecified for a NaN
+ *   wide_mul_add, wide_mul_sub                 a * b + c and a * b - c, fused where the CPU can,
+ *                                              so no answer may depend on their last bit
+ *   wide_less, wide_less_equal                 a bit per lane; false for a NaN
+ *   wide_push(order, enter, leave, refs, out_refs, out_enter)
+ *       Takes the lanes in `order` (three bits each, from the low end), writes the ref and `enter`
+ *       of those where enter <= leave, and counts them. May write all eight places. */
+#ifndef GEOMETRY_WIDE_H
+#define GEOMETRY_WIDE_H
+
+#include <stddef.h>
+
+enum {
+    WIDE_LANES = 8,
+    WIDE_IN_ORDER = 076543210,
+};
+
+#ifdef __AVX2__
+#include "geometry/wide/avx.h"
+#else
+#include "geometry/wide/portable.h"
+#endif
+
+static inline wide wide_min3(wide a, wide b, wide c) {
+    return wide_min(wide_min(a, b), c);
+}
+
+static inline wide wide_max3(wide a, wide b, wide c) {
+    return wide_max(wide_max(a, b), c);
+}
+
+/* The bits of the first `count` lanes. */
+static inline unsigned wide_first(size_t count) {
+    return (1U << count) - 1;
+}
+
+#endif
