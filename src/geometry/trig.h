@@ -1,5 +1,5 @@
-/* Sine and cosine from additions and multiplications alone. Unlike the C library's, they give the
- * same bits on every machine. */
+/* Trigonometry from the four basic operations alone. Unlike the C library's, it gives the same bits
+ * on every machine. */
 #ifndef GEOMETRY_TRIG_H
 #define GEOMETRY_TRIG_H
 
@@ -34,6 +34,28 @@ static inline trig_pair trig_of_turns(double turns) {
 
 static inline trig_pair trig_of_degrees(double degrees) {
     return trig_of_turns(degrees / 360);
+}
+
+/* As atan2, in radians and within 1e-15; 0 for the origin. */
+static inline double trig_angle(double y, double x) {
+    double across = fabs(x), up = fabs(y);
+    if (across + up == 0)
+        return 0;
+    /* Turn the point back by 0, 1 or 2 eighths, to within a sixteenth of a turn of the axis. */
+    static const double tan_sixteenth = 0.41421356237309505;
+    int eighths = (up > tan_sixteenth * across) + (tan_sixteenth * up > across);
+    double rises[3] = {up, up - across, -across}, runs[3] = {across, up + across, up};
+    double slope = rises[eighths] / runs[eighths];
+
+    /* Gregory's series, with its positive and negative terms summed side by side. */
+    double square = slope * slope, fourth = square * square, added = 0, taken = 0;
+#pragma GCC unroll 9
+    for (int n = 33; n > 0; n -= 4) {
+        added = added * fourth + 1.0 / n;
+        taken = taken * fourth + 1.0 / (n + 2);
+    }
+    double angle = eighths * (PI / 4) + slope * (added - taken * square);
+    return copysign(x < 0 ? PI - angle : angle, y);
 }
 
 #endif
