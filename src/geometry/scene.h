@@ -40,7 +40,7 @@ typedef void *model_table_builder(const octray_model *model, const octray_host *
 
 /* The table, built now if it is missing. Threads that race each build it, and one copy stays. */
 const void *model_need_table(const octray_model *model, model_table table,
-                             model_table_builder *build, const octray_host *host,
+                             model_table_builder *build_table, const octray_host *host,
                              octray_error *error);
 
 /* The table, or NULL if nothing has needed it yet. */

@@ -44,6 +44,11 @@ typedef struct octree_node {
 /* Covers the float32 rounding of a vertex, of a ray, and of the slab test between them. */
 #define OCTREE_BOX_PADDING 0x1p-20F
 
+/* Double-precision tests start within OCTREE_NEAR of the frame's origin, and their tolerances stay
+ * below OCTREE_BLUR times the largest coordinate that they meet there. */
+#define OCTREE_NEAR 16.0
+#define OCTREE_BLUR 0x1p-41
+
 /* A leaf of n triangles is ten rows of n values: x of the corners a, b and c, then y, then z, then
  * the triangles' indices as uint32. Reading eight lanes from any row is safe. */
 enum {
@@ -60,9 +65,9 @@ typedef struct octree {
     octray_octree_facts facts;
 } octree;
 
-/* Over the triangles that have an area; `bounds` holds them all. */
-bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const octray_box *bounds,
-                           const octray_host *host, octray_error *error);
+/* Over the triangles whose entry in `areas` is above zero; `bounds` holds them all. */
+bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *areas,
+                           const octray_box *bounds, const octray_host *host, octray_error *error);
 
 /* Over boxes, each of which becomes a child of the kind OCTREE_INSTANCE. */
 bool octree_init_boxes(octree *tree, const octray_box *boxes, size_t count,

@@ -1,0 +1,180 @@
+#include "octray/model.h"
+
+#include "geometry/box.h"
+#include "geometry/scene.h"
+#include "geometry/triangle.h"
+
+enum {
+    TRIANGLES_PER_TASK = 16384,
+    /* The most that the tables built on first use can take. */
+    SMOOTH_BYTES_PER_VERTEX = 24,
+    WINDING_BYTES_PER_NODE = 320,
+    SAMPLING_BYTES_PER_TRIANGLE = 8,
+};
+
+typedef struct survey_part {
+    octray_box bounds;
+    size_t flat_count;
+    size_t first_fault; /* SIZE_MAX for none */
+} survey_part;
+
+typedef struct survey {
+    const octray_mesh *mesh;
+    double *areas;
+    survey_part *parts;
+} survey;
+
+static bool is_usable(vec3 p) {
+    return (fabs(p.x) <= MAX_COORDINATE) & (fabs(p.y) <= MAX_COORDINATE) &
+           (fabs(p.z) <= MAX_COORDINATE);
+}
+
+static bool check_vertex(const octray_mesh *mesh, size_t vertex, octray_error *error) {
+    vec3 p = vec3_load(mesh->positions[vertex]);
+    return is_usable(p) || octray_fail(error, OCTRAY_INVALID,
+                                       "vertex %zu (from 0) is at (%g, %g, %g); coordinates must "
+                                       "be finite and within %g",
+                                       vertex, p.x, p.y, p.z, MAX_COORDINATE);
+}
+
+static uint32_t highest_corner(const uint32_t corners[3]) {
+    uint32_t highest = corners[0] > corners[1] ? corners[0] : corners[1];
+    return highest > corners[2] ? highest : corners[2];
+}
+
+static void survey_triangles(void *argument, size_t first, size_t end) {
+    const survey *job = argument;
+    survey_part part = {box_empty(), 0, SIZE_MAX};
+    for (size_t i = first; i < end; i++) {
+        if (highest_corner(job->mesh->triangles[i]) >= job->mesh->vertex_count) {
+            part.first_fault = i;
+            break;
+        }
+        triangle3 t = mesh_triangle(job->mesh, i);
+        part.bounds = box_union(part.bounds, box_between(vec3_min(vec3_min(t.a, t.b), t.c),
+                                                         vec3_max(vec3_max(t.a, t.b), t.c)));
+        job->areas[i] = triangle_area(t);
+        part.flat_count += job->areas[i] == 0;
+    }
+    job->parts[first / TRIANGLES_PER_TASK] = part;
+}
+
+/* Checks the triangles, finds the bounds, and leaves each triangle's own area in `area_sums`. */
+static bool survey_mesh(octray_model *model, const octray_host *host, octray_error *error) {
+    octray_mesh *mesh = &model->mesh;
+    size_t part_count = (mesh->triangle_count + TRIANGLES_PER_TASK - 1) / TRIANGLES_PER_TASK;
+    survey job = {mesh, model->area_sums,
+                  octray_allocate(host, part_count, sizeof(survey_part), error)};
+    bool ok = job.parts && octray_run_ranges(host, mesh->triangle_count, TRIANGLES_PER_TASK,
+                                             survey_triangles, &job, error);
+    size_t flat_count = 0;
+    model->facts.bounds = box_empty();
+    for (size_t i = 0; ok && i < part_count; i++) {
+        size_t fault = job.parts[i].first_fault;
+        if (fault != SIZE_MAX)
+            ok = octray_fail(error, OCTRAY_INVALID,
+                             "triangle %zu uses vertex %u (both from 0), but there are %zu", fault,
+                             highest_corner(mesh->triangles[fault]), mesh->vertex_count);
+        model->facts.bounds = box_union(model->facts.bounds, job.parts[i].bounds);
+        flat_count += job.parts[i].flat_count;
+    }
+    octray_free(host, job.parts);
+    return ok && (flat_count == 0 ||
+                  octray_mesh_warn(mesh, host, error, "%zu %s no area", flat_count,
+                                   flat_count == 1 ? "triangle has" : "triangles have"));
+}
+
+static bool build(octray_model *model, const octray_host *host, octray_error *error) {
+    const octray_mesh *mesh = &model->mesh;
+    octray_model_facts *facts = &model->facts;
+    if (mesh->triangle_count == 0)
+        return octray_fail(error, OCTRAY_INVALID, "the mesh has no triangles");
+    for (size_t vertex = 0; vertex < mesh->vertex_count; vertex++)
+        if (!check_vertex(mesh, vertex, error))
+            return false;
+    model->area_sums = octray_allocate(host, mesh->triangle_count, sizeof(double), error);
+    if (!model->area_sums || !survey_mesh(model, host, error) ||
+        !octree_init_triangles(&model->tree, mesh, model->area_sums, &facts->bounds, host, error))
+        return false;
+
+    double area = 0;
+    for (size_t i = 0; i < mesh->triangle_count; i++)
+        model->area_sums[i] = area += model->area_sums[i];
+    facts->area = area;
+    facts->octree = model->tree.facts;
+    facts->bytes = sizeof *model + octray_mesh_bytes(mesh) + facts->octree.bytes +
+                   mesh->triangle_count * (sizeof(double) + SAMPLING_BYTES_PER_TRIANGLE) +
+                   mesh->vertex_count * SMOOTH_BYTES_PER_VERTEX +
+                   facts->octree.nodes * WINDING_BYTES_PER_NODE;
+    return true;
+}
+
+static void make_own_scene(octray_model *model) {
+    static const uint32_t first_model = 0;
+    model->instance = (octray_instance){model, octray_transform_identity()};
+    model->scene.model_indices = &first_model;
+    model->scene.facts = (octray_scene_facts){
+        .instances = &model->instance,
+        .instance_count = 1,
+        .models = &model->instance.model,
+        .model_count = 1,
+        .triangle_count = model->mesh.triangle_count,
+        .bounds = model->facts.bounds,
+    };
+}
+
+static void destroy(octray_model *model, const octray_host *host) {
+    for (size_t table = 0; table < MODEL_TABLE_COUNT; table++)
+        octray_free(host, model->tables[table]);
+    octree_finish(&model->tree, host);
+    octray_free(host, model->area_sums);
+    octray_mesh_finish(&model->mesh, host);
+    octray_free(host, model);
+}
+
+octray_model *octray_model_create(octray_mesh *mesh, const octray_host *host, octray_error *error) {
+    octray_model *model = octray_allocate_zeroed(host, 1, sizeof *model, error);
+    if (!model) {
+        octray_mesh_finish(mesh, host);
+        return NULL;
+    }
+    model->mesh = *mesh;
+    *mesh = (octray_mesh){0};
+    if (!build(model, host, error)) {
+        destroy(model, host);
+        return NULL;
+    }
+    make_own_scene(model);
+    return model;
+}
+
+void octray_model_destroy(octray_model *model) {
+    if (model)
+        destroy(model, NULL);
+}
+
+const octray_mesh *octray_model_mesh(const octray_model *model) {
+    return &model->mesh;
+}
+
+const octray_model_facts *octray_model_describe(const octray_model *model) {
+    return &model->facts;
+}
+
+const octray_scene *octray_model_scene(const octray_model *model) {
+    return &model->scene;
+}
+
+const void *model_need_table(const octray_model *model, model_table table,
+                             model_table_builder *build_table, const octray_host *host,
+                             octray_error *error) {
+    const void *ready = model_peek_table(model, table);
+    if (ready)
+        return ready;
+    void *made = build_table(model, host, error), *first = NULL;
+    if (!made ||
+        atomic_compare_exchange_strong((_Atomic(void *) *)&model->tables[table], &first, made))
+        return made;
+    octray_free(host, made);
+    return first;
+}
