@@ -1,0 +1,60 @@
+/* Tables to bytes, in each format. A reply is a head, its rows, and a tail. */
+#ifndef WIRE_ENCODE_H
+#define WIRE_ENCODE_H
+
+#include "text/writer.h"
+#include "wire/message.h"
+#include "wire/table.h"
+#include "wire/value.h"
+
+/* What a scatter says besides its rows. JSON has `count`, `area` and `warnings` before the rows,
+ * and other formats have them in the headers X-Octray-Count, -Area and -Warnings. */
+typedef struct wire_summary {
+    double area; /* NaN to leave it out */
+    const char *const *warnings;
+    size_t warning_count;
+} wire_summary;
+
+typedef struct wire_heading {
+    const char *key;             /* of the rows, in JSON */
+    const wire_summary *summary; /* or NULL */
+    /* NULL, or PLY header lines for elements that the caller appends to the reply afterwards. */
+    const char *ply_elements;
+} wire_heading;
+
+/* Reads `format`, or else the Accept header, and `precision` and `vectors`. Leaves no fields. */
+bool wire_read_layout(const wire_object *options, const char *accept, wire_layout *layout,
+                      octray_error *error);
+
+/* Reads a list of names from `offered`, which ends in NULL, or such names with commas between. */
+bool wire_read_fields(wire_value value, const char *const *offered, wire_layout *layout,
+                      octray_error *error);
+
+typedef struct wire_encoding {
+    const char *content_type;
+    bool binary; /* each row then takes exactly `row_size` bytes, and not just at most */
+    void (*head)(const wire_layout *layout, const wire_heading *heading, size_t row_count,
+                 text_writer *out);
+    size_t (*row_size)(const wire_layout *layout);
+    /* Returns the end of what it wrote. Text may use WIRE_TEXT_SLACK more bytes than it keeps. */
+    char *(*rows)(const wire_layout *layout, const wire_table *table, char *out);
+    size_t separator; /* bytes that start each row, and that the reply's first row must lose */
+    const char *tail;
+} wire_encoding;
+
+enum {
+    WIRE_TEXT_SLACK = 64
+};
+
+extern const wire_encoding wire_json, wire_npy, wire_raw, wire_csv, wire_ply;
+
+const wire_encoding *wire_encoding_of(const wire_layout *layout);
+
+/* Sets the content type and the headers, and appends the head. */
+bool wire_begin_reply(wire_reply *reply, const wire_layout *layout, const wire_heading *heading,
+                      size_t row_count, const octray_host *host, octray_error *error);
+
+/* The records' type as an NPY header gives it: a Python list of tuples. */
+void wire_write_dtype(const wire_layout *layout, text_writer *out);
+
+#endif

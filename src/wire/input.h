@@ -1,0 +1,37 @@
+/* What a request asks: the options of its body and its query string as one object, and the table
+ * of numbers that is its body when that is not JSON. */
+#ifndef WIRE_INPUT_H
+#define WIRE_INPUT_H
+
+#include "wire/array.h"
+#include "wire/message.h"
+#include "wire/value.h"
+
+/* It points into itself, so it must not move while it is open. */
+struct wire_input {
+    wire_object options;
+    wire_array array; /* `array.data` is NULL unless the body is binary */
+    const octray_host *host;
+    wire_document body, query;
+    void **kept;
+    size_t kept_count, kept_capacity;
+};
+
+/* `keys` ends in NULL, and the body may be binary if it has "input". Close the input on failure
+ * too. */
+bool wire_input_open(wire_input *input, const wire_request *request, const char *const *keys,
+                     const octray_host *host, octray_error *error);
+
+/* Frees what the input kept. Pass the error if the request has failed, and otherwise NULL: only
+ * what is read gets checked, so a syntax error further on may be the real cause, and then takes its
+ * place. */
+void wire_input_close(wire_input *input, octray_error *failure);
+
+/* Takes over a block from `octray_allocate` until the input is closed, and returns it. NULL stays
+ * NULL. Not for tasks. */
+void *wire_keep(wire_input *input, void *block, octray_error *error);
+
+/* Allocates and keeps. */
+void *wire_allocate(wire_input *input, size_t count, size_t size, octray_error *error);
+
+#endif
