@@ -1,0 +1,82 @@
+/* The cache of built meshes and scenes: bounded in bytes, and least recently used first out. An
+ * entry that is in use is never freed. Any thread may use it. */
+#ifndef CATALOG_CACHE_H
+#define CATALOG_CACHE_H
+
+#include <pthread.h>
+
+#include "catalog/catalog.h"
+
+/* What a build makes. It belongs to its entry, and does not change once the build has ended. */
+typedef struct cache_content {
+    octray_model *model;
+    const char *format; /* of the model's file */
+    octray_scene *scene;
+    catalog_entry **meshes; /* a reference to each of the scene's meshes, in order of ID */
+    size_t mesh_count;
+} cache_content;
+
+typedef enum entry_state {
+    ENTRY_BUILDING,
+    ENTRY_READY,
+    ENTRY_FAILED,
+} entry_state;
+
+struct catalog_entry {
+    catalog_kind kind;
+    catalog_id id;
+    cache_content content;
+
+    /* The rest is the cache's own, and is guarded by its mutex. */
+    entry_state state;
+    size_t references;
+    size_t charge;       /* 0 if it is not worth keeping once nobody uses it */
+    bool listed;         /* in a bucket, and in the order of use */
+    catalog_entry *next; /* in its bucket, or among those to be freed */
+    catalog_entry *newer, *older;
+};
+
+enum {
+    CACHE_BUCKET_DIGITS = 4,
+    CACHE_BUCKET_COUNT = 1 << 4 * CACHE_BUCKET_DIGITS,
+};
+
+typedef struct entry_cache {
+    pthread_mutex_t mutex;
+    pthread_cond_t build_ended;
+    catalog_statistics statistics;
+    catalog_entry *newest, *oldest;
+    catalog_entry *doomed; /* to be freed once the mutex is unlocked */
+    catalog_entry *buckets[CACHE_BUCKET_COUNT];
+} entry_cache;
+
+/* `cache` is all zeros. */
+void cache_init(entry_cache *cache, size_t capacity);
+void cache_finish(entry_cache *cache);
+
+/* Fills `content`, which starts empty. What it holds after a failure is freed. */
+typedef bool cache_builder(void *argument, cache_content *content, const octray_host *host,
+                           octray_error *error);
+
+/* Returns a reference to the entry, which it builds, or waits for if another thread is building
+ * it. A failure is never shared, since it may be the builder's own: a waiter builds instead. */
+catalog_entry *cache_acquire(entry_cache *cache, catalog_kind kind, const catalog_id *id,
+                             cache_builder *build, void *argument, const octray_host *host,
+                             octray_error *error);
+
+/* A reference to the entry if it is ready, else NULL. */
+catalog_entry *cache_find(entry_cache *cache, catalog_kind kind, const catalog_id *id);
+
+/* Builds a scene that has no ID, and lasts only until it is released. */
+catalog_entry *cache_build_unlisted(entry_cache *cache, cache_builder *build, void *argument,
+                                    const octray_host *host, octray_error *error);
+
+/* `entry` may be NULL. */
+void cache_release(entry_cache *cache, catalog_entry *entry);
+
+/* Frees the entry, if there is one, as soon as nobody uses it. */
+void cache_forget(entry_cache *cache, catalog_kind kind, const catalog_id *id);
+
+catalog_statistics cache_measure(entry_cache *cache);
+
+#endif

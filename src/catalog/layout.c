@@ -1,0 +1,41 @@
+#include "catalog/layout.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+size_t layout_shard_of(const catalog_id *id) {
+    const char digits[] = {id->text[0], id->text[1] ? id->text[1] : '0', '\0'};
+    return strtoul(digits, NULL, 16);
+}
+
+store_path layout_shard(catalog_kind kind, size_t shard) {
+    store_path path;
+    snprintf(path.text, sizeof path.text, "%s/%02zx", catalog_plural(kind), shard);
+    return path;
+}
+
+/* Every query makes one of these, so it does without printf. */
+static store_path item_path(catalog_kind kind, const catalog_id *id, const char *suffix) {
+    store_path path;
+    const char shard[] = {'/', id->text[0], id->text[1], '/', '\0'};
+    stpcpy(stpcpy(stpcpy(stpcpy(path.text, catalog_plural(kind)), shard), id->text), suffix);
+    return path;
+}
+
+store_path layout_file(catalog_kind kind, const catalog_id *id) {
+    return item_path(kind, id, "");
+}
+
+store_path layout_summary(catalog_kind kind, const catalog_id *id) {
+    return item_path(kind, id, LAYOUT_SUMMARY_SUFFIX);
+}
+
+bool layout_is_summary(const char *name, catalog_id *id) {
+    if (strspn(name, "0123456789abcdef") != CATALOG_ID_LENGTH ||
+        strcmp(name + CATALOG_ID_LENGTH, LAYOUT_SUMMARY_SUFFIX) != 0)
+        return false;
+    *id = (catalog_id){0};
+    memcpy(id->text, name, CATALOG_ID_LENGTH);
+    return true;
+}

@@ -1,0 +1,59 @@
+/* The store: a folder of files that never change, each named by its SHA-256 and each with a
+ * summary. An item is in the store while its summary is. Any number of threads, in any number of
+ * processes, may use one at once. Readers take no lock. */
+#ifndef CATALOG_STORE_H
+#define CATALOG_STORE_H
+
+#include <stdatomic.h>
+
+#include "catalog/catalog.h"
+#include "catalog/draft.h"
+#include "catalog/usage.h"
+
+typedef struct disk_store {
+    int root;
+    uint64_t bound; /* in bytes, or 0 for none */
+    pthread_mutex_t usage_mutex;
+    store_usage usage;
+    atomic_uint_fast64_t damaged; /* how often a check has failed */
+} disk_store;
+
+/* Creates the store if there is none. Finish it even if this fails. */
+bool store_init(disk_store *store, const char *directory, uint64_t bound, octray_error *error);
+void store_finish(disk_store *store);
+
+/* One system call. */
+bool store_has(const disk_store *store, catalog_kind kind, const catalog_id *id);
+
+/* Finds the one item whose ID is `text` or starts with it. */
+bool store_find(const disk_store *store, catalog_kind kind, const char *text, catalog_id *id,
+                octray_error *error);
+
+/* Lists, in order, the first `capacity` IDs that sort after `after`. */
+bool store_list(const disk_store *store, catalog_kind kind, const catalog_id *after,
+                catalog_id *ids, size_t capacity, size_t *count, const octray_host *host,
+                octray_error *error);
+
+/* Both check what they read. The second takes its ID from `summary`, and fills the JSON. */
+void *store_read_file(disk_store *store, catalog_kind kind, const catalog_id *id, size_t *size,
+                      const octray_host *host, octray_error *error);
+bool store_read_summary(disk_store *store, catalog_kind kind, catalog_summary *summary,
+                        const octray_host *host, octray_error *error);
+
+/* Whether the stored file is these bytes, and will outlast a power cut. */
+bool store_keeps(const disk_store *store, catalog_kind kind, const catalog_id *id,
+                 const void *bytes, size_t size);
+
+/* Fails if `size` bytes in place of the item's would take the store past its bound. */
+bool store_check_room(disk_store *store, catalog_kind kind, const catalog_id *id, uint64_t size,
+                      octray_error *error);
+
+/* Publishes the file and its summary for good, and sets `summary->created`. A sound summary that
+ * is there already stays, and replaces the caller's. */
+bool store_add(disk_store *store, catalog_kind kind, store_draft *file, catalog_summary *summary,
+               const octray_host *host, octray_error *error);
+
+bool store_remove(const disk_store *store, catalog_kind kind, const catalog_id *id,
+                  const octray_host *host, octray_error *error);
+
+#endif
