@@ -9,6 +9,7 @@
 
 #include "catalog/id.h"
 #include "octray/scene.h"
+#include "text/writer.h"
 
 typedef struct mesh_catalog mesh_catalog;
 
@@ -33,8 +34,8 @@ typedef struct catalog_summary {
     bool created; /* the call that gave this summary added it to the store */
 } catalog_summary;
 
-/* Stores a mesh file, which may be gzipped and then unpack to `max_size` bytes, and leaves it built
- * in the cache. It is on disk for good when this returns. A known mesh keeps its name, and its
+/* Stores a mesh file, which may be gzipped and then unpack to `max_size` bytes, and leaves a new
+ * one built in the cache. It is on disk for good when this returns. A known mesh keeps its name, and its
  * stored copy is repaired if it is damaged. `name` is any bytes, or NULL. Past the store's bound,
  * the error is OCTRAY_DISK_FULL and its limit is "store". */
 bool catalog_add_mesh(mesh_catalog *catalog, const void *bytes, size_t size, size_t max_size,
@@ -59,13 +60,11 @@ bool catalog_describe(mesh_catalog *catalog, catalog_kind kind, const char *id,
 void *catalog_read_file(mesh_catalog *catalog, catalog_kind kind, const char *id, size_t *size,
                         const octray_host *host, octray_error *error);
 
-/* Gives the summaries in order of ID, from the first that sorts after `after` (which may be empty)
- * until `visit` has had `limit` of them. Sets `*more` to whether any is left. A damaged summary
- * comes as {"id":ID,"damaged":true}. */
-typedef bool catalog_visitor(void *argument, const catalog_summary *summary, octray_error *error);
-bool catalog_list(mesh_catalog *catalog, catalog_kind kind, const char *after, size_t limit,
-                  catalog_visitor *visit, void *argument, bool *more, const octray_host *host,
-                  octray_error *error);
+/* Writes {"meshes":[...],"next":ID or null}, or the same of scenes: in order of ID, the first
+ * `limit` (1 or more) summaries that sort after `after`, which may be a prefix or empty. A damaged
+ * one comes as {"id":ID,"damaged":true}. The writer is a growing one, and lends its host and error. */
+bool catalog_list(mesh_catalog *catalog, catalog_kind kind, const catalog_id *after, size_t limit,
+                  text_writer *writer);
 
 /* Entries that are held stay valid. */
 bool catalog_delete(mesh_catalog *catalog, catalog_kind kind, const char *id,

@@ -32,3 +32,7 @@ bool catalog_id_parse(const char *text, catalog_id *id) {
     }
     return true;
 }
+
+bool catalog_id_parse_whole(const char *text, catalog_id *id) {
+    return catalog_id_parse(text, id) && id->text[CATALOG_ID_LENGTH - 1] != '\0';
+}

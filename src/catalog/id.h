@@ -30,4 +30,7 @@ catalog_id catalog_id_of(const void *bytes, size_t size);
 /* Reads an ID, or any start of one, in either letter case. False if `text` is anything else. */
 bool catalog_id_parse(const char *text, catalog_id *id);
 
+/* The same, but false for less than a whole ID. */
+bool catalog_id_parse_whole(const char *text, catalog_id *id);
+
 #endif

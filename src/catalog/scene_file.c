@@ -52,8 +52,7 @@ bool scene_file_read_mesh(const scene_file *file, size_t index, catalog_id *id,
                           octray_error *error) {
     catalog_id stored = {0};
     memcpy(stored.text, file->bytes + scene_file_size(index, 0), CATALOG_ID_LENGTH);
-    return (catalog_id_parse(stored.text, id) && strlen(id->text) == CATALOG_ID_LENGTH) ||
-           fail_malformed(error);
+    return catalog_id_parse_whole(stored.text, id) || fail_malformed(error);
 }
 
 bool scene_file_read_instance(const scene_file *file, size_t index, uint32_t *mesh,

@@ -1,0 +1,258 @@
+#include "catalog/catalog.h"
+
+#include "catalog/items.h"
+
+/* Each mesh of a scene costs a system call, so past this many the look-up is no longer quick. */
+static const size_t most_meshes_to_check_quickly = 32;
+
+static const struct {
+    cache_builder *build;
+    item_describer *describe;
+} kinds[CATALOG_KIND_COUNT] = {
+    [CATALOG_MESH] = {mesh_build, mesh_describe},
+    [CATALOG_SCENE] = {scene_build, scene_describe},
+};
+
+mesh_catalog *catalog_create(const catalog_options *options, octray_error *error) {
+    mesh_catalog *catalog = octray_allocate_zeroed(NULL, 1, sizeof *catalog, error);
+    if (!catalog)
+        return NULL;
+    catalog->max_triangles = options->max_triangles;
+    cache_init(&catalog->cache, options->cache_size);
+    if (store_init(&catalog->store, options->directory, options->store_size, error))
+        return catalog;
+    catalog_destroy(catalog);
+    return NULL;
+}
+
+void catalog_destroy(mesh_catalog *catalog) {
+    if (!catalog)
+        return;
+    cache_finish(&catalog->cache);
+    store_finish(&catalog->store);
+    octray_free(NULL, catalog);
+}
+
+void item_put_box(text_writer *writer, const char *key, const octray_box *box) {
+    json_open(writer, key, '{');
+    json_put_numbers(writer, "min", box->min, 3);
+    json_put_numbers(writer, "max", box->max, 3);
+    json_close(writer, '}');
+}
+
+void item_put_octree(text_writer *writer, const octray_octree_facts *octree) {
+    json_open(writer, "octree", '{');
+    json_put_integer(writer, "nodes", (int64_t)octree->nodes);
+    json_put_integer(writer, "leaves", (int64_t)octree->leaves);
+    json_put_integer(writer, "depth", (int64_t)octree->depth);
+    json_put_integer(writer, "bytes", (int64_t)octree->bytes);
+    json_close(writer, '}');
+}
+
+static bool summarise(const catalog_entry *entry, const char *name, catalog_summary *summary,
+                      const octray_host *host, octray_error *error) {
+    text_writer writer = writer_growing(host, error);
+    json_open(&writer, NULL, '{');
+    json_put_string(&writer, "id", entry->id.text);
+    json_put_string(&writer, "name", name);
+    bool ok = kinds[entry->kind].describe(&entry->content, &writer);
+    json_close(&writer, '}');
+    summary->json = writer.text;
+    summary->json_size = writer.size;
+    return ok && !writer.failed;
+}
+
+static bool build_and_store(item_file *file, const char *name, catalog_summary *summary,
+                            const octray_host *host, octray_error *error) {
+    disk_store *store = &file->catalog->store;
+    entry_cache *cache = &file->catalog->cache;
+    if (!store_check_room(store, file->kind, &summary->id, file->size, error))
+        return false;
+    store_draft draft;
+    draft_start(&draft, store->root, file->bytes, file->size);
+    catalog_entry *entry =
+        cache_acquire(cache, file->kind, &summary->id, kinds[file->kind].build, file, host, error);
+    bool ok = entry && summarise(entry, name, summary, host, error) &&
+              store_add(store, file->kind, &draft, summary, host, error);
+    if (entry && !ok)
+        cache_forget(cache, file->kind, &summary->id);
+    cache_release(cache, entry);
+    draft_finish(&draft);
+    return ok;
+}
+
+bool item_add(item_file *file, const char *name, catalog_summary *summary, const octray_host *host,
+              octray_error *error) {
+    disk_store *store = &file->catalog->store;
+    *summary = (catalog_summary){.id = catalog_id_of(file->bytes, file->size)};
+    file->stored = store_has(store, file->kind, &summary->id);
+    if (file->stored && store_keeps(store, file->kind, &summary->id, file->bytes, file->size) &&
+        store_read_summary(store, file->kind, summary, host, error))
+        return true;
+    if (build_and_store(file, name, summary, host, error))
+        return true;
+    octray_free(host, summary->json);
+    *summary = (catalog_summary){0};
+    return false;
+}
+
+/* The store has the last word on what exists, which is how another replica's delete is noticed. */
+static bool find(mesh_catalog *catalog, catalog_kind kind, const char *text, catalog_id *id,
+                 octray_error *error) {
+    if (store_find(&catalog->store, kind, text, id, error))
+        return true;
+    if (error->kind == OCTRAY_NOT_FOUND && catalog_id_parse_whole(text, id))
+        cache_forget(&catalog->cache, kind, id);
+    return false;
+}
+
+/* Gives the entry back if all its meshes are still stored. Otherwise it lets go of it, and of the
+ * deleted mesh that it would keep in memory. */
+static catalog_entry *check_meshes(mesh_catalog *catalog, catalog_entry *entry,
+                                   octray_error *error) {
+    for (size_t i = 0; entry && i < entry->content.mesh_count; i++)
+        if (!scene_check_mesh(catalog, &entry->content.meshes[i]->id, error)) {
+            cache_forget(&catalog->cache, entry->kind, &entry->id);
+            cache_release(&catalog->cache, entry);
+            return NULL;
+        }
+    return entry;
+}
+
+typedef struct stored_item {
+    mesh_catalog *catalog;
+    catalog_kind kind;
+    catalog_id id;
+} stored_item;
+
+static bool build_from_store(void *argument, cache_content *content, const octray_host *host,
+                             octray_error *error) {
+    const stored_item *item = argument;
+    size_t size;
+    void *bytes = store_read_file(&item->catalog->store, item->kind, &item->id, &size, host, error);
+    if (!bytes)
+        return false;
+    item_file file = {item->catalog, item->kind, bytes, size, .stored = true};
+    bool ok = kinds[item->kind].build(&file, content, host, error);
+    octray_free(host, bytes);
+    return ok;
+}
+
+catalog_entry *catalog_acquire(mesh_catalog *catalog, catalog_kind kind, const char *id,
+                               const octray_host *host, octray_error *error) {
+    stored_item item = {.catalog = catalog, .kind = kind};
+    if (!find(catalog, kind, id, &item.id, error))
+        return NULL;
+    catalog_entry *entry =
+        cache_acquire(&catalog->cache, kind, &item.id, build_from_store, &item, host, error);
+    return check_meshes(catalog, entry, error);
+}
+
+catalog_entry *catalog_acquire_cached(mesh_catalog *catalog, catalog_kind kind, const char *id) {
+    catalog_id whole;
+    if (!catalog_id_parse_whole(id, &whole) || !store_has(&catalog->store, kind, &whole))
+        return NULL;
+    catalog_entry *entry = cache_find(&catalog->cache, kind, &whole);
+    if (entry && entry->content.mesh_count > most_meshes_to_check_quickly) {
+        cache_release(&catalog->cache, entry);
+        return NULL;
+    }
+    octray_error ignored;
+    return check_meshes(catalog, entry, &ignored);
+}
+
+void catalog_release(mesh_catalog *catalog, catalog_entry *entry) {
+    cache_release(&catalog->cache, entry);
+}
+
+const octray_scene *catalog_entry_scene(const catalog_entry *entry) {
+    return entry->content.model ? octray_model_scene(entry->content.model) : entry->content.scene;
+}
+
+const octray_model *catalog_entry_model(const catalog_entry *entry) {
+    return entry->content.model;
+}
+
+/* A client that is told of a mesh skips its upload, so a damaged one must not be vouched for. */
+static bool check_usable(mesh_catalog *catalog, catalog_kind kind, const catalog_id *id,
+                         const octray_host *host, octray_error *error) {
+    catalog_entry *entry = catalog_acquire_cached(catalog, kind, id->text);
+    if (entry) {
+        catalog_release(catalog, entry);
+        return true;
+    }
+    item_file file = {.catalog = catalog, .kind = kind};
+    void *bytes = store_read_file(&catalog->store, kind, id, &file.size, host, error);
+    file.bytes = bytes;
+    bool ok = bytes && (kind != CATALOG_SCENE || scene_check_file(&file, error));
+    octray_free(host, bytes);
+    return ok;
+}
+
+bool catalog_describe(mesh_catalog *catalog, catalog_kind kind, const char *id,
+                      catalog_summary *summary, const octray_host *host, octray_error *error) {
+    *summary = (catalog_summary){0};
+    return find(catalog, kind, id, &summary->id, error) &&
+           check_usable(catalog, kind, &summary->id, host, error) &&
+           store_read_summary(&catalog->store, kind, summary, host, error);
+}
+
+void *catalog_read_file(mesh_catalog *catalog, catalog_kind kind, const char *id, size_t *size,
+                        const octray_host *host, octray_error *error) {
+    catalog_id whole;
+    return find(catalog, kind, id, &whole, error)
+               ? store_read_file(&catalog->store, kind, &whole, size, host, error)
+               : NULL;
+}
+
+static bool list_item(mesh_catalog *catalog, catalog_kind kind, const catalog_id *id,
+                      text_writer *writer) {
+    catalog_summary summary = {.id = *id};
+    if (store_read_summary(&catalog->store, kind, &summary, writer->host, writer->error)) {
+        json_put_raw(writer, NULL, summary.json, summary.json_size);
+        octray_free(writer->host, summary.json);
+    } else if (writer->error->kind == OCTRAY_DAMAGED) {
+        json_open(writer, NULL, '{');
+        json_put_string(writer, "id", id->text);
+        json_put_boolean(writer, "damaged", true);
+        json_close(writer, '}');
+    } else if (writer->error->kind != OCTRAY_NOT_FOUND) {
+        return false;
+    }
+    return !writer->failed;
+}
+
+bool catalog_list(mesh_catalog *catalog, catalog_kind kind, const catalog_id *after, size_t limit,
+                  text_writer *writer) {
+    size_t count = 0;
+    catalog_id *ids = octray_allocate(writer->host, limit + 1, sizeof *ids, writer->error);
+    bool ok = ids && store_list(&catalog->store, kind, after, ids, limit + 1, &count, writer->host,
+                                writer->error);
+    if (ok) {
+        json_open(writer, NULL, '{');
+        json_open(writer, catalog_plural(kind), '[');
+        for (size_t i = 0; ok && i < count && i < limit; i++)
+            ok = !writer->failed && list_item(catalog, kind, &ids[i], writer);
+        json_close(writer, ']');
+        json_put_string(writer, "next", count > limit ? ids[limit - 1].text : NULL);
+        json_close(writer, '}');
+    }
+    octray_free(writer->host, ids);
+    return ok && !writer->failed;
+}
+
+bool catalog_delete(mesh_catalog *catalog, catalog_kind kind, const char *id,
+                    const octray_host *host, octray_error *error) {
+    catalog_id whole;
+    if (!find(catalog, kind, id, &whole, error))
+        return false;
+    bool ok = store_remove(&catalog->store, kind, &whole, host, error);
+    cache_forget(&catalog->cache, kind, &whole);
+    return ok;
+}
+
+catalog_statistics catalog_measure(mesh_catalog *catalog) {
+    catalog_statistics statistics = cache_measure(&catalog->cache);
+    statistics.damaged = atomic_load(&catalog->store.damaged);
+    return statistics;
+}
