@@ -33,7 +33,7 @@ void catalog_destroy(mesh_catalog *catalog) {
     octray_free(NULL, catalog);
 }
 
-void item_put_box(text_writer *writer, const char *key, const octray_box *box) {
+void catalog_put_box(text_writer *writer, const char *key, const octray_box *box) {
     json_open(writer, key, '{');
     json_put_numbers(writer, "min", box->min, 3);
     json_put_numbers(writer, "max", box->max, 3);

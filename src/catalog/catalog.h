@@ -35,9 +35,9 @@ typedef struct catalog_summary {
 } catalog_summary;
 
 /* Stores a mesh file, which may be gzipped and then unpack to `max_size` bytes, and leaves a new
- * one built in the cache. It is on disk for good when this returns. A known mesh keeps its name, and its
- * stored copy is repaired if it is damaged. `name` is any bytes, or NULL. Past the store's bound,
- * the error is OCTRAY_DISK_FULL and its limit is "store". */
+ * one built in the cache. It is on disk for good when this returns. A known mesh keeps its name,
+ * and its stored copy is repaired if it is damaged. `name` is any bytes, or NULL. Past the store's
+ * bound, the error is OCTRAY_DISK_FULL and its limit is "store". */
 bool catalog_add_mesh(mesh_catalog *catalog, const void *bytes, size_t size, size_t max_size,
                       const char *name, catalog_summary *summary, const octray_host *host,
                       octray_error *error);
@@ -62,9 +62,13 @@ void *catalog_read_file(mesh_catalog *catalog, catalog_kind kind, const char *id
 
 /* Writes {"meshes":[...],"next":ID or null}, or the same of scenes: in order of ID, the first
  * `limit` (1 or more) summaries that sort after `after`, which may be a prefix or empty. A damaged
- * one comes as {"id":ID,"damaged":true}. The writer is a growing one, and lends its host and error. */
+ * one comes as {"id":ID,"damaged":true}. The writer is a growing one, and lends its host and error.
+ */
 bool catalog_list(mesh_catalog *catalog, catalog_kind kind, const catalog_id *after, size_t limit,
                   text_writer *writer);
+
+/* Writes {"min":[...],"max":[...]}, as a summary has its bounds. */
+void catalog_put_box(text_writer *writer, const char *key, const octray_box *box);
 
 /* Entries that are held stay valid. */
 bool catalog_delete(mesh_catalog *catalog, catalog_kind kind, const char *id,

@@ -31,7 +31,6 @@ cache_builder mesh_build, scene_build;
 typedef bool item_describer(const cache_content *content, text_writer *writer);
 item_describer mesh_describe, scene_describe;
 
-void item_put_box(text_writer *writer, const char *key, const octray_box *box);
 void item_put_octree(text_writer *writer, const octray_octree_facts *octree);
 
 /* Fails, naming the mesh, unless a scene's mesh is still in the store. */

@@ -42,7 +42,7 @@ bool mesh_describe(const cache_content *content, text_writer *writer) {
     json_put_string(writer, "format", content->format);
     json_put_integer(writer, "vertices", (int64_t)mesh->vertex_count);
     json_put_integer(writer, "triangles", (int64_t)mesh->triangle_count);
-    item_put_box(writer, "bounds", &facts->bounds);
+    catalog_put_box(writer, "bounds", &facts->bounds);
     json_put_number(writer, "area", facts->area);
     json_put_boolean(writer, "closed", closed);
     put_strings(writer, "groups", mesh->groups.names, mesh->groups.name_count);

@@ -75,7 +75,7 @@ bool scene_describe(const cache_content *content, text_writer *writer) {
         json_put_string(writer, NULL, content->meshes[i]->id.text);
     json_close(writer, ']');
     json_put_integer(writer, "triangles", (int64_t)facts->triangle_count);
-    item_put_box(writer, "bounds", &facts->bounds);
+    catalog_put_box(writer, "bounds", &facts->bounds);
     item_put_octree(writer, &facts->octree);
     return true;
 }

@@ -323,12 +323,13 @@ static bool publish(disk_store *store, catalog_kind kind, store_draft *file, sto
 
     store_path shard = layout_shard(kind, layout_shard_of(id));
     store_path file_path = layout_file(kind, id), summary_path = layout_summary(kind, id);
-    bool ok = store_check_room(store, kind, id, file->size + summary->json_size + SEAL_SIZE, error) &&
-              disk_make_folder(store->root, catalog_plural(kind), error) &&
-              disk_make_folder(store->root, shard.text, error) &&
-              draft_publish(file, file_path.text, error) &&
-              (sound || draft_publish(sealed, summary_path.text, error)) &&
-              flush_shard(store, kind, id, error);
+    bool ok =
+        store_check_room(store, kind, id, file->size + summary->json_size + SEAL_SIZE, error) &&
+        disk_make_folder(store->root, catalog_plural(kind), error) &&
+        disk_make_folder(store->root, shard.text, error) &&
+        draft_publish(file, file_path.text, error) &&
+        (sound || draft_publish(sealed, summary_path.text, error)) &&
+        flush_shard(store, kind, id, error);
     octray_error ignored;
     if (!ok && summary->created)
         unlink_item(store, kind, id, &ignored);

@@ -90,7 +90,8 @@ static void read_disposition(span header, form_part *part) {
     if (part->is_file)
         decode_extended(part->file_name);
     else
-        part->is_file = find_parameter(header, "filename=", part->file_name, sizeof part->file_name);
+        part->is_file =
+            find_parameter(header, "filename=", part->file_name, sizeof part->file_name);
 }
 
 static void read_part(span text, form_part *part) {
@@ -182,7 +183,8 @@ static bool read_form(form *parts, wire_upload *upload, octray_error *error) {
                            files);
     if (name.start)
         snprintf(upload->name, sizeof upload->name, "%.*s",
-                 span_size(name) < WIRE_MAX_NAME ? (int)span_size(name) : WIRE_MAX_NAME, name.start);
+                 span_size(name) < WIRE_MAX_NAME ? (int)span_size(name) : WIRE_MAX_NAME,
+                 name.start);
     upload->bytes = (files ? file : field).start;
     upload->size = span_size(files ? file : field);
     return true;
