@@ -1,0 +1,27 @@
+# The package names are Debian 12's.
+ARG BASE=debian:12-slim
+
+FROM ${BASE} AS build
+RUN apt-get update && apt-get install -y --no-install-recommends \
+        g++ meson pkgconf libcjson-dev libmeshoptimizer-dev libmicrohttpd-dev libpng-dev \
+        nettle-dev zlib1g-dev
+WORKDIR /source
+COPY . .
+RUN meson setup build --prefix=/usr/local && meson install -C build --strip
+
+FROM ${BASE}
+# A new named volume takes its owner from /data.
+RUN apt-get update && apt-get install -y --no-install-recommends \
+        libcjson1 libmeshoptimizer2d libmicrohttpd12 libnettle8 libpng16-16 zlib1g \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin octray \
+    && install -d -o octray -g octray /data
+COPY --from=build /usr/local/bin/octrayd /usr/local/bin/octrayd
+
+# Settings go in the environment, not in flags, so that the health check sees them too.
+ENV OCTRAY_HOST=0.0.0.0 OCTRAY_PORT=8080 OCTRAY_DATA_DIR=/data
+USER 10001:10001
+VOLUME /data
+EXPOSE 8080
+HEALTHCHECK --interval=10s --timeout=5s --start-period=10s CMD ["octrayd", "--health-check"]
+ENTRYPOINT ["octrayd"]
