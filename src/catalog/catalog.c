@@ -1,6 +1,11 @@
 #include "catalog/catalog.h"
 
+#include <string.h>
+
 #include "catalog/items.h"
+
+/* In bytes. A name is outside the hash, so nothing else bounds it. */
+static const size_t longest_name = 1024;
 
 /* Each mesh of a scene costs a system call, so past this many the look-up is no longer quick. */
 static const size_t most_meshes_to_check_quickly = 32;
@@ -54,7 +59,7 @@ static bool summarise(const catalog_entry *entry, const char *name, catalog_summ
     text_writer writer = writer_growing(host, error);
     json_open(&writer, NULL, '{');
     json_put_string(&writer, "id", entry->id.text);
-    json_put_string(&writer, "name", name);
+    json_put_string(&writer, "name", name && *name ? name : NULL);
     bool ok = kinds[entry->kind].describe(&entry->content, &writer);
     json_close(&writer, '}');
     summary->json = writer.text;
@@ -84,6 +89,9 @@ static bool build_and_store(item_file *file, const char *name, catalog_summary *
 bool item_add(item_file *file, const char *name, catalog_summary *summary, const octray_host *host,
               octray_error *error) {
     disk_store *store = &file->catalog->store;
+    if (name && strlen(name) > longest_name)
+        return octray_fail(error, OCTRAY_INVALID, "the name has %zu bytes; the most is %zu",
+                           strlen(name), longest_name);
     *summary = (catalog_summary){.id = catalog_id_of(file->bytes, file->size)};
     file->stored = store_has(store, file->kind, &summary->id);
     if (file->stored && store_keeps(store, file->kind, &summary->id, file->bytes, file->size) &&

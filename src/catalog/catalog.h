@@ -36,8 +36,8 @@ typedef struct catalog_summary {
 
 /* Stores a mesh file, which may be gzipped and then unpack to `max_size` bytes, and leaves a new
  * one built in the cache. It is on disk for good when this returns. A known mesh keeps its name,
- * and its stored copy is repaired if it is damaged. `name` is any bytes, or NULL. Past the store's
- * bound, the error is OCTRAY_DISK_FULL and its limit is "store". */
+ * and its stored copy is repaired if it is damaged. `name` is up to 1,024 bytes, or NULL. Past the
+ * store's bound, the error is OCTRAY_DISK_FULL and its limit is "store". */
 bool catalog_add_mesh(mesh_catalog *catalog, const void *bytes, size_t size, size_t max_size,
                       const char *name, catalog_summary *summary, const octray_host *host,
                       octray_error *error);

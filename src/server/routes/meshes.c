@@ -2,18 +2,25 @@
 #include "server/routes/stored.h"
 #include "wire/form.h"
 
-bool route_mesh_upload(server_call *call, octray_error *error) {
-    const char *name;
+static bool add_upload(server_call *call, const char *name, octray_error *error) {
     wire_upload upload;
-    if (!stored_read_query(call, (const char *const[]){"name", NULL}, &name, error) ||
-        !wire_read_upload(&call->request, &upload, error))
+    if (!wire_read_upload(&call->request, &upload, error))
         return false;
-    if (!name || !*name)
-        name = *upload.name ? upload.name : NULL;
     catalog_summary summary;
-    return catalog_add_mesh(call->catalog, upload.bytes, upload.size, call->limits->body, name,
-                            &summary, call->host, error) &&
+    return catalog_add_mesh(call->catalog, upload.bytes, upload.size, call->limits->body,
+                            *name ? name : upload.name, &summary, call->host, error) &&
            stored_reply_added(call, CATALOG_MESH, &summary, error);
+}
+
+bool route_mesh_upload(server_call *call, octray_error *error) {
+    static const char *const keys[] = {"name", NULL};
+    wire_input input;
+    const char *name = "";
+    bool ok = stored_open_query(call, keys, &input, error) &&
+              wire_read_text(wire_get(&input.options, "name"), &name, error) &&
+              add_upload(call, name, error);
+    wire_input_close(&input, NULL);
+    return ok;
 }
 
 bool route_mesh_list(server_call *call, octray_error *error) {
@@ -25,7 +32,7 @@ bool route_mesh_get(server_call *call, octray_error *error) {
 }
 
 bool route_mesh_file(server_call *call, octray_error *error) {
-    if (!stored_read_query(call, (const char *const[]){NULL}, NULL, error))
+    if (!stored_check_no_query(call, error))
         return false;
     size_t size;
     char *bytes =

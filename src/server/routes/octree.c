@@ -27,14 +27,17 @@ static bool reply_boxes(server_call *call, const octray_model *model, size_t dep
 }
 
 bool route_mesh_octree(server_call *call, octray_error *error) {
-    const char *text;
-    size_t depth = 1;
-    if (!stored_read_query(call, (const char *const[]){"depth", NULL}, &text, error) ||
-        !stored_read_number("depth", text, 0, INT32_MAX, &depth, error))
+    static const char *const keys[] = {"depth", NULL};
+    wire_input input;
+    double depth = 1;
+    bool read = stored_open_query(call, keys, &input, error) &&
+                wire_read_number(wire_get(&input.options, "depth"), &wire_index, &depth, error);
+    wire_input_close(&input, NULL);
+    if (!read)
         return false;
     catalog_entry *entry =
         catalog_acquire(call->catalog, CATALOG_MESH, call->id, call->host, error);
-    bool ok = entry && reply_boxes(call, catalog_entry_model(entry), depth, error);
+    bool ok = entry && reply_boxes(call, catalog_entry_model(entry), (size_t)depth, error);
     catalog_release(call->catalog, entry);
     return ok;
 }

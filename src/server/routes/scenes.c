@@ -1,9 +1,27 @@
+#include "server/query_instances.h"
 #include "server/routes/handlers.h"
 #include "server/routes/stored.h"
 
+static bool add_scene(server_call *call, wire_input *input, octray_error *error) {
+    const char *name = NULL;
+    if (!wire_read_text(wire_get(&input->options, "name"), &name, error))
+        return false;
+    size_t count;
+    const catalog_instance *instances =
+        query_read_scene(input, call->limits->instances, &count, error);
+    catalog_summary summary;
+    return instances &&
+           catalog_add_scene(call->catalog, instances, count, name, &summary, call->host, error) &&
+           stored_reply_added(call, CATALOG_SCENE, &summary, error);
+}
+
 bool route_scene_create(server_call *call, octray_error *error) {
-    (void)call;
-    return octray_fail(error, OCTRAY_NOT_FOUND, "this route is not built yet");
+    static const char *const keys[] = {SCENE_KEYS, "name", NULL};
+    wire_input input;
+    bool ok = wire_input_open(&input, &call->request, keys, call->host, error) &&
+              add_scene(call, &input, error);
+    wire_input_close(&input, ok ? NULL : error);
+    return ok;
 }
 
 bool route_scene_list(server_call *call, octray_error *error) {

@@ -1,51 +1,24 @@
 #include "server/routes/stored.h"
 
 #include <stdio.h>
-#include <string.h>
-
-#include "text/names.h"
-#include "text/number.h"
 
 enum {
     DEFAULT_PAGE = 100,
     LARGEST_PAGE = 1000,
 };
 
-static const char *const no_names[] = {NULL};
-
-bool stored_read_query(const server_call *call, const char *const *names, const char **values,
+bool stored_open_query(const server_call *call, const char *const *keys, wire_input *input,
                        octray_error *error) {
-    for (size_t i = 0; names[i]; i++)
-        values[i] = NULL;
-    for (size_t i = 0; i < call->request.parameter_count; i++) {
-        const wire_parameter *given = &call->request.parameters[i];
-        int place = names_find(names, given->key);
-        if (place < 0 && !names[0])
-            return octray_fail(error, OCTRAY_INVALID,
-                               "unknown key \"%.80s\": this route takes none", given->key);
-        if (place < 0)
-            return octray_fail(error, OCTRAY_INVALID, "unknown key \"%.80s\"; did you mean \"%s\"?",
-                               given->key, names_nearest(names, given->key));
-        if (values[place])
-            return octray_fail(error, OCTRAY_INVALID, "the key \"%s\" is repeated", given->key);
-        values[place] = given->value;
-    }
-    return true;
+    wire_request request = call->request;
+    request.body = "";
+    request.body_size = 0;
+    return wire_input_open(input, &request, keys, call->host, error);
 }
 
-bool stored_read_number(const char *name, const char *text, size_t least, size_t most,
-                        size_t *number, octray_error *error) {
-    if (!text)
-        return true;
-    const char *end = text + strlen(text);
-    double value;
-    if (number_parse(text, end, &value) != end || !(value >= (double)least) ||
-        value > (double)most || value != (double)(size_t)value)
-        return octray_fail(error, OCTRAY_INVALID,
-                           "\"%s\" must be a whole number from %zu to %zu, not \"%.40s\"", name,
-                           least, most, text);
-    *number = (size_t)value;
-    return true;
+bool stored_check_no_query(const server_call *call, octray_error *error) {
+    return call->request.parameter_count == 0 ||
+           octray_fail(error, OCTRAY_INVALID, "the key \"%.80s\" is unknown: this route takes none",
+                       call->request.parameters[0].key);
 }
 
 static bool reply_text(server_call *call, char *text, size_t size, octray_error *error) {
@@ -69,17 +42,26 @@ bool stored_reply_added(server_call *call, catalog_kind kind, const catalog_summ
            wire_reply_add_header(&call->reply, "Location", location, call->host, error);
 }
 
+static bool read_page(const server_call *call, size_t *limit, catalog_id *after,
+                      octray_error *error) {
+    static const char *const keys[] = {"limit", "after", NULL};
+    wire_input input;
+    const char *cursor = "";
+    bool ok =
+        stored_open_query(call, keys, &input, error) &&
+        wire_read_size(wire_get(&input.options, "limit"), 1, limit, error) &&
+        wire_read_text(wire_get(&input.options, "after"), &cursor, error) &&
+        (catalog_id_parse(cursor, after) || wire_fail(wire_get(&input.options, "after"), error,
+                                                      "must be the \"next\" of an earlier page"));
+    wire_input_close(&input, NULL);
+    return ok;
+}
+
 bool stored_list(server_call *call, catalog_kind kind, octray_error *error) {
-    const char *values[2];
     size_t limit = DEFAULT_PAGE;
     catalog_id after;
-    if (!stored_read_query(call, (const char *const[]){"limit", "after", NULL}, values, error) ||
-        !stored_read_number("limit", values[0], 1, INT32_MAX, &limit, error))
+    if (!read_page(call, &limit, &after, error))
         return false;
-    if (!catalog_id_parse(values[1] ? values[1] : "", &after))
-        return octray_fail(error, OCTRAY_INVALID,
-                           "\"after\" must be the \"next\" of an earlier page, not \"%.80s\"",
-                           values[1]);
     text_writer writer = writer_growing(call->host, error);
     if (!catalog_list(call->catalog, kind, &after, limit < LARGEST_PAGE ? limit : LARGEST_PAGE,
                       &writer))
@@ -89,12 +71,12 @@ bool stored_list(server_call *call, catalog_kind kind, octray_error *error) {
 
 bool stored_get(server_call *call, catalog_kind kind, octray_error *error) {
     catalog_summary summary;
-    return stored_read_query(call, no_names, NULL, error) &&
+    return stored_check_no_query(call, error) &&
            catalog_describe(call->catalog, kind, call->id, &summary, call->host, error) &&
            reply_text(call, summary.json, summary.json_size, error);
 }
 
 bool stored_delete(server_call *call, catalog_kind kind, octray_error *error) {
-    return stored_read_query(call, no_names, NULL, error) &&
+    return stored_check_no_query(call, error) &&
            catalog_delete(call->catalog, kind, call->id, call->host, error);
 }

@@ -4,15 +4,14 @@
 
 #include "catalog/catalog.h"
 #include "server/call.h"
+#include "wire/input.h"
 
-/* Sets `values[i]` to the query string's value for `names[i]`, or NULL. `names` ends in NULL. Any
- * other key, and a repeated one, is invalid. */
-bool stored_read_query(const server_call *call, const char *const *names, const char **values,
+/* As `wire_input_open`, for a route whose options are all in the query string. */
+bool stored_open_query(const server_call *call, const char *const *keys, wire_input *input,
                        octray_error *error);
 
-/* Leaves `*number` alone if `text` is NULL. */
-bool stored_read_number(const char *name, const char *text, size_t least, size_t most,
-                        size_t *number, octray_error *error);
+/* Fails if the query string has any key. */
+bool stored_check_no_query(const server_call *call, octray_error *error);
 
 /* Both take over the text, on failure too. */
 bool stored_reply_json(server_call *call, text_writer *writer);
