@@ -18,13 +18,20 @@ void octray_find_nearest(const octray_view *view, const double (*points)[3], siz
                          double max_distance, octray_spot *spots, double *distances,
                          const octray_host *host);
 
-/* Builds what `octray_find_inside` needs for each model that lacks it. It stays with the model. */
-bool octray_inside_prepare(const octray_view *view, const octray_host *host, octray_error *error);
+/* What `octray_find_inside` needs to know about a view, which must outlive it unchanged. The costly
+ * part stays with each model, unless the view hides some of that model's groups. */
+typedef struct octray_winding octray_winding;
 
-/* Whether the surface winds more than half a turn around each point: 1 turn inside a closed
- * surface that faces outward, 0 outside it, and in between near a hole. Runs and stops as
- * `octray_find_nearest` does. */
-void octray_find_inside(const octray_view *view, const double (*points)[3], size_t count,
+octray_winding *octray_winding_create(const octray_view *view, const octray_host *host,
+                                      octray_error *error);
+
+/* `winding` may be NULL. */
+void octray_winding_destroy(octray_winding *winding, const octray_host *host);
+
+/* Whether each point's winding number is above a half. That number is 1 inside a closed surface
+ * that faces outward and 0 outside it, and passes smoothly between the two across a hole. A point
+ * exactly on a triangle is outside. Runs and stops as `octray_find_nearest` does. */
+void octray_find_inside(const octray_winding *winding, const double (*points)[3], size_t count,
                         bool *inside, const octray_host *host);
 
 #ifdef __cplusplus

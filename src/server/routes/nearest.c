@@ -1,6 +1,98 @@
+/* POST /nearest */
+#include <math.h>
+
+#include "octray/nearest.h"
+#include "server/query.h"
 #include "server/routes/handlers.h"
 
+/* Distances are found from their squares, which must stay finite. */
+static const wire_range coordinate = {.min = -1e100, .max = 1e100};
+
+static const wire_shape shape = {
+    .option = "points",
+    .parts = {{.key = "point", .width = 3, .range = &coordinate, .plain = true}},
+    .takes_replies = true,
+};
+
+static const query_fields fields = {
+    .offered = (const char *const[]){"hit", "distance", "inside", "signed_distance",
+                                     WIRE_SURFACE_FIELDS, NULL},
+    .defaults = (const char *const[]){"hit", "distance", "point", "normal", "triangle",
+                                      "barycentric", NULL},
+    .can_miss = true,
+};
+
+typedef struct nearest_job {
+    double max_distance;
+    octray_winding *winding; /* NULL unless a field needs the side */
+} nearest_job;
+
+static void write_distances(wire_table *table, const double *distances, const bool *inside) {
+    for (size_t row = 0; table->distance && row < table->row_count; row++)
+        table->distance[row] = distances[row];
+    for (size_t row = 0; inside && row < table->row_count; row++) {
+        bool within = table->hit[row] && distances[row] > 0 && inside[row];
+        if (table->inside)
+            table->inside[row] = within;
+        if (table->signed_distance)
+            table->signed_distance[row] = !table->hit[row] ? NAN
+                                          : within         ? -distances[row]
+                                                           : distances[row];
+    }
+}
+
+static bool fill(const void *context, query_chunk *chunk, octray_error *error) {
+    const nearest_job *job = context;
+    const octray_host *host = chunk->query->call->host;
+    const double(*points)[3] = (const double(*)[3])chunk->input;
+    octray_spot *spots = chunk->scratch;
+    double *distances = (double *)(spots + chunk->count);
+    bool *inside = job->winding ? (bool *)(distances + chunk->count) : NULL;
+
+    octray_find_nearest(&chunk->query->view, points, chunk->count, job->max_distance, spots,
+                        distances, host);
+    if (inside)
+        octray_find_inside(job->winding, points, chunk->count, inside, host);
+    if (!octray_keep_going(host, error))
+        return false;
+    query_describe(chunk, spots);
+    write_distances(&chunk->table, distances, inside);
+    return true;
+}
+
+static bool prepare_sides(query_state *query, nearest_job *job, octray_error *error) {
+    if (!wire_layout_has(&query->layout, "inside") &&
+        !wire_layout_has(&query->layout, "signed_distance"))
+        return true;
+    query_end_phase(query, PHASE_DECODE);
+    job->winding = octray_winding_create(&query->view, query->call->host, error);
+    query_end_phase(query, PHASE_COMPUTE);
+    return job->winding != NULL;
+}
+
+static bool answer(query_state *query, octray_error *error) {
+    nearest_job job = {.max_distance = INFINITY};
+    wire_rows rows;
+    bool ok = wire_read_number(query_option(query, "max_distance"), &wire_distance,
+                               &job.max_distance, error) &&
+              wire_rows_open(&rows, &query->input, &shape, error) &&
+              (rows.given || wire_require(query_option(query, "points"), error)) &&
+              query_choose_fields(query, &fields, error) && prepare_sides(query, &job, error) &&
+              query_run(query,
+                        &(query_job){.heading.key = "points",
+                                     .count = rows.count,
+                                     .rows = &rows,
+                                     .scratch = sizeof(octray_spot) + sizeof(double) + sizeof(bool),
+                                     .fill = fill,
+                                     .context = &job},
+                        error);
+    octray_winding_destroy(job.winding, query->call->host);
+    if (ok)
+        query->call->points += rows.count;
+    return ok;
+}
+
 bool route_nearest(server_call *call, octray_error *error) {
-    (void)call;
-    return octray_fail(error, OCTRAY_NOT_FOUND, "this route is not built yet");
+    static const char *const keys[] = {QUERY_KEYS, "input", "points", "max_distance", NULL};
+    return query_serve(call, &(query_route){.keys = keys, .answer = answer}, error);
 }

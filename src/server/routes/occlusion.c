@@ -1,6 +1,225 @@
+/* POST /occlusion. One point may have millions of samples, so the library shares the rays out among
+ * the workers first, and the rows are written afterwards. */
+#include <math.h>
+#include <string.h>
+
+#include "geometry/direction.h"
+#include "octray/occlusion.h"
+#include "server/query.h"
 #include "server/routes/handlers.h"
+#include "server/routes/occlusion_mesh.h"
+
+enum {
+    DEFAULT_SAMPLES = 256
+};
+
+/* Their squares, and their sums, must stay finite. */
+static const wire_range coordinate = {.min = -1e100, .max = 1e100}, weight = {.max = 1e100};
+
+/* A row is an `octray_sensor`. */
+static const wire_shape shape = {
+    .option = "points",
+    .parts =
+        {{.key = "point", .width = 3, .range = &coordinate, .plain = true},
+         {.key = "normal", .option = "normals", .width = 3, .range = &wire_finite, .plain = true}},
+    .takes_replies = true,
+};
+
+typedef struct occlusion_bake {
+    size_t count;
+    bool of_vertices;
+    octray_sensor *sensors;
+    double *occlusion;
+    /* Each of these is NULL unless a field needs it. */
+    double (*bent_normals)[3];
+    int32_t *instances;
+    float (*colors)[4]; /* of the vertices, before the bake; given points are white */
+} occlusion_bake;
+
+static bool is_zero(const double vector[3]) {
+    return vector[0] == 0 && vector[1] == 0 && vector[2] == 0;
+}
+
+static bool read_directions(wire_value value, octray_sky *sky, octray_error *error) {
+    double *numbers;
+    if (!wire_read_numbers(value, 3, &wire_finite, &numbers, &sky->samples, error))
+        return false;
+    if (sky->samples == 0)
+        return wire_fail(value, error, "must hold at least one direction");
+    sky->directions = (const double(*)[3])numbers;
+    for (size_t i = 0; i < sky->samples; i++)
+        if (is_zero(sky->directions[i])) {
+            octray_error_set(error, OCTRAY_INVALID, "direction %zu (from 0) is zero", i);
+            if (wire_count(value) == sky->samples)
+                octray_error_point_at(error, "/%zu", i);
+            return wire_blame(value, error);
+        }
+    return true;
+}
+
+static bool read_weights(wire_value value, octray_sky *sky, octray_error *error) {
+    double *weights;
+    size_t count;
+    if (!wire_given(value))
+        return true;
+    if (!wire_read_numbers(value, 1, &weight, &weights, &count, error))
+        return false;
+    if (count != sky->samples)
+        return wire_fail(value, error, "must have a number for each of the %zu directions, not %zu",
+                         sky->samples, count);
+    sky->weights = weights;
+    for (size_t i = 0; i < count; i++)
+        if (weights[i] > 0)
+            return true;
+    return wire_fail(value, error, "must not all be 0");
+}
+
+static bool read_sky(const query_state *query, octray_sky *sky, octray_error *error) {
+    wire_value samples = query_option(query, "samples"), cosine = query_option(query, "cosine");
+    wire_value directions = query_option(query, "directions");
+    wire_value weights = query_option(query, "weights");
+    *sky = (octray_sky){
+        .samples = DEFAULT_SAMPLES, .max_distance = INFINITY, .cosine = !wire_given(directions)};
+    if (!wire_not_both(samples, directions, error) ||
+        !wire_read_size(samples, 1, &sky->samples, error) ||
+        !wire_read_number(query_option(query, "max_distance"), &wire_distance, &sky->max_distance,
+                          error) ||
+        !wire_read_seed(query_option(query, "seed"), &sky->seed, error) ||
+        !wire_read_flag(cosine, &sky->cosine, error))
+        return false;
+    if (wire_given(directions))
+        return read_directions(directions, sky, error) && read_weights(weights, sky, error);
+    if (wire_given(weights))
+        return wire_fail(weights, error, "needs \"directions\"");
+    return sky->cosine ||
+           wire_fail(cosine, error,
+                     "can be false only with \"directions\": samples always have it");
+}
+
+static bool choose_fields(query_state *query, bool of_vertices, octray_error *error) {
+#define POINT_FIELDS "occlusion", "bent_normal", "point", "normal", "color"
+    static const char *const of_point[] = {POINT_FIELDS, NULL};
+    static const char *const of_vertex[] = {POINT_FIELDS, "instance", NULL};
+    const char *defaults[] = {"occlusion", of_vertices && query->on_scene ? "instance" : NULL,
+                              NULL};
+    query_fields fields = {of_vertices ? of_vertex : of_point, defaults, false};
+    if (!query_choose_fields(query, &fields, error))
+        return false;
+    if (query->layout.format == WIRE_PLY) {
+        wire_layout asked = query->layout;
+        query->layout.field_count = 0;
+        wire_layout_add(&query->layout, "point");
+        wire_layout_add(&query->layout, "color");
+        for (size_t i = 0; i < asked.field_count; i++)
+            wire_layout_add(&query->layout, asked.fields[i]->name);
+    }
+    return true;
+}
+
+static bool sense_points(const wire_rows *rows, occlusion_bake *bake, octray_error *error) {
+    bake->sensors = (octray_sensor *)wire_rows_load(rows, error);
+    for (size_t row = 0; bake->sensors && row < bake->count; row++)
+        if (is_zero(bake->sensors[row].normal))
+            return wire_rows_fail(rows, row, "normal", error, "must not be zero");
+    return bake->sensors != NULL;
+}
+
+/* Sets `*column`, the address of a pointer, to room for every row if the reply has the field. */
+static bool add_column(query_state *query, const char *field, size_t count, size_t size,
+                       void *column, octray_error *error) {
+    if (!wire_layout_has(&query->layout, field))
+        return true;
+    void *room = wire_allocate(&query->input, count, size, error);
+    memcpy(column, &room, sizeof room);
+    return room != NULL;
+}
+
+static bool sense_vertices(query_state *query, occlusion_bake *bake, octray_error *error) {
+    size_t count = bake->count;
+    bake->sensors = wire_allocate(&query->input, count, sizeof *bake->sensors, error);
+    if (!bake->sensors ||
+        !add_column(query, "instance", count, sizeof *bake->instances, &bake->instances, error) ||
+        !add_column(query, "color", count, sizeof *bake->colors, &bake->colors, error))
+        return false;
+    if (bake->colors)
+        occlusion_mesh_colors(query->view.scene, bake->colors);
+    return octray_sense_vertices(&query->view, 0, count, bake->sensors, bake->instances,
+                                 query->call->host, error);
+}
+
+static bool compute(query_state *query, const octray_sky *sky, occlusion_bake *bake,
+                    octray_error *error) {
+    query_end_phase(query, PHASE_DECODE);
+    bake->occlusion = wire_allocate(&query->input, bake->count, sizeof(double), error);
+    bool ok = bake->occlusion && (!bake->of_vertices || sense_vertices(query, bake, error)) &&
+              add_column(query, "bent_normal", bake->count, sizeof *bake->bent_normals,
+                         &bake->bent_normals, error) &&
+              octray_occlude(&query->view, sky, bake->sensors, bake->count, bake->occlusion,
+                             bake->bent_normals, query->call->host, error);
+    query_end_phase(query, PHASE_COMPUTE);
+    return ok;
+}
+
+static void shade(const occlusion_bake *bake, size_t row, double color[4]) {
+    for (int channel = 0; channel < 4; channel++) {
+        double light = channel < 3 ? 1 - bake->occlusion[row] : 1;
+        color[channel] = bake->colors ? bake->colors[row][channel] * light : light;
+    }
+}
+
+static bool fill(const void *context, query_chunk *chunk, octray_error *error) {
+    (void)error;
+    const occlusion_bake *bake = context;
+    wire_table *table = &chunk->table;
+    for (size_t i = 0, row = chunk->first; i < chunk->count; i++, row++) {
+        if (table->occlusion)
+            table->occlusion[i] = bake->occlusion[row];
+        if (table->bent_normal)
+            memcpy(table->bent_normal[i], bake->bent_normals[row], sizeof(double[3]));
+        if (table->surface.point)
+            memcpy(table->surface.point[i], bake->sensors[row].point, sizeof(double[3]));
+        if (table->surface.normal)
+            vec3_store(table->surface.normal[i],
+                       vec3_direction(vec3_load(bake->sensors[row].normal)));
+        if (table->surface.instance)
+            table->surface.instance[i] = bake->instances[row];
+        if (table->surface.color)
+            shade(bake, row, table->surface.color[i]);
+    }
+    return true;
+}
+
+static bool answer(query_state *query, octray_error *error) {
+    octray_sky sky;
+    wire_rows rows;
+    if (!read_sky(query, &sky, error) || !wire_rows_open(&rows, &query->input, &shape, error))
+        return false;
+    occlusion_bake bake = {
+        .count = rows.given ? rows.count : octray_count_vertices(query->view.scene),
+        .of_vertices = !rows.given,
+    };
+    char face_header[OCCLUSION_MESH_HEADER_SIZE];
+    bool as_mesh = bake.of_vertices && query->layout.format == WIRE_PLY;
+    query_job job = {.heading = {.key = "points", .ply_elements = as_mesh ? face_header : NULL},
+                     .count = bake.count,
+                     .fill = fill,
+                     .context = &bake};
+    bool ok = choose_fields(query, bake.of_vertices, error) &&
+              query_check_size(query, bake.count, sky.samples, error) &&
+              (!as_mesh || occlusion_mesh_header(query, face_header, error)) &&
+              (bake.of_vertices || sense_points(&rows, &bake, error)) &&
+              compute(query, &sky, &bake, error) && query_run(query, &job, error) &&
+              (!as_mesh || occlusion_mesh_append_faces(query, error));
+    if (ok) {
+        query->call->points += bake.count;
+        query->call->rays += bake.count * sky.samples;
+    }
+    return ok;
+}
 
 bool route_occlusion(server_call *call, octray_error *error) {
-    (void)call;
-    return octray_fail(error, OCTRAY_NOT_FOUND, "this route is not built yet");
+    static const char *const keys[] = {QUERY_KEYS,   "input",   "points", "normals",
+                                       "samples",    "seed",    "cosine", "max_distance",
+                                       "directions", "weights", NULL};
+    return query_serve(call, &(query_route){.keys = keys, .answer = answer}, error);
 }

@@ -1,0 +1,50 @@
+/* How much of the sky a surface hides from given points. Everything is in world space, and the
+ * caller owns every array. Safe to call from many threads on one view. */
+#ifndef OCTRAY_OCCLUSION_H
+#define OCTRAY_OCCLUSION_H
+
+#include "octray/scene.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A point and the way that it faces. It may lie on the surface, on an edge or in a corner, and need
+ * only do so as nearly as float32 can say: it is moved clear before its rays are cast. */
+typedef struct octray_sensor {
+    double point[3];
+    double normal[3]; /* of any length; if it is zero, so are the answers */
+} octray_sensor;
+
+typedef struct octray_sky {
+    size_t samples;      /* at least 1 */
+    double max_distance; /* nothing beyond it blocks; may be infinite */
+    /* NULL for directions spread over the hemisphere, as densely as their cosine to the normal.
+     * Otherwise `samples` of them, toward the sources and of any length but zero. Those behind the
+     * normal are blocked. */
+    const double (*directions)[3];
+    uint64_t seed;         /* for spread directions */
+    const double *weights; /* of given directions, none negative; NULL for equal ones */
+    bool cosine;           /* multiply those weights by the cosine, or by 0 behind the normal */
+} octray_sky;
+
+/* Writes each sensor's blocked weight over its total weight, or 1 if it has no weight at all.
+ * `bent_normals` may be NULL; each is the unit mean of the open directions, or the normal if there
+ * are none. A sensor's answers do not depend on the other sensors, or on the host. */
+bool octray_occlude(const octray_view *view, const octray_sky *sky, const octray_sensor *sensors,
+                    size_t count, double *occlusion, double (*bent_normals)[3],
+                    const octray_host *host, octray_error *error);
+
+/* A scene's vertices are those of each instance in turn, hidden or not. */
+size_t octray_count_vertices(const octray_scene *scene);
+
+/* Makes sensors of `count` vertices from `first`, with unit normals: the file's, or angle-weighted
+ * ones. A vertex of no triangle with an area gets a zero normal. `instances` may be NULL. */
+bool octray_sense_vertices(const octray_view *view, size_t first, size_t count,
+                           octray_sensor *sensors, int32_t *instances, const octray_host *host,
+                           octray_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

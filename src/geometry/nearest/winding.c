@@ -1,0 +1,176 @@
+#include "geometry/nearest/winding.h"
+
+#include "geometry/triangle.h"
+
+enum {
+    NODES_BETWEEN_CHECKS = 256
+};
+
+typedef struct dipole_sum {
+    vec3 moment, flux;
+    double area;
+} dipole_sum;
+
+/* Where a tree's leaves come from: a model's triangles, or the instances of a winding's scene. */
+typedef struct dipole_source {
+    const octree *tree;
+    const uint32_t *triangle_parts;
+    const bool *hidden_parts; /* may be NULL */
+    const octray_winding *winding;
+} dipole_source;
+
+static vec3 from_floats(const float v[3]) {
+    return (vec3){v[0], v[1], v[2]};
+}
+
+static void add_patch(dipole_sum *sum, vec3 centre, vec3 flux, double area) {
+    sum->moment = vec3_step(sum->moment, centre, area);
+    sum->flux = vec3_add(sum->flux, flux);
+    sum->area += area;
+}
+
+static vec3 centre_of(dipole_sum sum) {
+    return sum.area > 0 ? vec3_scale(sum.moment, 1 / sum.area) : sum.moment;
+}
+
+static dipole_sum sum_node(const dipole_node *node) {
+    dipole_sum sum = {0};
+    for (const dipole *child = node->children; child < node->children + OCTREE_WIDTH; child++)
+        add_patch(&sum, from_floats(child->centre), from_floats(child->flux), child->area);
+    return sum;
+}
+
+static vec3 leaf_corner(const char *data, octree_ref leaf, size_t corner, size_t lane) {
+    return (vec3){octree_leaf_row(data, leaf, 0, corner)[lane],
+                  octree_leaf_row(data, leaf, 1, corner)[lane],
+                  octree_leaf_row(data, leaf, 2, corner)[lane]};
+}
+
+static dipole_sum sum_leaf(const dipole_source *source, octree_ref leaf) {
+    const char *data = source->tree->data;
+    const uint32_t *triangles = octree_leaf_triangles(data, leaf);
+    dipole_sum sum = {0};
+    for (size_t lane = 0; lane < octree_kind(leaf); lane++) {
+        if (source->hidden_parts && source->hidden_parts[source->triangle_parts[triangles[lane]]])
+            continue;
+        triangle3 t = {leaf_corner(data, leaf, 0, lane), leaf_corner(data, leaf, 1, lane),
+                       leaf_corner(data, leaf, 2, lane)};
+        vec3 flux = vec3_scale(triangle_cross(t), 0.5);
+        /* A triangle that float32 flattens must still count as shown. */
+        add_patch(&sum, triangle_point(t, 1.0 / 3, 1.0 / 3), flux, vec3_length(flux) + 0x1p-100);
+    }
+    return sum;
+}
+
+static dipole_sum sum_instance(const dipole_source *source, size_t instance) {
+    const octray_view *view = source->winding->view;
+    dipole_sum sum = {0};
+    if (view_hides_instance(view, instance))
+        return sum;
+    const octree *tree = &view_model(view, instance)->tree;
+    const octray_transform *to_scene = &view->scene->facts.instances[instance].transform;
+    dipole_sum own = sum_node(source->winding->models[view->scene->model_indices[instance]]);
+
+    const double(*rows)[3] = to_scene->linear;
+    vec3 x = vec3_load(rows[0]), y = vec3_load(rows[1]), z = vec3_load(rows[2]);
+    double volume = fabs(vec3_dot(x, vec3_cross(y, z)));
+    double growth = greater(vec3_length(vec3_cross(x, y)),
+                            greater(vec3_length(vec3_cross(y, z)), vec3_length(vec3_cross(z, x))));
+    double rescale = source->tree->scale / tree->scale;
+    vec3 centre = point_to_world(to_scene, octree_from_frame(tree, centre_of(own)));
+    add_patch(&sum, octree_to_frame(source->tree, centre),
+              vec3_scale(normal_to_world(to_scene, own.flux), volume * rescale * rescale),
+              own.area > 0 ? own.area * growth * rescale * rescale + 0x1p-100 : 0);
+    return sum;
+}
+
+static dipole dipole_of(dipole_sum sum, const octree_node *node, size_t child) {
+    double centre[3], flux[3];
+    vec3_store(centre, centre_of(sum));
+    vec3_store(flux, sum.flux);
+    dipole made = {.area = (float)sum.area};
+    for (size_t axis = 0; axis < 3; axis++) {
+        made.centre[axis] = (float)centre[axis];
+        made.flux[axis] = (float)flux[axis];
+        made.extent[axis] = (float)greater(centre[axis] - node->planes[axis][0][child],
+                                           node->planes[axis][1][child] - centre[axis]);
+    }
+    return made;
+}
+
+static void fill_node(const dipole_source *source, dipole_node *table, size_t index) {
+    const octree_node *node = (const octree_node *)source->tree->data + index;
+    table[index] = (dipole_node){0};
+    for (size_t c = 0; c < OCTREE_WIDTH && node->children[c] != OCTREE_NOTHING; c++) {
+        octree_ref ref = node->children[c];
+        unsigned kind = octree_kind(ref);
+        dipole_sum sum = kind == OCTREE_NODE       ? sum_node(&table[octree_node_index(ref)])
+                         : kind == OCTREE_INSTANCE ? sum_instance(source, octree_instance(ref))
+                                                   : sum_leaf(source, ref);
+        table[index].children[c] = dipole_of(sum, node, c);
+    }
+}
+
+static dipole_node *build_table(dipole_source source, const octray_host *host,
+                                octray_error *error) {
+    size_t count = source.tree->facts.nodes;
+    dipole_node *table = octray_allocate(host, count, sizeof *table, error);
+    for (size_t index = count; table && index-- > 0;) {
+        if (index % NODES_BETWEEN_CHECKS == 0 && !octray_keep_going(host, error)) {
+            octray_free(host, table);
+            return NULL;
+        }
+        fill_node(&source, table, index);
+    }
+    return table;
+}
+
+static void *build_whole(const octray_model *model, const octray_host *host, octray_error *error) {
+    return build_table((dipole_source){.tree = &model->tree}, host, error);
+}
+
+static const bool *hidden_parts_of(const octray_view *view, size_t model_index) {
+    return view->hidden_parts ? view->hidden_parts[model_index] : NULL;
+}
+
+static bool build_tables(octray_winding *winding, const octray_host *host, octray_error *error) {
+    const octray_scene *scene = winding->view->scene;
+    for (size_t i = 0; i < scene->facts.model_count; i++) {
+        const octray_model *model = scene->facts.models[i];
+        dipole_source shown = {&model->tree, model->mesh.groups.triangle_parts,
+                               hidden_parts_of(winding->view, i), NULL};
+        winding->models[i] = shown.hidden_parts
+                                 ? build_table(shown, host, error)
+                                 : model_need_table(model, MODEL_WINDING, build_whole, host, error);
+        if (!winding->models[i])
+            return false;
+    }
+    if (!scene->tree.data)
+        return true;
+    winding->top_level =
+        build_table((dipole_source){.tree = &scene->tree, .winding = winding}, host, error);
+    return winding->top_level != NULL;
+}
+
+octray_winding *octray_winding_create(const octray_view *view, const octray_host *host,
+                                      octray_error *error) {
+    size_t size = sizeof(octray_winding) + view->scene->facts.model_count * sizeof(void *);
+    octray_winding *winding = octray_allocate_zeroed(host, 1, size, error);
+    if (!winding)
+        return NULL;
+    winding->view = view;
+    if (build_tables(winding, host, error))
+        return winding;
+    octray_winding_destroy(winding, host);
+    return NULL;
+}
+
+void octray_winding_destroy(octray_winding *winding, const octray_host *host) {
+    if (!winding)
+        return;
+    for (size_t i = 0; i < winding->view->scene->facts.model_count; i++)
+        if (hidden_parts_of(winding->view, i))
+            octray_free(host, (void *)winding->models[i]);
+    octray_free(host, winding->top_level);
+    octray_free(host, winding);
+}

@@ -1,0 +1,102 @@
+/* The four sides of the camera's pyramid are pushed in until each touches the scene. */
+#include "geometry/shading/framing.h"
+
+#include "geometry/box.h"
+#include "geometry/scene.h"
+#include "geometry/trig.h"
+
+/* In degrees. */
+static const double turn = 32, tilt = 24, field_of_view = 28;
+/* The share of the picture's width or height that the scene takes. */
+static const double coverage = 0.92;
+
+enum {
+    SIDES = 4,
+    /* A scene with more triangles is framed by its instances' boxes. */
+    MOST_TRIANGLES = 1 << 22,
+};
+
+typedef struct pyramid {
+    vec3 centre;         /* of the scene; reaches are measured from it */
+    vec3 normals[SIDES]; /* outward, and not unit: right, left, top, bottom */
+    double reaches[SIDES];
+} pyramid;
+
+static void take_in(pyramid *sides, const octray_transform *to_world, vec3 point) {
+    vec3 offset = vec3_sub(point_to_world(to_world, point), sides->centre);
+    for (int side = 0; side < SIDES; side++)
+        sides->reaches[side] =
+            greater(sides->reaches[side], vec3_dot(offset, sides->normals[side]));
+}
+
+static void take_in_instance(pyramid *sides, const octray_view *view, size_t instance) {
+    const octray_scene_facts *scene = &view->scene->facts;
+    const octray_model *model = view_model(view, instance);
+    octray_transform to_world = view_transform(view, instance);
+    if (scene->instance_count > 1 && scene->triangle_count > MOST_TRIANGLES) {
+        const octray_box *box = &model->facts.bounds;
+        for (int corner = 0; corner < 8; corner++)
+            take_in(sides, &to_world,
+                    (vec3){(corner & 1 ? box->max : box->min)[0],
+                           (corner & 2 ? box->max : box->min)[1],
+                           (corner & 4 ? box->max : box->min)[2]});
+        return;
+    }
+    const octray_mesh *mesh = &model->mesh;
+    for (size_t index = 0; index < mesh->triangle_count; index++)
+        for (int corner = 0; corner < 3; corner++)
+            take_in(sides, &to_world, vec3_load(mesh->positions[mesh->triangles[index][corner]]));
+}
+
+/* From the scene toward the camera. The front is +z where y is up, as in glTF, and -y where z is,
+ * as in Blender: either way, +x points to the right. */
+static vec3 viewpoint(vec3 up) {
+    vec3 front = vec3_cross((vec3){1, 0, 0}, up);
+    if (vec3_length(front) < 0.5)
+        front = vec3_step((vec3){0, 0, 1}, up, -up.z);
+    front = vec3_unit(front);
+    trig_pair around = trig_of_degrees(turn), above = trig_of_degrees(tilt);
+    vec3 level = vec3_step(vec3_scale(front, around.cosine), vec3_cross(up, front), around.sine);
+    return vec3_step(vec3_scale(level, above.cosine), up, above.sine);
+}
+
+bool frame_scene(octray_camera *camera, const octray_view *view, size_t width, size_t height,
+                 vec3 up, octray_error *error) {
+    vec3 back = viewpoint(up), right = vec3_unit(vec3_cross(up, back));
+    vec3 top = vec3_cross(back, right);
+    /* The field of view spans the longer side, so that no picture is a wide-angle one. */
+    trig_pair half = trig_of_degrees(field_of_view / 2);
+    double pixel = half.sine / half.cosine / (double)(width > height ? width : height);
+    double slope_x = coverage * pixel * (double)width, slope_y = coverage * pixel * (double)height;
+
+    pyramid sides = {
+        box_centre(box_to_world(&view->transform, view->scene->facts.bounds)),
+        {vec3_step(right, back, slope_x), vec3_step(vec3_scale(right, -1), back, slope_x),
+         vec3_step(top, back, slope_y), vec3_step(vec3_scale(top, -1), back, slope_y)},
+        {-INFINITY, -INFINITY, -INFINITY, -INFINITY},
+    };
+    for (size_t instance = 0; instance < view->scene->facts.instance_count; instance++)
+        take_in_instance(&sides, view, instance);
+    const double *reach = sides.reaches;
+    vec3 position = sides.centre;
+    if (view->scene->facts.instance_count > 0) {
+        position = vec3_step(position, right, (reach[0] - reach[1]) / 2);
+        position = vec3_step(position, top, (reach[2] - reach[3]) / 2);
+        position = vec3_step(
+            position, back,
+            greater((reach[0] + reach[1]) / (2 * slope_x), (reach[2] + reach[3]) / (2 * slope_y)));
+    }
+
+    /* Aimed from zero and then moved, so that a far position cannot round the direction away. */
+    octray_camera_settings settings = {
+        .target = {-back.x, -back.y, -back.z},
+        .up = {top.x, top.y, top.z},
+        .width = width,
+        .height = height,
+        .fov = trig_angle(pixel * (double)height, 1) * (360 / PI),
+    };
+    if (!octray_camera_init(camera, &settings, error))
+        return false;
+    vec3_store(camera->position, position);
+    return true;
+}
