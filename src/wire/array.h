@@ -12,10 +12,13 @@ enum {
 
 typedef struct array_type array_type;
 
+/* By numpy's letter and size, such as 'f' and 4. NULL for all but real numbers. */
+const array_type *array_type_of(char kind, size_t size);
+
 /* Numbers of one type: a record's field, or the whole of a plain array's item. */
 typedef struct array_field {
     char name[JSON_MAX_KEY];
-    const array_type *type;
+    const array_type *type; /* NULL if they are not real numbers */
     bool swapped;
     size_t offset, width;
 } array_field;

@@ -33,13 +33,14 @@ bool wire_read_fields(wire_value value, const char *const *offered, wire_layout 
 typedef struct wire_encoding {
     const char *content_type;
     bool binary; /* each row then takes exactly `row_size` bytes, and not just at most */
+    /* NULL if there is none. */
     void (*head)(const wire_layout *layout, const wire_heading *heading, size_t row_count,
                  text_writer *out);
     size_t (*row_size)(const wire_layout *layout);
     /* Returns the end of what it wrote. Text may use WIRE_TEXT_SLACK more bytes than it keeps. */
     char *(*rows)(const wire_layout *layout, const wire_table *table, char *out);
     size_t separator; /* bytes that start each row, and that the reply's first row must lose */
-    const char *tail;
+    const char *tail; /* or NULL */
 } wire_encoding;
 
 enum {
@@ -56,5 +57,11 @@ bool wire_begin_reply(wire_reply *reply, const wire_layout *layout, const wire_h
 
 /* The records' type as an NPY header gives it: a Python list of tuples. */
 void wire_write_dtype(const wire_layout *layout, text_writer *out);
+
+/* The name of a field's number `index` in a flat table, such as "point_x". */
+void wire_write_column_name(const wire_field *field, size_t index, text_writer *out);
+
+/* A JSON list of strings. */
+void wire_write_warnings(const wire_summary *summary, const char *key, text_writer *out);
 
 #endif

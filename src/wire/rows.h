@@ -39,10 +39,13 @@ typedef struct rows_source {
     outline_list list;
     bool flat;
     size_t count;
-    unsigned parts, plain_parts; /* a bit for each that it can give, and that its plain rows do */
+    unsigned parts, plain_parts; /* a bit for each that its objects, and its plain rows, give */
     size_t plain_width;
     unsigned char slots[ROWS_MAX_WIDTH]; /* where in a row each plain number goes */
 } rows_source;
+
+/* Whether the object that is next is the source's one plain part, as {"x", "y", "z"}. */
+bool rows_is_vector(const rows_source *source, json_scanner scanner);
 
 typedef struct wire_rows {
     bool given; /* false if the request has no table, and no option for a plain part */
@@ -50,9 +53,10 @@ typedef struct wire_rows {
     size_t width; /* a row is the parts' numbers, one part after another */
 
     const wire_shape *shape;
-    const wire_object *options;
+    wire_input *input;
+    const char *keys[ROWS_MAX_PARTS + 1];
     size_t starts[ROWS_MAX_PARTS], part_count;
-    const wire_range *ranges[ROWS_MAX_WIDTH];
+    unsigned char slot_parts[ROWS_MAX_WIDTH];
     double blank[ROWS_MAX_WIDTH]; /* what all rows share, and NaN elsewhere */
     rows_source sources[1 + ROWS_MAX_PARTS];
     size_t source_count;
@@ -60,7 +64,7 @@ typedef struct wire_rows {
 } wire_rows;
 
 /* Counts the rows, and checks that lists agree on their number. Holds nothing but pointers. */
-bool wire_rows_open(wire_rows *rows, const wire_input *input, const wire_shape *shape,
+bool wire_rows_open(wire_rows *rows, wire_input *input, const wire_shape *shape,
                     octray_error *error);
 
 /* Writes `count` rows of `rows->width` numbers. */

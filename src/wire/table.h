@@ -40,6 +40,9 @@ typedef struct wire_field {
 /* NULL if there is none of that name. */
 const wire_field *wire_field_named(const char *name);
 
+/* The bytes that a row takes in the field's column. */
+size_t wire_cell_size(const wire_field *field);
+
 typedef enum wire_format {
     WIRE_JSON,
     WIRE_NPY,

@@ -19,9 +19,10 @@ typedef struct wire_document {
 
 typedef struct wire_value {
     const wire_document *document;
-    const char *at;  /* where it starts; if it is absent, where the object that lacks it does */
-    const char *end; /* NULL if it is absent */
-    const char *key; /* its name, if it is an object's member */
+    const char *at;    /* where it starts; if it is absent, where the object that lacks it does */
+    const char *end;   /* NULL if it is absent */
+    const char *key;   /* its name, if it is an object's member */
+    const char *typed; /* if it is a parameter of the query string, its text there */
 } wire_value;
 
 enum {
@@ -111,5 +112,27 @@ size_t wire_count(wire_value value);
 /* A list's items, kept until the input is closed. A lone value is a list of one, and an absent one
  * is empty. For numbers and vectors, `wire_read_numbers` is much quicker. */
 bool wire_read_items(wire_value value, wire_value **items, size_t *count, octray_error *error);
+
+/* For readers that walk a value with a scanner of their own, and report to its error. */
+
+json_scanner wire_scanner(wire_value value, octray_error *error);
+
+/* Where the scanner is, for `wire_fail`. */
+wire_value wire_here(const wire_document *document, json_scanner *scanner);
+
+/* Moves past the next value, and gives it. A list or an object is not looked into. */
+bool wire_scan_value(const wire_document *document, json_scanner *scanner, wire_value *value);
+
+/* As `wire_read_vector`, but with a width of 1 it reads a bare number too. */
+bool wire_scan_numbers(const wire_document *document, json_scanner *scanner, size_t width,
+                       const wire_range *range, double *numbers);
+
+/* Writes what a number outside `range` is told: "must be ..., not ...". Returns `out`. */
+const char *wire_range_complaint(const wire_range *range, double number, char *out,
+                                 size_t capacity);
+
+/* Each fills `error`, and is false. `wanted` is such as "a list". */
+bool wire_fail_kind(wire_value value, const char *wanted, octray_error *error);
+bool wire_fail_key(wire_value value, const char *key, const char *const *keys, octray_error *error);
 
 #endif

@@ -1,0 +1,143 @@
+#include "wire/input.h"
+
+#include <string.h>
+
+#include "text/names.h"
+#include "text/utf8.h"
+#include "wire/parameters.h"
+
+void *wire_keep(wire_input *input, void *block, octray_error *error) {
+    if (!block || !octray_grow(input->host, &input->kept, &input->kept_capacity,
+                               input->kept_count + 1, sizeof *input->kept, error)) {
+        octray_free(input->host, block);
+        return NULL;
+    }
+    return input->kept[input->kept_count++] = block;
+}
+
+void *wire_allocate(wire_input *input, size_t count, size_t size, octray_error *error) {
+    return wire_keep(input, octray_allocate(input->host, count, size, error), error);
+}
+
+static wire_value root_of(const wire_document *document) {
+    const json_outline *outline = &document->outline;
+    json_scanner scanner = json_scan(outline->text, outline->end - outline->text, NULL);
+    return wire_here(document, &scanner);
+}
+
+static bool read_parameters(wire_input *input, const wire_request *request, const char *const *keys,
+                            octray_error *error) {
+    static const char none[] = "{}";
+    input->query.outline = (json_outline){none, none + strlen(none), NULL};
+    if (request->parameter_count > 0) {
+        text_writer json = writer_growing(input->host, error);
+        parameters_write(request, &json);
+        if (!wire_keep(input, json.text, error) || json.failed)
+            return false;
+        input->query.outline = (json_outline){json.text, json.text + json.size, NULL};
+    }
+    if (!wire_read_object(root_of(&input->query), keys, &input->options, error))
+        return false;
+    for (size_t i = 0; i < input->options.count; i++)
+        input->options.members[i].typed = request->parameters[i].value;
+    return true;
+}
+
+static bool merge(wire_object *options, wire_value member, octray_error *error) {
+    size_t i = 0;
+    while (i < options->count && options->members[i].key != member.key)
+        i++;
+    if (i == options->count)
+        options->count++;
+    else if (wire_kind(member) == JSON_NULL)
+        return true;
+    else if (wire_kind(options->members[i]) != JSON_NULL &&
+             !parameter_agrees(options->members[i], member))
+        return wire_fail(member, error, "is in the query string too, with a different value");
+    options->members[i] = member;
+    return true;
+}
+
+static bool read_json(wire_input *input, const char *text, size_t size, const char *const *keys,
+                      octray_error *error) {
+    if (!outline_init(&input->body.outline, text, size, input->host, error))
+        return false;
+    wire_object body;
+    wire_value root = root_of(&input->body);
+    if (!wire_read_object(root, keys, &body, error))
+        return false;
+    json_scanner rest = wire_scanner(root, error);
+    rest.at = body.count > 0 ? body.members[body.count - 1].end : root.at + 1;
+    if (!json_take(&rest, '}') || !json_end(&rest))
+        return false;
+    input->options.whole = root;
+    for (size_t i = 0; i < body.count; i++)
+        if (!merge(&input->options, body.members[i], error))
+            return false;
+    return true;
+}
+
+static bool read_text(wire_input *input, const char *text, size_t size, const char *const *keys,
+                      octray_error *error) {
+    if (text_is_wide(text, size)) {
+        text = wire_keep(input, text_narrow(text, size, &size, input->host, error), error);
+        if (!text)
+            return false;
+    }
+    json_scanner scanner = json_scan(text, size, error);
+    json_kind kind = json_peek(&scanner);
+    if (scanner.at == scanner.end && !memchr(text, '\0', size))
+        return true;
+    if (kind == JSON_OBJECT || (json_skip(&scanner) && json_end(&scanner)))
+        return read_json(input, text, size, keys, error);
+    if (names_find(keys, "input") < 0)
+        return false;
+    if (size >= 4 && memcmp(text, "PK\3\4", 4) == 0)
+        return octray_fail(error, OCTRAY_UNSUPPORTED,
+                           "the body is a ZIP archive, as numpy.savez writes; send one array, as "
+                           "numpy.save writes it");
+    return octray_fail_at_offset(error, scanner.at - text, OCTRAY_MALFORMED,
+                                 "the body is neither a JSON object nor an NPY array; raw numbers "
+                                 "need ?input=float32 or ?input=float64");
+}
+
+bool wire_input_open(wire_input *input, const wire_request *request, const char *const *keys,
+                     const octray_host *host, octray_error *error) {
+    static const char *const raw_types[] = {"float32", "float64", NULL};
+    *input = (wire_input){
+        .host = host, .body.input = input, .query = {.input = input, .from_query = true}};
+    int raw_type = -1;
+    if (!read_parameters(input, request, keys, error) ||
+        !wire_read_choice(wire_get(&input->options, "input"), raw_types, &raw_type, error))
+        return false;
+
+    const char *body = request->body;
+    size_t size = request->body_size;
+    if (array_is_npy(body, size))
+        return names_find(keys, "input") >= 0
+                   ? array_from_npy(&input->array, body, size, error)
+                   : octray_fail(error, OCTRAY_INVALID, "this route takes JSON, not an NPY array");
+    if (raw_type >= 0)
+        return array_from_raw(&input->array, body, size, (size_t)4 << raw_type, error);
+    if (!read_text(input, body, size, keys, error))
+        return false;
+    wire_value misplaced = wire_get(&input->options, "input");
+    return !wire_given(misplaced) ||
+           wire_fail(misplaced, error,
+                     "is for a body of raw numbers, and goes in the query string");
+}
+
+void wire_input_close(wire_input *input, octray_error *failure) {
+    const json_outline *body = &input->body.outline;
+    if (failure && body->text &&
+        (failure->kind == OCTRAY_MALFORMED || failure->kind == OCTRAY_INVALID ||
+         failure->kind == OCTRAY_NOT_FOUND)) {
+        json_scanner scanner = json_scan(body->text, body->end - body->text, failure);
+        json_skip(&scanner);
+        json_end(&scanner);
+    }
+    outline_finish(&input->body.outline, input->host);
+    for (size_t i = 0; i < input->kept_count; i++)
+        octray_free(input->host, input->kept[i]);
+    octray_free(input->host, input->kept);
+}

@@ -1,0 +1,199 @@
+#include "wire/outline.h"
+
+#include <string.h>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum {
+    WINDOW = 64,
+    BLOCK = 8 << 10, /* a seek walks half of one */
+    BLOCKS_PER_TASK = 64,
+    SHORT_TEXT = 16 * BLOCK,
+};
+
+/* Block k starts just past the first comma in the k-th stretch of BLOCK bytes, and is empty if that
+ * has none. A comma is rarely in a string, so a block can be summed up before its predecessors. */
+struct outline_block {
+    const char *start;
+    ptrdiff_t rise, lowest; /* depths, from that at its start: at its end, and the least */
+    size_t commas;          /* at the least depth */
+    bool ends_quoted;
+};
+
+typedef signed char bytes16 __attribute__((vector_size(16)));
+
+static uint64_t lane_bits(bytes16 lanes) {
+#ifdef __SSE2__
+    return (uint64_t)_mm_movemask_epi8((__m128i)lanes);
+#else
+    /* Each lane keeps its own bit, and a product adds a word's bytes up in its top one. */
+    lanes &= (bytes16){1, 2, 4, 8, 16, 32, 64, -128, 1, 2, 4, 8, 16, 32, 64, -128};
+    uint64_t words[2], ones = 0x0101010101010101;
+    memcpy(words, &lanes, sizeof words);
+    return words[0] * ones >> 56 | words[1] * ones >> 56 << 8;
+#endif
+}
+
+/* A bit for each bracket, comma, quote and backslash in the window at `at`. */
+static uint64_t punctuation(const char *at, const char *limit) {
+    char padded[WINDOW];
+    if (limit - at < WINDOW)
+        at = memcpy(memset(padded, 0, WINDOW), at, limit - at);
+    uint64_t bits = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < WINDOW; i += 16) {
+        bytes16 bytes;
+        memcpy(&bytes, at + i, sizeof bytes);
+        bytes16 folded = bytes | 0x20; /* makes [ \ ] into { | } */
+        bits |= lane_bits(((folded >= '{') & (folded <= '}')) | (bytes == ',') | (bytes == '"'))
+                << i;
+    }
+    return bits;
+}
+
+/* `outline_advance` without the jumps. */
+static outline_place walk(outline_place place, size_t commas, const char *limit) {
+    const char *escaped = NULL;
+    for (const char *window = place.at; window < limit;) {
+        for (uint64_t bits = punctuation(window, limit); bits; bits &= bits - 1) {
+            const char *at = window + __builtin_ctzll(bits);
+            char byte = *at;
+            if (place.quoted) {
+                if (at != escaped && byte == '\\')
+                    escaped = at + 1;
+                place.quoted = at == escaped || byte != '"';
+                continue;
+            }
+            place.quoted = byte == '"';
+            place.commas += (byte == ',') & (place.depth == 0);
+            place.depth += ((byte | 0x20) == '{') - ((byte | 0x20) == '}');
+            if (place.depth < 0 || place.commas == commas) {
+                place.at = at + 1;
+                return place;
+            }
+        }
+        window = limit - window > WINDOW ? window + WINDOW : limit;
+    }
+    place.at = limit;
+    return place;
+}
+
+static void sum_up(outline_block *block, const char *end, bool quoted) {
+    outline_place place = walk((outline_place){block->start, 0, 0, quoted}, SIZE_MAX, end);
+    for (block->lowest = 0; place.depth < 0; block->lowest--)
+        place = walk((outline_place){.at = place.at}, SIZE_MAX, end);
+    block->rise = block->lowest + place.depth;
+    block->commas = place.commas;
+    block->ends_quoted = place.quoted;
+}
+
+static size_t block_count(const json_outline *outline) {
+    return (size_t)(outline->end - outline->text) / BLOCK + 1;
+}
+
+/* Just past the first comma in `size` bytes from the start of a stretch, or NULL. */
+static const char *past_comma(const json_outline *outline, size_t stretch, size_t size) {
+    if (stretch == block_count(outline))
+        return NULL;
+    const char *from = outline->text + stretch * BLOCK;
+    size_t left = outline->end - from;
+    const char *comma = memchr(from, ',', left < size ? left : size);
+    return comma ? comma + 1 : NULL;
+}
+
+static void sum_up_blocks(void *argument, size_t first, size_t end) {
+    const json_outline *outline = argument;
+    for (size_t k = first; k < end; k++) {
+        outline_block *block = &outline->blocks[k];
+        *block = (outline_block){.start = k == 0 ? outline->text : past_comma(outline, k, BLOCK)};
+        if (block->start) {
+            const char *next = past_comma(outline, k + 1, SIZE_MAX);
+            sum_up(block, next ? next : outline->end, false);
+        }
+    }
+}
+
+bool outline_init(json_outline *outline, const char *text, size_t size, const octray_host *host,
+                  octray_error *error) {
+    *outline = (json_outline){text, text + size, NULL};
+    if (size < SHORT_TEXT)
+        return true;
+    size_t count = block_count(outline);
+    outline_block *blocks = outline->blocks =
+        octray_allocate(host, count + 1, sizeof *blocks, error);
+    if (!blocks || !octray_run_ranges(host, count, BLOCKS_PER_TASK, sum_up_blocks, outline, error))
+        return false;
+    blocks[count] = (outline_block){.start = outline->end};
+    for (size_t k = count; k-- > 0;)
+        if (!blocks[k].start)
+            blocks[k].start = blocks[k + 1].start;
+    for (size_t k = 1; k < count; k++)
+        if (blocks[k - 1].ends_quoted)
+            sum_up(&blocks[k], blocks[k + 1].start, true);
+    return true;
+}
+
+void outline_finish(json_outline *outline, const octray_host *host) {
+    octray_free(host, outline->blocks);
+    outline->blocks = NULL;
+}
+
+/* The first block that starts at or after `at`, or one that ends there. */
+static const outline_block *block_from(const json_outline *outline, const char *at) {
+    const outline_block *block = &outline->blocks[(at - outline->text) / BLOCK];
+    return block + (block->start < at);
+}
+
+static bool arrived(outline_place place, size_t commas, const char *limit) {
+    return place.depth < 0 || place.commas == commas || place.at >= limit;
+}
+
+static const char *earlier(const char *a, const char *b) {
+    return a < b ? a : b;
+}
+
+outline_place outline_advance(const json_outline *outline, outline_place place, size_t commas,
+                              const char *limit) {
+    if (arrived(place, commas, limit))
+        return place;
+    if (!outline->blocks)
+        return walk(place, commas, limit);
+    const outline_block *block = block_from(outline, place.at);
+    place = walk(place, commas, earlier(block->start, limit));
+    for (; !arrived(place, commas, limit); block++) {
+        ptrdiff_t lowest = place.depth + block->lowest;
+        size_t passed = place.commas + (lowest == 0 ? block->commas : 0);
+        if (lowest < 0 || passed >= commas || block[1].start > limit)
+            place = walk(place, commas, earlier(block[1].start, limit));
+        else
+            place = (outline_place){block[1].start, passed, place.depth + block->rise,
+                                    block->ends_quoted};
+    }
+    return place;
+}
+
+void outline_list_init(outline_list *list, const json_outline *outline, const char *at,
+                       const char *end) {
+    list->outline = outline;
+    list->mark_count = 0;
+    outline_place place = {.at = at + 1};
+    size_t step = (size_t)(end - at) / OUTLINE_MARKS + BLOCK;
+    do {
+        list->marks[list->mark_count++] = place;
+        bool last = !outline->blocks || (size_t)(end - place.at) <= step;
+        const char *limit = last ? end : earlier(block_from(outline, place.at + step)->start, end);
+        place = outline_advance(outline, place, SIZE_MAX, limit);
+    } while (!arrived(place, SIZE_MAX, end));
+
+    const char *first = at + 1 + strspn(at + 1, " \t\r\n");
+    list->count = *first == ']' ? 0 : place.commas + 1;
+}
+
+const char *outline_list_seek(const outline_list *list, size_t index) {
+    size_t mark = list->mark_count - 1;
+    while (mark > 0 && list->marks[mark].commas >= index)
+        mark--;
+    return outline_advance(list->outline, list->marks[mark], index, list->outline->end).at;
+}

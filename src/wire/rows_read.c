@@ -1,0 +1,170 @@
+/* Decoding a run of rows. */
+#include <math.h>
+#include <string.h>
+
+#include "text/names.h"
+#include "wire/rows.h"
+#include "wire/table.h"
+
+enum {
+    ROWS_PER_PASS = 128 /* a binary table is read column by column, so keep it in the first cache */
+};
+
+static bool has_one_part(const rows_source *source) {
+    return (source->plain_parts & (source->plain_parts - 1)) == 0;
+}
+
+bool rows_is_vector(const rows_source *source, json_scanner scanner) {
+    if (!has_one_part(source))
+        return false;
+    json_cursor member = json_enter(&scanner);
+    return json_next(&scanner, &member) && strlen(member.key) == 1 && strchr("xyzw", member.key[0]);
+}
+
+static const wire_part *part_at(const wire_rows *rows, size_t slot) {
+    return &rows->shape->parts[rows->slot_parts[slot]];
+}
+
+static bool fail_range(const wire_rows *rows, size_t row, size_t slot, double number,
+                       octray_error *error) {
+    char complaint[160];
+    const wire_part *part = part_at(rows, slot);
+    return wire_rows_fail(rows, row, part->key, error, "%s%s",
+                          part->width > 1 ? "has a value that " : "",
+                          wire_range_complaint(part->range, number, complaint, sizeof complaint));
+}
+
+static bool scan_part(const wire_rows *rows, const rows_source *source, size_t p,
+                      json_scanner *scanner, double *out) {
+    const wire_part *part = &rows->shape->parts[p];
+    if (part->optional && json_next_byte(scanner) == 'n')
+        return json_skip(scanner);
+    return wire_scan_numbers(source->value.document, scanner, part->width, part->range,
+                             out + rows->starts[p]);
+}
+
+static bool scan_object(const wire_rows *rows, const rows_source *source, json_scanner *scanner,
+                        double *out) {
+    unsigned unread = source->parts;
+    for (json_cursor member = json_enter(scanner); json_next(scanner, &member);) {
+        int p = names_find(rows->keys, member.key);
+        if (p >= 0 && unread >> p & 1) {
+            unread &= ~(1U << p);
+            if (!scan_part(rows, source, p, scanner, out))
+                return false;
+        } else if (p < 0 && rows->shape->takes_replies && wire_field_named(member.key)) {
+            json_skip(scanner);
+        } else {
+            return wire_fail_key(wire_here(source->value.document, scanner), member.key, rows->keys,
+                                 scanner->error);
+        }
+    }
+    return !scanner->failed;
+}
+
+static bool scan_flat(const wire_rows *rows, const rows_source *source, json_scanner *scanner,
+                      double *out) {
+    for (size_t i = 0; i < source->plain_width; i++) {
+        size_t slot = source->slots[i];
+        if (i > 0 && !json_take(scanner, ','))
+            return json_expected(scanner, "','");
+        if (!wire_scan_numbers(source->value.document, scanner, 1, part_at(rows, slot)->range,
+                               &out[slot]))
+            return false;
+    }
+    return true;
+}
+
+static bool scan_row(const wire_rows *rows, const rows_source *source, size_t row,
+                     json_scanner *scanner, double *out) {
+    if (source->flat)
+        return scan_flat(rows, source, scanner, out);
+    if (source->parts && json_next_byte(scanner) == '{' && !rows_is_vector(source, *scanner))
+        return scan_object(rows, source, scanner, out);
+    if (has_one_part(source))
+        return scan_part(rows, source, __builtin_ctz(source->plain_parts), scanner, out);
+
+    double numbers[ROWS_MAX_WIDTH];
+    if (!wire_scan_numbers(source->value.document, scanner, source->plain_width, &wire_finite,
+                           numbers))
+        return false;
+    for (size_t i = 0; i < source->plain_width; i++) {
+        size_t slot = source->slots[i];
+        out[slot] = numbers[i];
+        if (!wire_in_range(part_at(rows, slot)->range, numbers[i]))
+            return fail_range(rows, row, slot, numbers[i], scanner->error);
+    }
+    return true;
+}
+
+static bool read_list(const wire_rows *rows, const rows_source *source, size_t first, size_t count,
+                      double *out, octray_error *error) {
+    json_scanner scanner = wire_scanner(source->value, error);
+    scanner.at =
+        outline_list_seek(&source->list, source->flat ? first * source->plain_width : first);
+    for (size_t row = first; row < first + count; row++, out += rows->width) {
+        if (!scan_row(rows, source, row, &scanner, out))
+            return false;
+        if (!json_take(&scanner, row + 1 < source->count ? ',' : ']'))
+            return json_expected(&scanner, "',' or ']'");
+    }
+    return true;
+}
+
+/* How many numbers of a column are in range before one is not. */
+static size_t count_in_range(const double *column, size_t count, size_t stride, wire_range range) {
+    size_t i = 0;
+    while (i < count && wire_in_range(&range, column[i * stride]))
+        i++;
+    return i;
+}
+
+static bool read_columns(const wire_rows *rows, size_t first, size_t count, double *out,
+                         octray_error *error) {
+    size_t good = count, bad_slot = 0;
+    for (size_t slot = 0; slot < rows->width; slot++) {
+        if (!rows->columns[slot].array)
+            continue;
+        array_column_read(&rows->columns[slot], first, count, out + slot, rows->width);
+        size_t in_range =
+            count_in_range(out + slot, good, rows->width, *part_at(rows, slot)->range);
+        if (in_range < good) {
+            good = in_range;
+            bad_slot = slot;
+        }
+    }
+    return good == count ||
+           fail_range(rows, first + good, bad_slot, out[good * rows->width + bad_slot], error);
+}
+
+static bool read_array(const wire_rows *rows, size_t first, size_t count, double *out,
+                       octray_error *error) {
+    for (size_t done = 0; done < count; done += ROWS_PER_PASS)
+        if (!read_columns(rows, first + done,
+                          count - done < ROWS_PER_PASS ? count - done : ROWS_PER_PASS,
+                          out + done * rows->width, error))
+            return false;
+    return true;
+}
+
+bool wire_rows_read(const wire_rows *rows, size_t first, size_t count, double *out,
+                    octray_error *error) {
+    if (count == 0)
+        return true;
+    memcpy(out, rows->blank, rows->width * sizeof *out);
+    for (size_t filled = 1; filled < count; filled *= 2)
+        memcpy(out + filled * rows->width, out,
+               (filled < count - filled ? filled : count - filled) * rows->width * sizeof *out);
+
+    for (const rows_source *source = rows->sources; source < rows->sources + rows->source_count;
+         source++)
+        if (!(wire_given(source->value) ? read_list(rows, source, first, count, out, error)
+                                        : read_array(rows, first, count, out, error)))
+            return false;
+
+    for (size_t p = 0; p < rows->part_count; p++)
+        for (size_t i = 0; !rows->shape->parts[p].optional && i < count; i++)
+            if (isnan(out[i * rows->width + rows->starts[p]]))
+                return wire_rows_fail(rows, first + i, rows->keys[p], error, "is missing");
+    return true;
+}
