@@ -1,0 +1,111 @@
+/* Every crossing of every ray: gathered as the kernel finds them, then put in order. */
+#include <stdlib.h>
+
+#include "geometry/rays/cast.h"
+
+enum {
+    SLICE = 1024,        /* rays gathered at once */
+    FIRST_TRIM = 65536,  /* crossings held before those past `max_hits` are first dropped */
+    INSERTION_SORT = 24, /* crossings of one ray */
+};
+
+typedef struct collector {
+    octray_crossings found, sorted;
+    size_t max_hits, trim_at;
+    const octray_host *host;
+    octray_error *error;
+    bool failed;
+} collector;
+
+static int compare_crossings(const void *first, const void *second) {
+    const octray_crossing *a = first, *b = second;
+    if (a->distance != b->distance)
+        return a->distance < b->distance ? -1 : 1;
+    if (a->spot.instance != b->spot.instance)
+        return a->spot.instance < b->spot.instance ? -1 : 1;
+    return (a->spot.triangle > b->spot.triangle) - (a->spot.triangle < b->spot.triangle);
+}
+
+static void sort_one_ray(octray_crossing *items, size_t count) {
+    if (count > INSERTION_SORT) {
+        qsort(items, count, sizeof *items, compare_crossings);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        octray_crossing item = items[i];
+        size_t place = i;
+        for (; place > 0 && compare_crossings(&item, &items[place - 1]) < 0; place--)
+            items[place] = items[place - 1];
+        items[place] = item;
+    }
+}
+
+static bool make_room(collector *self, octray_crossings *list, size_t count) {
+    self->failed = self->failed || !octray_grow(self->host, &list->items, &list->capacity, count,
+                                                sizeof *list->items, self->error);
+    return !self->failed;
+}
+
+/* Leaves each ray's nearest `max_hits` in `found`, in order. */
+static void sort_and_trim(collector *self) {
+    octray_crossings *found = &self->found;
+    if (found->count == 0 || !make_room(self, &self->sorted, found->count))
+        return;
+    size_t starts[SLICE + 2] = {0};
+    for (size_t i = 0; i < found->count; i++)
+        starts[found->items[i].ray + 2]++;
+    for (size_t ray = 0; ray < SLICE; ray++)
+        starts[ray + 2] += starts[ray + 1];
+    for (size_t i = 0; i < found->count; i++)
+        self->sorted.items[starts[found->items[i].ray + 1]++] = found->items[i];
+
+    found->count = 0;
+    for (size_t ray = 0; ray < SLICE; ray++) {
+        octray_crossing *items = self->sorted.items + starts[ray];
+        size_t count = starts[ray + 1] - starts[ray];
+        sort_one_ray(items, count);
+        for (size_t i = 0; i < count && i < self->max_hits; i++)
+            found->items[found->count++] = items[i];
+    }
+}
+
+void collector_add(collector *into, octray_crossing crossing) {
+    if (into->found.count == into->trim_at) {
+        sort_and_trim(into);
+        into->trim_at = FIRST_TRIM + 2 * into->found.count;
+    }
+    if (make_room(into, &into->found, into->found.count + 1))
+        into->found.items[into->found.count++] = crossing;
+}
+
+static bool add_slice(collector *self, const octray_view *view, const octray_batch *batch,
+                      size_t first, octray_crossings *crossings) {
+    octray_batch slice = *batch;
+    slice.rays += first;
+    slice.count = batch->count - first < SLICE ? batch->count - first : SLICE;
+    slice.has_target = batch->has_target ? batch->has_target + first : NULL;
+    self->found.count = 0;
+    self->trim_at = FIRST_TRIM;
+    cast job = {view, &slice, CAST_ALL, .collector = self};
+    KERNEL_FOR(view->isa, cast_rays)(&job);
+
+    sort_and_trim(self);
+    if (!make_room(self, crossings, crossings->count + self->found.count))
+        return false;
+    for (size_t i = 0; i < self->found.count; i++) {
+        crossings->items[crossings->count] = self->found.items[i];
+        crossings->items[crossings->count++].ray += first;
+    }
+    return octray_keep_going(self->host, self->error);
+}
+
+bool octray_cast_all(const octray_view *view, const octray_batch *batch, size_t max_hits,
+                     octray_crossings *crossings, octray_error *error) {
+    collector self = {.max_hits = max_hits, .host = batch->host, .error = error};
+    bool ok = true;
+    for (size_t first = 0; ok && first < batch->count; first += SLICE)
+        ok = add_slice(&self, view, batch, first, crossings);
+    octray_free(batch->host, self.found.items);
+    octray_free(batch->host, self.sorted.items);
+    return ok;
+}

@@ -1,0 +1,72 @@
+/* A ray in one tree's space, in double precision, and where it meets a triangle.
+ *
+ * Space is sheared so that the ray runs along an axis, and triangles are judged by their outline
+ * as seen from it (Woop, Benthin and Wald, "Watertight ray/triangle intersection", 2013). A vertex
+ * lands in the same place whichever triangle it belongs to, so no gap can open between two. */
+#ifndef GEOMETRY_RAYS_LINE_H
+#define GEOMETRY_RAYS_LINE_H
+
+#include "geometry/vector.h"
+#include "octray/mesh.h"
+
+/* Here z is the axis that the ray follows most, and x and y are the two after it. */
+typedef struct ray_line {
+    uint8_t axes[3];  /* which of the mesh's axes are x, y and z */
+    double origin[3]; /* within OCTREE_NEAR of the tree, however far the ray began */
+    double slopes[2]; /* of x and y against z */
+    double start;     /* the world distance at `origin` */
+    double rate;      /* world distance per unit of z; its sign is the way that the ray goes */
+    double slack;     /* the rounding error of world distances along this ray */
+} ray_line;
+
+/* A triangle's corners, with the ray through x = y = 0. */
+typedef struct outline {
+    vec3 corners[3];
+} outline;
+
+typedef struct meeting {
+    double u, v, distance;
+} meeting;
+
+static inline vec3 line_shear(const ray_line *line, const double position[3]) {
+    double z = position[line->axes[2]] - line->origin[2];
+    return (vec3){position[line->axes[0]] - line->origin[0] - line->slopes[0] * z,
+                  position[line->axes[1]] - line->origin[1] - line->slopes[1] * z, z};
+}
+
+static inline outline line_outline(const ray_line *line, const octray_mesh *mesh, size_t triangle) {
+    const uint32_t *corners = mesh->triangles[triangle];
+    return (outline){{line_shear(line, mesh->positions[corners[0]]),
+                      line_shear(line, mesh->positions[corners[1]]),
+                      line_shear(line, mesh->positions[corners[2]])}};
+}
+
+/* For each corner, twice the signed area between the ray and the opposite edge. */
+static inline vec3 outline_weights(const outline *seen) {
+    vec3 a = seen->corners[0], b = seen->corners[1], c = seen->corners[2];
+    return (vec3){b.x * c.y - b.y * c.x, c.x * a.y - c.y * a.x, a.x * b.y - a.y * b.x};
+}
+
+/* The place with these weights, which share one sign and are not all zero. */
+static inline meeting line_meet(const ray_line *line, const outline *seen, vec3 weights) {
+    double sum = weights.x + weights.y + weights.z, z = seen->corners[0].z;
+    double u = fabs(weights.y / sum), v = fabs(weights.z / sum);
+    z += u * (seen->corners[1].z - z) + v * (seen->corners[2].z - z);
+    return (meeting){u, lesser(v, 1 - u), line->start + z * line->rate};
+}
+
+typedef struct contact {
+    meeting at;
+    double slack; /* distances that differ by less are equal as far as rounding can tell */
+    bool front;
+} contact;
+
+/* Whether the whole line passes through the triangle, its edges included and widened by rounding
+ * error. A triangle that is seen edge-on is never touched. */
+bool line_touches(const ray_line *line, const octray_mesh *mesh, size_t triangle, contact *found);
+
+/* As `line_touches`, but of the triangles around an edge or a vertex, only as many are crossed as
+ * by a line just beside it. */
+bool line_crosses(const ray_line *line, const octray_mesh *mesh, size_t triangle, contact *found);
+
+#endif
