@@ -6,6 +6,7 @@
 #include "wire/message.h"
 
 typedef struct mesh_catalog mesh_catalog;
+typedef struct server_state server_state;
 
 /* An error's `limit` is the name in quotes, and the server adds the flag to its message. */
 typedef struct server_limits {
@@ -33,6 +34,7 @@ typedef struct server_call {
     mesh_catalog *catalog;
     const server_limits *limits;
     octray_isa isa;
+    server_state *server; /* for the routes that report on the daemon itself */
 
     /* Set when a small request is tried on the network thread. The route must then neither block
      * nor work for long: if it would, it sets `deferred` and returns false, with no error and
@@ -45,7 +47,8 @@ typedef struct server_call {
     uint64_t rays, points;       /* for the metrics */
 } server_call;
 
-/* Fills `call->reply`, or fails. The server frees the reply either way. */
+/* Fills `call->reply`, or fails. The server frees the reply either way, and frees the request's
+ * body before it sends the reply. */
 typedef bool route_handler(server_call *call, octray_error *error);
 
 #endif

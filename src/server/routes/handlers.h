@@ -9,6 +9,6 @@ route_handler route_mesh_delete, route_mesh_octree, route_mesh_preview;
 route_handler route_scene_create, route_scene_list, route_scene_get, route_scene_delete;
 route_handler route_scene_preview;
 route_handler route_raycast, route_scatter, route_interpolate, route_occlusion, route_nearest;
-route_handler route_openapi, route_viewer, route_viewer_file;
+route_handler route_health, route_metrics, route_openapi, route_viewer, route_viewer_file;
 
 #endif

@@ -1,0 +1,281 @@
+#include "server/http/exchange.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "octray/formats.h"
+#include "server/clock.h"
+#include "server/http/response.h"
+
+enum {
+    /* Up to here, a request takes little longer than handing it to another thread would. */
+    LARGEST_IN_PLACE = 16 << 10,
+    /* A refused body up to this size is read to its end, which saves the connection. */
+    LARGEST_TO_SKIP = 64 << 10,
+};
+
+/* A proxy's or client's ID is kept, so that one request can be followed through all their logs. */
+static void choose_id(http_site *site, http_exchange *exchange) {
+    const char *given = exchange->head.request_id ? exchange->head.request_id : "";
+    size_t length =
+        strspn(given, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.:");
+    if (length > 0 && length < sizeof exchange->id && !given[length]) {
+        memcpy(exchange->id, given, length);
+        return;
+    }
+    uint64_t number = site->next_request_id++;
+    for (int digit = 15; digit >= 0; digit--, number >>= 4)
+        exchange->id[digit] = "0123456789abcdef"[number & 15];
+}
+
+static bool check_route(http_exchange *exchange) {
+    const route_match *match = &exchange->match;
+    if (match->route)
+        return true;
+    if (match->allow[0])
+        return problem_refuse(&exchange->problem, PROBLEM_WRONG_METHOD, "%s takes %s, but not %s",
+                              exchange->path, match->allow, exchange->method);
+    return problem_refuse(&exchange->problem, PROBLEM_NOT_FOUND,
+                          "there is no route %s; did you mean %s?", exchange->path,
+                          router_nearest_path(exchange->path));
+}
+
+static bool check_queue(const server_state *server, octray_error *error) {
+    if (server->queue_length < server->settings->max_queue)
+        return true;
+    octray_error_set(error, OCTRAY_NO_MEMORY, "the queue is full, with %zu requests",
+                     server->queue_length);
+    error->limit = "queue";
+    return false;
+}
+
+/* All that can be refused by its headers alone. */
+static bool admit(http_connection *connection) {
+    server_state *server = connection->site->server;
+    http_exchange *exchange = &connection->exchange;
+    server_problem *problem = &exchange->problem;
+    const server_route *route = exchange->match.route;
+    if (!access_check_page(&server->access, &exchange->head.access, problem))
+        return false;
+    /* A browser's preflight carries no token. */
+    if (strcmp(exchange->method, "OPTIONS") == 0 && exchange->match.allow[0])
+        return true;
+    if (!check_route(exchange) ||
+        !access_check_token(&server->access, &exchange->head.access, route->access, problem))
+        return false;
+    exchange->body.ignored = strcmp(route->method, "POST") != 0;
+    return (head_read_encoding(&exchange->head, &exchange->gzipped, &problem->error) &&
+            head_read_parameters(connection->handle, &exchange->call.request, &problem->error) &&
+            body_admit(&exchange->body, &exchange->lease.host, &problem->error) &&
+            (exchange->body.declared <= LARGEST_IN_PLACE ||
+             check_queue(server, &problem->error))) ||
+           problem_classify(problem);
+}
+
+bool exchange_begin(http_connection *connection, const char *method, const char *path) {
+    server_state *server = connection->site->server;
+    http_exchange *exchange = &connection->exchange;
+    *exchange = (http_exchange){
+        .began = clock_seconds(),
+        .body = {.limit = server->settings->limits.body, .ignored = true},
+    };
+    connection_enter(connection, STAGE_RECEIVING, exchange->began);
+    connection->stop_reason = PROBLEM_NONE;
+    memcpy(exchange->method, method, strnlen(method, sizeof exchange->method - 1));
+    memcpy(exchange->path, path, strnlen(path, sizeof exchange->path - 1));
+    lease_init(&exchange->lease, NULL, &server->budget);
+    const request_head *head = &exchange->head;
+    head_read(connection->handle, &exchange->head);
+    if (head->content_length && !head->transfer_encoding)
+        exchange->body.declared = strtoull(head->content_length, NULL, 10);
+    choose_id(connection->site, exchange);
+    router_match(method, path, &exchange->match);
+    if (admit(connection))
+        return true;
+
+    exchange->body.ignored = true;
+    if (!head->transfer_encoding && !head->expect && exchange->body.declared <= LARGEST_TO_SKIP) {
+        exchange->body.limit = LARGEST_TO_SKIP;
+        return true;
+    }
+    response_send_last(connection);
+    return false;
+}
+
+bool exchange_receive(http_connection *connection, const char *bytes, size_t size) {
+    http_exchange *exchange = &connection->exchange;
+    if (exchange->status != 0)
+        return false;
+    connection->moved += size;
+    if (body_append(&exchange->body, bytes, size, &exchange->lease.host, &exchange->problem.error))
+        return true;
+    problem_classify(&exchange->problem);
+    response_send_last(connection);
+    return false;
+}
+
+/* Gzip is known by its first bytes, except that raw numbers may start with any. */
+static bool needs_gunzip(const http_exchange *exchange) {
+    const wire_request *request = &exchange->call.request;
+    if (exchange->body.size == 0)
+        return false;
+    bool raw = false;
+    for (size_t i = 0; i < request->parameter_count; i++)
+        raw |= strcmp(request->parameters[i].key, "input") == 0;
+    return exchange->gzipped || (!raw && octray_is_gzip(exchange->body.bytes, exchange->body.size));
+}
+
+static bool call_route(server_state *server, http_exchange *exchange, bool in_place) {
+    static _Alignas(64) const char no_body[64];
+    server_call *call = &exchange->call;
+    call->request.body = exchange->body.bytes ? exchange->body.bytes : no_body;
+    call->request.body_size = exchange->body.size;
+    call->request.accept = exchange->head.accept;
+    call->request.content_type = exchange->head.content_type;
+    call->id = exchange->match.id[0] ? exchange->match.id : NULL;
+    call->host = &exchange->lease.host;
+    call->catalog = server->catalog;
+    call->limits = &server->settings->limits;
+    call->isa = server->settings->isa;
+    call->server = server;
+    call->in_place = in_place;
+    call->deferred = false;
+    exchange->lease.pool = in_place ? NULL : server->pool;
+    return exchange->match.route->handle(call, &exchange->problem.error);
+}
+
+/* Keeps only the reply, since a slow client may take long over it. */
+static void settle(http_exchange *exchange, bool succeeded) {
+    work_lease *lease = &exchange->lease;
+    wire_reply *reply = &exchange->call.reply;
+    if (!succeeded) {
+        problem_classify(&exchange->problem);
+        wire_reply_finish(reply, &lease->host);
+    }
+    body_finish(&exchange->body, &lease->host);
+    size_t kept = 0;
+    for (size_t i = 0; i < reply->piece_count; i++)
+        kept += octray_block_size(reply->pieces[i].block);
+    budget_settle(lease->budget, &lease->account, kept);
+}
+
+/* Runs on the request's own thread. */
+static void work(void *argument) {
+    http_connection *connection = argument;
+    http_exchange *exchange = &connection->exchange;
+    double started = clock_seconds();
+    exchange->call.seconds[PHASE_QUEUE] = started - exchange->queued;
+    bool ok = !needs_gunzip(exchange) ||
+              body_gunzip(&exchange->body, &exchange->lease.host, &exchange->problem.error);
+    exchange->call.seconds[PHASE_DECODE] += clock_seconds() - started;
+    settle(exchange, ok && call_route(connection->site->server, exchange, false));
+    if (write(connection->site->finished[1], &argument, sizeof argument) != sizeof argument)
+        abort(); /* a blocking write to one's own pipe, with no signals, cannot fail */
+}
+
+/* The connection is resumed on this thread too, so the work cannot overtake its suspension. */
+static bool hand_over(http_connection *connection) {
+    http_site *site = connection->site;
+    http_exchange *exchange = &connection->exchange;
+    octray_error *error = &exchange->problem.error;
+    exchange->queued = clock_seconds();
+    if (!check_queue(site->server, error) ||
+        !runners_start(&site->runners, (runner_errand){work, connection}, error))
+        return false;
+    site->server->queue_length++;
+    connection_enter(connection, STAGE_WORKING, exchange->queued);
+    MHD_suspend_connection(connection->handle);
+    return true;
+}
+
+/* False if the request needs a thread of its own. */
+static bool try_in_place(server_state *server, http_exchange *exchange) {
+    if (!exchange->match.route->quick || exchange->body.size > LARGEST_IN_PLACE ||
+        needs_gunzip(exchange))
+        return false;
+    bool ok = call_route(server, exchange, true);
+    if (exchange->call.deferred)
+        return false;
+    settle(exchange, ok);
+    return true;
+}
+
+bool exchange_answer(http_connection *connection) {
+    http_exchange *exchange = &connection->exchange;
+    if (exchange->status != 0)
+        return false;
+    if (connection->stage == STAGE_RECEIVING && exchange->problem.kind == PROBLEM_NONE &&
+        exchange->match.route && !try_in_place(connection->site->server, exchange)) {
+        if (hand_over(connection))
+            return true;
+        settle(exchange, false);
+    }
+    connection_enter(connection, STAGE_SENDING, clock_seconds());
+    return response_queue(connection);
+}
+
+static void explain_stop(http_connection *connection) {
+    server_problem *problem = &connection->exchange.problem;
+    problem->kind = connection->stop_reason;
+    if (problem->kind == PROBLEM_DEADLINE) {
+        octray_error_set(&problem->error, OCTRAY_STOPPED,
+                         "the work was stopped at its deadline of %g seconds",
+                         connection->site->server->settings->deadline);
+        problem->error.limit = "deadline";
+    } else {
+        octray_error_set(&problem->error, OCTRAY_STOPPED, "the work was stopped because %s",
+                         problem->kind == PROBLEM_CLIENT_LEFT
+                             ? "the client closed its side of the connection"
+                             : "the daemon is shutting down");
+    }
+}
+
+void exchange_resume(http_connection *connection) {
+    if (connection->stop_reason != PROBLEM_NONE &&
+        connection->exchange.problem.kind != PROBLEM_NONE)
+        explain_stop(connection);
+    connection->site->server->queue_length--;
+    connection_enter(connection, STAGE_SENDING, clock_seconds());
+    MHD_resume_connection(connection->handle);
+}
+
+void exchange_stop(http_connection *connection, problem_kind reason) {
+    if (connection->stop_reason == PROBLEM_NONE)
+        connection->stop_reason = reason;
+    connection->exchange.lease.stopped = true;
+}
+
+void exchange_end(http_connection *connection, bool delivered) {
+    server_state *server = connection->site->server;
+    http_exchange *exchange = &connection->exchange;
+    if (exchange->status == 0) {
+        exchange->problem.kind = PROBLEM_CLIENT_LEFT;
+        exchange->status = problem_status(PROBLEM_CLIENT_LEFT);
+    }
+    double now = clock_seconds();
+    request_record record = {
+        .id = exchange->id,
+        .client = connection->client,
+        .method = exchange->method,
+        .path = exchange->path,
+        .route = exchange->match.route,
+        .status = exchange->status,
+        .problem = &exchange->problem,
+        .cut_short = !delivered && exchange->problem.kind == PROBLEM_NONE,
+        .seconds = now - exchange->began,
+        .bytes_in = exchange->body.received,
+        .bytes_out = exchange->reply_size,
+        .rays = exchange->call.rays,
+        .points = exchange->call.points,
+    };
+    metrics_count(&server->metrics, &record);
+    if (!server->settings->quiet || record.status >= 500)
+        log_request(server->log, &record);
+
+    octray_free(NULL, (void *)exchange->call.request.parameters);
+    wire_reply_finish(&exchange->call.reply, NULL);
+    body_finish(&exchange->body, NULL);
+    lease_finish(&exchange->lease);
+    connection_enter(connection, STAGE_WAITING, now);
+}

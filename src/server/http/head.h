@@ -1,0 +1,27 @@
+/* What the daemon reads of a request's headers and query string. The text stays libmicrohttpd's,
+ * and lasts until the request ends. */
+#ifndef SERVER_HTTP_HEAD_H
+#define SERVER_HTTP_HEAD_H
+
+#include <microhttpd.h>
+
+#include "server/access.h"
+
+/* Each is NULL if it is absent. */
+typedef struct request_head {
+    access_headers access;
+    const char *accept, *content_type, *content_length, *content_encoding, *transfer_encoding;
+    const char *expect, *request_id;
+    const char *requested_headers; /* Access-Control-Request-Headers */
+} request_head;
+
+void head_read(struct MHD_Connection *connection, request_head *head);
+
+/* Fails for any Content-Encoding but gzip. */
+bool head_read_encoding(const request_head *head, bool *gzipped, octray_error *error);
+
+/* Sets the request's parameters. They are a block for `octray_free`, or NULL, on failure too. */
+bool head_read_parameters(struct MHD_Connection *connection, wire_request *request,
+                          octray_error *error);
+
+#endif

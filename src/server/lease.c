@@ -1,0 +1,33 @@
+#include "server/lease.h"
+
+static void run(void *context, size_t count, octray_task *task, void *argument) {
+    work_lease *lease = context;
+    if (lease->pool)
+        pool_run(lease->pool, count, task, argument, &lease->stopped);
+    else
+        for (size_t index = 0; index < count; index++)
+            task(argument, index);
+}
+
+static bool stopped(void *context) {
+    const work_lease *lease = context;
+    return atomic_load_explicit(&lease->stopped, memory_order_relaxed);
+}
+
+static bool reserve(void *context, size_t bytes, octray_error *error) {
+    work_lease *lease = context;
+    return budget_reserve(lease->budget, &lease->account, bytes, error);
+}
+
+static void release(void *context, size_t bytes) {
+    work_lease *lease = context;
+    budget_release(lease->budget, &lease->account, bytes);
+}
+
+void lease_init(work_lease *lease, worker_pool *pool, memory_budget *budget) {
+    *lease = (work_lease){{lease, run, stopped, reserve, release}, pool, .budget = budget};
+}
+
+void lease_finish(work_lease *lease) {
+    budget_release(lease->budget, &lease->account, SIZE_MAX);
+}

@@ -1,0 +1,39 @@
+/* The route table. */
+#ifndef SERVER_ROUTER_H
+#define SERVER_ROUTER_H
+
+#include "server/call.h"
+
+typedef enum route_access {
+    ACCESS_PUBLIC, /* needs no token */
+    ACCESS_READ,
+    ACCESS_WRITE,
+} route_access;
+
+typedef struct server_route {
+    const char *method, *path;
+    route_handler *handle;
+    route_access access;
+    bool quick; /* worth trying on the network thread, if the request is small */
+} server_route;
+
+enum {
+    ROUTE_COUNT = 22,
+    ROUTE_MAX_ID = 255,
+};
+
+extern const server_route server_routes[ROUTE_COUNT];
+
+typedef struct route_match {
+    const server_route *route; /* NULL if none has both the path and the method */
+    char id[ROUTE_MAX_ID + 1]; /* the path's {id}, or empty */
+    char allow[40];            /* if there is no route: the path's methods, or empty */
+} route_match;
+
+/* HEAD goes where GET does, and a slash may end the path. */
+void router_match(const char *method, const char *path, route_match *match);
+
+/* For "did you mean". */
+const char *router_nearest_path(const char *path);
+
+#endif

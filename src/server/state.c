@@ -1,0 +1,29 @@
+#include "server/state.h"
+
+#include <unistd.h>
+
+bool state_init(server_state *server, const server_settings *settings, bool loopback,
+                octray_error *error) {
+    *server = (server_state){.settings = settings, .access = {settings, .loopback = loopback}};
+    budget_init(&server->budget, settings->memory_budget);
+    if (settings->token_file && !tokens_load(&server->access.tokens, settings->token_file, error))
+        return false;
+    catalog_options options = {
+        .directory = settings->data_dir,
+        .cache_size = settings->cache_size,
+        .store_size = settings->store_size,
+        .max_triangles = settings->limits.triangles,
+    };
+    server->catalog = catalog_create(&options, error);
+    server->pool = server->catalog ? pool_create(settings->threads, error) : NULL;
+    server->log = server->pool ? log_create(STDERR_FILENO, error) : NULL;
+    return server->log != NULL;
+}
+
+void state_finish(server_state *server) {
+    log_destroy(server->log);
+    pool_destroy(server->pool);
+    catalog_destroy(server->catalog);
+    tokens_finish(&server->access.tokens);
+    budget_finish(&server->budget);
+}

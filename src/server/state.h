@@ -1,0 +1,33 @@
+/* What all requests share. */
+#ifndef SERVER_STATE_H
+#define SERVER_STATE_H
+
+#include "catalog/catalog.h"
+#include "server/access.h"
+#include "server/budget.h"
+#include "server/log.h"
+#include "server/metrics.h"
+#include "server/pool.h"
+
+struct server_state {
+    const server_settings *settings;
+    mesh_catalog *catalog;
+    worker_pool *pool;
+    memory_budget budget;
+
+    /* The rest belongs to the network thread. */
+    access_policy access;
+    request_log *log;
+    server_metrics metrics;
+    size_t connection_count;
+    size_t queue_length; /* requests that are being worked on, off the network thread */
+};
+
+/* Borrows `settings`. Call `state_finish` afterwards, on failure too. */
+bool state_init(server_state *server, const server_settings *settings, bool loopback,
+                octray_error *error);
+
+/* No request may be under way. */
+void state_finish(server_state *server);
+
+#endif
