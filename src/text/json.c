@@ -116,9 +116,26 @@ static bool skip_number(json_scanner *scanner) {
     return skip_digits(scanner);
 }
 
+/* Whether a number starts as JSON wants: `number_parse` takes "01", "1." and "inf" as well. */
+static bool starts_strictly(const char *at, const char *end) {
+    at += at < end && *at == '-';
+    const char *first = at;
+    while (at < end && is_digit(*at))
+        at++;
+    return at > first && (*first != '0' || at == first + 1) && end - at > 1 &&
+           (*at != '.' || is_digit(at[1]));
+}
+
 bool json_read_number(json_scanner *scanner, double *number) {
     json_next_byte(scanner);
     const char *first = scanner->at;
+    if (starts_strictly(first, scanner->end)) {
+        const char *stop = number_parse(first, scanner->end, number);
+        if (stop == scanner->end || (*stop | 0x20) != 'e') {
+            scanner->at = stop;
+            return true;
+        }
+    }
     return skip_number(scanner) && number_parse(first, scanner->at, number);
 }
 
@@ -164,10 +181,19 @@ static bool read_escape(json_scanner *scanner, uint32_t *code) {
     return true;
 }
 
+static bool is_plain(char byte) {
+    return (unsigned char)byte >= ' ' && byte != '"' && byte != '\\';
+}
+
 bool json_read_string(json_scanner *scanner, char *out, size_t capacity, size_t *length) {
     if (!json_take(scanner, '"'))
         return json_expected(scanner, "a string");
     size_t size = 0;
+    const char *plain = scanner->at, *text_end = scanner->end;
+    for (; plain < text_end && is_plain(*plain); plain++, size++)
+        if (size < capacity)
+            out[size] = *plain;
+    scanner->at = plain;
     while (!take_word(scanner, "\"")) {
         if (scanner->at == scanner->end || (unsigned char)*scanner->at < ' ')
             return json_expected(scanner, "the string's closing '\"'");

@@ -1,0 +1,197 @@
+/* Tables in every form, through `wire_input_open` as a route reads them. */
+#include <stdio.h>
+#include <string.h>
+
+#include "support/check.h"
+#include "support/hosts.h"
+#include "text/writer.h"
+#include "wire/rows.h"
+
+enum {
+    ROW_COUNT = 9000, /* several tasks, and enough text for an outline */
+    WIDTH = 4,
+};
+
+static const char *const keys[] = {"rows", "points", "weights", "input", NULL};
+static const wire_shape shape = {
+    .option = "rows",
+    .parts = {{"point", "points", 3, &wire_finite, .plain = true},
+              {"weight", "weights", 1, &wire_not_negative, .plain = true}},
+};
+
+typedef struct form {
+    const char *head, *row, *tail;
+} form;
+
+/* Each row's format is given its four numbers. */
+static const form forms[] = {
+    {"{\"rows\":[", "[%g,%g,%g,%g]", "]}"},
+    {"{\"rows\":[", "%g,%g,%g,%g", "]}"},
+    {"\xef\xbb\xbf {\r\n\"rows\" :\t[ ", "\r\n [ %g , %g , %g , %g ] ", " ] }\r\n"},
+    {"{\"rows\":[", "{\"point\":[%g,%g,%g],\"weight\":%g}", "],\"weights\":null}"},
+    {"{\"rows\":[", "{ \"w\\u0065ight\": %4$g, \"point\": {\"z\":%3$g,\"x\":%1$g,\"y\":%2$g}}",
+     "]}"},
+};
+
+static double number_at(size_t row, size_t column) {
+    return (double)(row * WIDTH + column) / 2;
+}
+
+/* The row `spoilt`, and a later one, get a negative weight. */
+static text_writer write_table(const form *written, size_t count, size_t spoilt,
+                               octray_error *error) {
+    text_writer body = writer_growing(NULL, error);
+    writer_print(&body, "%s", written->head);
+    for (size_t row = 0; row < count; row++) {
+        bool bad = row == spoilt || (row > spoilt && row + 1 == count);
+        writer_append(&body, ",", row > 0);
+        writer_print(&body, written->row, number_at(row, 0), number_at(row, 1), number_at(row, 2),
+                     bad ? -1 : number_at(row, 3));
+    }
+    writer_print(&body, "%s", written->tail);
+    return body;
+}
+
+/* Fails if the body does. A body that is read must hold `count` rows of `number_at`. */
+static bool load(const char *body, size_t size, size_t count, test_host *host,
+                 octray_error *error) {
+    char *copy = memcpy(calloc(size + 1, 1), body, size);
+    wire_input input;
+    wire_rows rows;
+    const double *numbers = NULL;
+    bool ok = wire_input_open(&input, &(wire_request){.body = copy, .body_size = size}, keys,
+                              &host->host, error) &&
+              wire_rows_open(&rows, &input, &shape, error) &&
+              (numbers = wire_rows_load(&rows, error));
+    require(!ok || count == SIZE_MAX || rows.count == count, "%zu rows", rows.count);
+    for (size_t i = 0; ok && count != SIZE_MAX && i < count * WIDTH; i++)
+        assert_near(numbers[i], number_at(i / WIDTH, i % WIDTH), 0);
+    wire_input_close(&input, ok ? NULL : error);
+    assert_int_equal(host->held, 0);
+    free(copy);
+    return ok;
+}
+
+TEST(every_form_gives_the_same_rows) {
+    const size_t counts[] = {0, 1, 2, ROW_COUNT};
+    test_host host;
+    test_host_init(&host, 3);
+    for (const form *written = forms; written < forms + sizeof forms / sizeof *forms; written++)
+        for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
+            octray_error error;
+            text_writer body = write_table(written, counts[i], SIZE_MAX, &error);
+            assert_ok(load(body.text, body.size, counts[i], &host, &error), error);
+            octray_free(NULL, body.text);
+        }
+}
+
+TEST(the_first_bad_row_is_the_one_reported) {
+    const char *const pointers[] = {"/rows/5000", "/rows/20003", "/rows/5000", "/rows/5000/weight",
+                                    "/rows/5000/weight"};
+    test_host host;
+    test_host_init(&host, 3);
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
+        octray_error error;
+        text_writer body = write_table(&forms[i], ROW_COUNT, 5000, &error);
+        assert_false(load(body.text, body.size, ROW_COUNT, &host, &error));
+        assert_int_equal(error.kind, OCTRAY_INVALID);
+        assert_string_equal(error.pointer, pointers[i]);
+        octray_free(NULL, body.text);
+    }
+}
+
+static bool is_json(const text_writer *body) {
+    octray_error error;
+    json_scanner scanner = json_scan(body->text, body->size, &error);
+    return json_skip(&scanner) && json_end(&scanner);
+}
+
+/* Only what is read gets checked, so this shows that nothing goes unread. */
+static void check_each_change(text_writer *body, size_t step, test_host *host) {
+    static const char intruders[] = "[]{},:\"\\ 0.-en\0";
+    for (size_t at = 0; at < body->size; at += step)
+        for (size_t i = step > 1 ? at % 5 : 0; i<sizeof intruders - 1; i += step> 1 ? 5 : 1) {
+            char kept = body->text[at];
+            body->text[at] = intruders[i];
+            octray_error error;
+            bool malformed = !load(body->text, body->size, SIZE_MAX, host, &error) &&
+                             error.kind == OCTRAY_MALFORMED;
+            require(malformed != is_json(body), "'%c' at %zu of %.200s", intruders[i], at,
+                    body->text);
+            body->text[at] = kept;
+        }
+}
+
+TEST(a_changed_byte_is_malformed_exactly_when_it_breaks_the_json) {
+    test_host host;
+    test_host_init(&host, 1);
+    for (const form *written = forms; written < forms + sizeof forms / sizeof *forms; written++) {
+        octray_error error;
+        text_writer body = write_table(written, 3, SIZE_MAX, &error);
+        check_each_change(&body, 1, &host);
+        for (size_t size = 5; size + 3 < body.size; size++) {
+            assert_false(load(body.text, size, 3, &host, &error));
+            assert_int_equal(error.kind, OCTRAY_MALFORMED);
+        }
+        octray_free(NULL, body.text);
+        body = write_table(written, ROW_COUNT, SIZE_MAX, &error);
+        check_each_change(&body, body.size / 13, &host);
+        octray_free(NULL, body.text);
+    }
+}
+
+TEST(any_refused_allocation_is_reported_and_leaks_nothing) {
+    octray_error error;
+    text_writer body = write_table(forms, ROW_COUNT, SIZE_MAX, &error);
+    test_host host;
+    size_t refused = 0;
+    bool ok = false;
+    while (!ok) {
+        test_host_init(&host, 2);
+        host.refused = ++refused;
+        ok = load(body.text, body.size, ROW_COUNT, &host, &error);
+        assert_true(ok ? host.reservations < refused : error.kind == OCTRAY_NO_MEMORY);
+    }
+    octray_free(NULL, body.text);
+}
+
+static size_t write_npy(char *out, const char *header, size_t count) {
+    size_t size = (size_t)sprintf(out, "\x93NUMPY\1%c%c%c%s", 0, (char)strlen(header), 0, header);
+    for (size_t i = 0; i < count * WIDTH; i++, size += sizeof(float))
+        memcpy(out + size, &(float){(float)number_at(0, i)}, sizeof(float));
+    return size;
+}
+
+TEST(an_npy_body_is_read_only_whole_and_never_out_of_bounds) {
+    const char *const headers[] = {"{'descr': '<f4', 'fortran_order': False, 'shape': (2, 4), }\n",
+                                   "{\"shape\":(2L,),\"fortran_order\":True,\"descr\":[('point','<"
+                                   "f4',(3,)),('weight','<f4')]}"};
+    test_host host;
+    test_host_init(&host, 1);
+    for (size_t i = 0; i < sizeof headers / sizeof *headers; i++) {
+        char body[256];
+        octray_error error;
+        size_t size = write_npy(body, headers[i], 2);
+        assert_ok(load(body, size, 2, &host, &error), error);
+        for (size_t cut = 1; cut < size; cut++)
+            assert_false(load(body, cut, 2, &host, &error));
+        for (size_t at = 0; at < size; at++)
+            for (const char *intruder = "09(),'[<V\xff"; *intruder; intruder++) {
+                write_npy(body, headers[i], 2);
+                body[at] = *intruder;
+                if (!load(body, size, SIZE_MAX, &host, &error))
+                    assert_in_range(error.kind, OCTRAY_MALFORMED, OCTRAY_INVALID);
+            }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_form_gives_the_same_rows),
+        cmocka_unit_test(the_first_bad_row_is_the_one_reported),
+        cmocka_unit_test(a_changed_byte_is_malformed_exactly_when_it_breaks_the_json),
+        cmocka_unit_test(any_refused_allocation_is_reported_and_leaks_nothing),
+        cmocka_unit_test(an_npy_body_is_read_only_whole_and_never_out_of_bounds),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
