@@ -1,0 +1,142 @@
+/* Tells a file's format from its bytes, and does what comes before and after any reader. */
+#include "octray/formats.h"
+
+#include "formats/readers.h"
+#include "formats/words.h"
+#include "text/utf8.h"
+
+enum {
+    TEXT_PROBE = 512, /* bytes at the start of a file, in which text has no NUL */
+};
+
+/* Three vertices for each triangle must still have 32-bit indices. */
+static const size_t most_triangles = UINT32_MAX / 4 - 1;
+
+typedef enum file_coding {
+    CODING_BINARY,
+    CODING_TEXT,
+    CODING_EITHER, /* the reader sets `is_text` from the header */
+} file_coding;
+
+typedef struct mesh_format {
+    const char *name;
+    file_coding coding;
+    bool (*matches)(span file);
+    bool (*read)(mesh_reader *reader, octray_error *error);
+} mesh_format;
+
+/* The surest signs come first. A binary STL may begin with anything, and an OBJ has no header. */
+static const mesh_format formats[] = {
+    {"stl", CODING_BINARY, is_exactly_binary_stl, read_binary_stl},
+    {"ply", CODING_EITHER, looks_like_ply, read_ply},
+    {NULL, CODING_BINARY, looks_foreign, refuse_foreign},
+    {"off", CODING_EITHER, looks_like_off, read_off},
+    {"stl", CODING_TEXT, looks_like_text_stl, read_text_stl},
+    {"json", CODING_TEXT, looks_like_json, read_json},
+    {"obj", CODING_TEXT, looks_like_obj, read_obj},
+    {"stl", CODING_BINARY, looks_like_binary_stl, read_binary_stl},
+};
+
+static span without_mark(span file) {
+    return (span){file.start + utf8_mark_length(file.start, span_size(file)), file.end};
+}
+
+/* Sets the reader's file to what the format's reader should see. */
+static const mesh_format *recognise(mesh_reader *reader, span file) {
+    span text = words_trim(without_mark(file)), probe = span_head(text, TEXT_PROBE);
+    bool is_text = !memchr(probe.start, 0, span_size(probe));
+    const span views[] = {
+        [CODING_BINARY] = file, [CODING_TEXT] = text, [CODING_EITHER] = without_mark(file)};
+    for (const mesh_format *format = formats; format < formats + LENGTH_OF(formats); format++) {
+        reader->file = views[format->coding];
+        reader->is_text = format->coding != CODING_BINARY;
+        if ((is_text || format->coding != CODING_TEXT) && format->matches(reader->file))
+            return format;
+    }
+    reader->file = is_text ? text : file;
+    reader->is_text = is_text;
+    return NULL;
+}
+
+static bool complete(mesh_reader *reader, octray_error *error) {
+    octray_mesh *mesh = reader->mesh;
+    if (!words_settle_commas(reader, error) ||
+        (!mesh->triangles && !polygons_triangulate(reader, error)))
+        return false;
+    if (mesh->triangle_count == 0 && mesh->vertex_count > 0 && reader->polygons.count == 0)
+        return reader_refuse_points(error);
+    if (mesh->triangle_count == 0)
+        return octray_fail(error, OCTRAY_INVALID,
+                           "the file has no face with three or more corners");
+    attributes_tidy(mesh, reader->host);
+    return groups_assign(reader, error);
+}
+
+/* Puts the place of a fault before its message, unless the JSON scanner has done so. */
+static void name_the_place(const mesh_reader *reader, octray_error *error) {
+    if (error->offset < 0 || error->line >= 0)
+        return;
+    octray_error fault = *error;
+    if (reader->is_text) {
+        size_t line = reader_line(reader, reader->file.start + fault.offset);
+        octray_error_set(error, fault.kind, "line %zu: %s", line, fault.message);
+        error->line = (int64_t)line;
+    } else {
+        octray_error_set(error, fault.kind, "byte %zu: %s", (size_t)fault.offset, fault.message);
+        error->offset = fault.offset;
+    }
+    memcpy(error->pointer, fault.pointer, sizeof fault.pointer);
+}
+
+/* The usual cause of a text file with no lines is how it was sent. */
+static void suggest_lost_line_breaks(const mesh_reader *reader, octray_error *error) {
+    word_cursor cursor = words_in(reader->file);
+    if (error->kind != OCTRAY_MALFORMED || !reader->is_text || looks_like_json(reader->file) ||
+        words_line_end(&cursor) < cursor.end || words_count(&cursor) == 1 ||
+        cursor.end == reader->file.start)
+        return;
+    int64_t line = error->line;
+    octray_error_set(error, error->kind,
+                     "%s (the text has no line breaks: curl's -d removes them, and --data-binary "
+                     "keeps them)",
+                     error->message);
+    error->line = line;
+}
+
+static bool read_as(mesh_reader *reader, const mesh_format *format, octray_error *error) {
+    bool ok = (format ? format->read : refuse_unknown)(reader, error) && complete(reader, error);
+    if (!ok) {
+        name_the_place(reader, error);
+        suggest_lost_line_breaks(reader, error);
+        octray_mesh_finish(reader->mesh, reader->host);
+    }
+    polygons_finish(&reader->polygons, reader->host);
+    groups_finish(&reader->groups, reader->host);
+    return ok;
+}
+
+bool octray_mesh_read(octray_mesh *mesh, const char **format, const void *bytes, size_t size,
+                      size_t max_triangles, const octray_host *host, octray_error *error) {
+    *mesh = (octray_mesh){0};
+    *format = NULL;
+    if (size == 0)
+        return octray_fail(error, OCTRAY_MALFORMED, "the file is empty");
+    mesh_reader reader = {
+        .max_triangles = max_triangles < most_triangles ? max_triangles : most_triangles,
+        .host = host,
+        .mesh = mesh,
+    };
+    span file = {bytes, (const char *)bytes + size};
+    const mesh_format *found = recognise(&reader, file);
+    char *narrow = NULL;
+    if (!found && text_is_wide(bytes, size)) {
+        narrow = text_narrow(bytes, size, &size, host, error);
+        if (!narrow)
+            return false;
+        found = recognise(&reader, (span){narrow, narrow + size});
+    }
+    bool ok = read_as(&reader, found, error);
+    octray_free(host, narrow);
+    *format = ok && found ? found->name : NULL;
+    return ok;
+}

@@ -1,0 +1,25 @@
+/* Splitting one polygon into triangles. */
+#ifndef FORMATS_OUTLINE_H
+#define FORMATS_OUTLINE_H
+
+#include "octray/mesh.h"
+
+/* Keeps its memory from one polygon to the next. Set the first two, and leave the rest zero. */
+typedef struct outline_splitter {
+    const octray_mesh *mesh;
+    const octray_host *host;
+    size_t tangled_count; /* polygons whose triangles may not keep within them */
+    struct outline_corner *corners;
+    struct outline_node *nodes;
+    size_t corner_capacity, node_capacity;
+} outline_splitter;
+
+/* Writes `count - 2` triangles, as places in `vertices`, wound as the polygon is. A convex polygon
+ * is a fan from its first corner. A concave one, which may touch itself, is split within its
+ * outline as seen along its normal. */
+bool outline_split(outline_splitter *splitter, const uint32_t *vertices, uint32_t count,
+                   uint32_t (*triangles)[3], octray_error *error);
+
+void outline_splitter_finish(outline_splitter *splitter);
+
+#endif

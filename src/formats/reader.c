@@ -1,0 +1,84 @@
+#include "formats/reader.h"
+
+#include "formats/attributes.h"
+
+size_t reader_line(const mesh_reader *reader, const char *place) {
+    size_t line = 1;
+    for (const char *at = reader->file.start; at < place && at + 1 < reader->file.end; at++)
+        line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    return line;
+}
+
+bool reader_admit(const mesh_reader *reader, size_t vertex_count, size_t triangle_count,
+                  octray_error *error) {
+    size_t limit = reader->max_triangles;
+    if (triangle_count > limit)
+        return octray_fail_limit(error, "triangles", "the mesh has more than %zu triangles", limit);
+    if (vertex_count > 3 * limit)
+        return octray_fail_limit(error, "triangles",
+                                 "the mesh has more than %zu vertices, which is three for each of "
+                                 "the %zu triangles allowed",
+                                 3 * limit, limit);
+    return true;
+}
+
+bool reader_allocate_positions(mesh_reader *reader, size_t count, octray_error *error) {
+    octray_mesh *mesh = reader->mesh;
+    if (!reader_admit(reader, count, 0, error))
+        return false;
+    mesh->positions = octray_allocate(reader->host, count, sizeof *mesh->positions, error);
+    mesh->vertex_count = count;
+    return mesh->positions != NULL;
+}
+
+bool reader_allocate_attribute(mesh_reader *reader, channel_kind channel, size_t count,
+                               octray_error *error) {
+    octray_attribute *attribute = attribute_of(reader->mesh, channel);
+    if (!reader_admit(reader, count, 0, error))
+        return false;
+    attribute->values =
+        octray_allocate(reader->host, count, attribute_width(channel) * sizeof(float), error);
+    attribute->count = count;
+    return attribute->values != NULL;
+}
+
+bool reader_warn(const mesh_reader *reader, size_t count, const char *one, const char *many,
+                 const char *rest, octray_error *error) {
+    return count == 0 || octray_mesh_warn(reader->mesh, reader->host, error, "%zu %s %s", count,
+                                          count == 1 ? one : many, rest);
+}
+
+bool reader_refuse_points(octray_error *error) {
+    return octray_fail(error, OCTRAY_UNSUPPORTED,
+                       "the file has vertices but no faces, so it is a point cloud, a set of lines "
+                       "or cut short; make a surface from a point cloud first, as with Poisson "
+                       "reconstruction in MeshLab or Open3D");
+}
+
+typedef struct fallible_run {
+    reader_task *task;
+    void *argument;
+    octray_error *error;
+    atomic_size_t first_failure;
+    atomic_flag busy; /* guards changes to the two above */
+} fallible_run;
+
+static void run_one(void *argument, size_t index) {
+    fallible_run *run = argument;
+    octray_error error;
+    if (index > run->first_failure || run->task(run->argument, index, &error))
+        return;
+    while (atomic_flag_test_and_set(&run->busy)) {
+    }
+    if (index < run->first_failure) {
+        run->first_failure = index;
+        *run->error = error;
+    }
+    atomic_flag_clear(&run->busy);
+}
+
+bool reader_run(const mesh_reader *reader, size_t count, reader_task *task, void *argument,
+                octray_error *error) {
+    fallible_run run = {task, argument, error, count, ATOMIC_FLAG_INIT};
+    return octray_run(reader->host, count, run_one, &run, error) && run.first_failure == count;
+}

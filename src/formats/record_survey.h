@@ -1,0 +1,28 @@
+/* The walk that finds where the records are, before anything is allocated for them. */
+#ifndef FORMATS_RECORD_SURVEY_H
+#define FORMATS_RECORD_SURVEY_H
+
+#include "formats/record_source.h"
+
+/* Records of one element that one task decodes. */
+typedef struct record_block {
+    const record_element *element;
+    const char *start;
+    size_t count;
+    size_t first_row, first_corner; /* a row is a vertex or a face */
+} record_block;
+
+typedef struct record_survey {
+    record_coding coding;
+    record_block *blocks; /* for `octray_free`, on failure too */
+    size_t block_count, block_capacity;
+    polygon_list polygons;
+    bool has_face_color_lists;
+    size_t bytes_left_over;
+} record_survey;
+
+/* `survey` starts as zeros. */
+bool records_survey(record_survey *survey, mesh_reader *reader, const record_layout *layout,
+                    octray_error *error);
+
+#endif

@@ -1,0 +1,112 @@
+/* Binary STL: 80 bytes of anything, a count, and 50 bytes for each facet. */
+#include "formats/stl.h"
+
+#include "formats/readers.h"
+#include "formats/scalar.h"
+#include "text/utf8.h"
+
+enum {
+    COUNT_OFFSET = 80,
+    HEADER_BYTES = 84,
+    FACET_BYTES = 50,
+    VECTOR_BYTES = 12, /* a facet has four: its normal, which its winding overrules, and corners */
+    FACETS_PER_TASK = 1 << 15,
+    FACETS_PROBED = 8,
+};
+
+bool stl_weld(mesh_reader *reader, const void *corners, position_getter *get, octray_error *error) {
+    uint32_t *vertices = reader->polygons.corners[CHANNEL_POSITION];
+    size_t count = reader->polygons.corner_count, distinct = 0;
+    if (!weld_positions(corners, get, count, vertices, reader->host, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        distinct += vertices[i] == i;
+    if (!reader_allocate_positions(reader, distinct, error))
+        return false;
+    for (uint32_t i = 0, next = 0; i < count; i++) {
+        if (vertices[i] == i) {
+            vec3_store(reader->mesh->positions[next], get(corners, i));
+            vertices[i] = next++;
+        } else {
+            vertices[i] = vertices[vertices[i]];
+        }
+    }
+    return true;
+}
+
+static const char *corner_bytes(const char *file, size_t corner) {
+    return file + HEADER_BYTES + corner / 3 * FACET_BYTES + (1 + corner % 3) * VECTOR_BYTES;
+}
+
+static vec3 corner_position(const void *file, size_t corner) {
+    const char *bytes = corner_bytes(file, corner);
+    return (vec3){scalar_load(bytes, SCALAR_FLOAT32, false),
+                  scalar_load(bytes + 4, SCALAR_FLOAT32, false),
+                  scalar_load(bytes + 8, SCALAR_FLOAT32, false)};
+}
+
+static size_t facets_declared(span file) {
+    return load_32(file.start + COUNT_OFFSET, false);
+}
+
+static size_t facets_present(span file) {
+    return (span_size(file) - HEADER_BYTES) / FACET_BYTES;
+}
+
+bool is_exactly_binary_stl(span file) {
+    return span_size(file) >= HEADER_BYTES &&
+           span_size(file) - HEADER_BYTES == (uint64_t)facets_declared(file) * FACET_BYTES;
+}
+
+/* Other data, read as floats, soon gives one that is far too large or too small for a model. */
+static bool is_plausible(vec3 corner) {
+    double size = vec3_magnitude(corner);
+    return size == 0 || (size > 1e-20 && size < 1e12);
+}
+
+/* For a file with bytes left over or missing. */
+bool looks_like_binary_stl(span file) {
+    if (span_size(file) < HEADER_BYTES || file.start[HEADER_BYTES - 1] > '\b' ||
+        file.start[HEADER_BYTES - 1] < 0)
+        return false;
+    size_t present = facets_present(file);
+    if (present > 0 && present == facets_declared(file))
+        return true;
+    for (size_t corner = 0; corner < 3 * present && corner < 3 * FACETS_PROBED; corner++)
+        if (!is_plausible(corner_position(file.start, corner)))
+            return false;
+    return !text_is_wide(file.start + COUNT_OFFSET, 4) || !text_is_wide(file.start, COUNT_OFFSET);
+}
+
+static bool check_facets(void *argument, size_t index, octray_error *error) {
+    const mesh_reader *reader = argument;
+    size_t first = 3 * index * FACETS_PER_TASK, end = first + 3 * FACETS_PER_TASK;
+    for (size_t corner = first; corner < end && corner < reader->polygons.corner_count; corner++) {
+        double position[3];
+        vec3_store(position, corner_position(reader->file.start, corner));
+        if (!reader_check_position(reader, corner_bytes(reader->file.start, corner), position,
+                                   error))
+            return false;
+    }
+    return true;
+}
+
+bool read_binary_stl(mesh_reader *reader, octray_error *error) {
+    size_t count = facets_declared(reader->file), present = facets_present(reader->file);
+    size_t body = span_size(reader->file) - HEADER_BYTES;
+    if (count > present)
+        return reader_fail(reader, reader->file.end, error, OCTRAY_MALFORMED,
+                           "the file is truncated: as a binary STL it declares %zu triangles, but "
+                           "holds %zu",
+                           count, present);
+    /* A program that writes to a pipe cannot go back to fill in the count. */
+    if (count == 0 && body % FACET_BYTES == 0)
+        count = present;
+    reader->polygons = polygons_of_triangles(count);
+    return polygons_allocate(reader, (bool[CHANNEL_COUNT]){true}, error) &&
+           reader_run(reader, count / FACETS_PER_TASK + 1, check_facets, reader, error) &&
+           stl_weld(reader, reader->file.start, corner_position, error) &&
+           reader_warn(reader, present > count ? body - count * FACET_BYTES : 0, "byte follows",
+                       "bytes follow",
+                       "what the header declares, and may be faces that it left out", error);
+}

@@ -1,0 +1,134 @@
+/* Reading text as lines of words. A line ends in LF, CRLF or CR, and '#' begins a comment. */
+#ifndef FORMATS_WORDS_H
+#define FORMATS_WORDS_H
+
+#include "formats/reader.h"
+
+typedef struct word_cursor {
+    const char *at, *end;
+    bool joins_lines; /* a backslash at the end of a line continues it */
+} word_cursor;
+
+typedef enum byte_class {
+    BYTE_WORD,
+    BYTE_BACKSLASH,
+    BYTE_BLANK,
+    BYTE_STOP, /* a line break or a comment */
+} byte_class;
+
+static inline byte_class class_of(char byte) {
+    static const uint8_t classes[256] = {
+        ['\\'] = BYTE_BACKSLASH, [' '] = BYTE_BLANK, ['\t'] = BYTE_BLANK, ['\v'] = BYTE_BLANK,
+        ['\f'] = BYTE_BLANK,     ['\n'] = BYTE_STOP, ['\r'] = BYTE_STOP,  ['#'] = BYTE_STOP,
+    };
+    return classes[(unsigned char)byte];
+}
+
+static inline bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+static inline bool is_line_break(char byte) {
+    return byte == '\n' || byte == '\r';
+}
+
+static inline word_cursor words_in(span text) {
+    return (word_cursor){text.start, text.end, false};
+}
+
+/* Leaves out the NULs and the Ctrl-Z that some programs put at the end of a text file. */
+span words_trim(span text);
+
+/* The next line break, or the end of the text. */
+const char *words_line_end(const word_cursor *cursor);
+
+/* Moves to the start of the next line. */
+void words_skip_line(word_cursor *cursor);
+
+/* Where the line goes on if the backslash at `at` continues it, or else NULL. */
+const char *words_continuation(const word_cursor *cursor, const char *at);
+
+/* Whether a word that has reached `at` ends there. */
+static inline bool words_end_at(const word_cursor *cursor, const char *at) {
+    return at == cursor->end || class_of(*at) >= BYTE_BLANK ||
+           (*at == '\\' && words_continuation(cursor, at));
+}
+
+/* Moves to the line's next word, if it has one. */
+static inline bool words_remain(word_cursor *cursor) {
+    while (cursor->at < cursor->end) {
+        byte_class found = class_of(*cursor->at);
+        const char *next = found == BYTE_BLANK       ? cursor->at + 1
+                           : found == BYTE_BACKSLASH ? words_continuation(cursor, cursor->at)
+                                                     : NULL;
+        if (!next)
+            return found != BYTE_STOP;
+        cursor->at = next;
+    }
+    return false;
+}
+
+/* Moves to the next word on any line, if there is one. */
+static inline bool words_seek(word_cursor *cursor) {
+    while (!words_remain(cursor)) {
+        if (cursor->at == cursor->end)
+            return false;
+        cursor->at = *cursor->at == '#' ? words_line_end(cursor) : cursor->at + 1;
+    }
+    return true;
+}
+
+/* Takes the line's next word, which is empty if there is none. */
+static inline span words_take(word_cursor *cursor) {
+    words_remain(cursor);
+    const char *start = cursor->at, *at = start;
+    while (!words_end_at(cursor, at))
+        at++;
+    cursor->at = at;
+    return (span){start, at};
+}
+
+/* Takes the rest of the line's words, and counts them. */
+static inline size_t words_count(word_cursor *cursor) {
+    size_t count = 0;
+    while (span_size(words_take(cursor)) > 0)
+        count++;
+    return count;
+}
+
+/* Takes digits, if there are any, as far as a double holds them exactly. */
+static inline bool words_take_digits(word_cursor *cursor, uint64_t *value) {
+    const char *start = cursor->at, *at = start;
+    uint64_t sum = 0;
+    for (; at < cursor->end && is_digit(*at) && sum < UINT64_C(1) << 49; at++)
+        sum = 10 * sum + (*at - '0');
+    cursor->at = at;
+    *value = sum;
+    return at > start;
+}
+
+/* Takes the rest of the line as one name. Names such as "Material #25" are common, so here only a
+ * '#' that stands alone begins a comment. */
+span words_take_name(word_cursor *cursor);
+
+/* Takes the line's next word as a number, which may not be finite, and may have a decimal comma. */
+bool words_number(mesh_reader *reader, word_cursor *cursor, double *value, octray_error *error);
+
+/* Takes the line's next word as a count. `what` names it in a message. */
+bool words_whole_number(const mesh_reader *reader, word_cursor *cursor, const char *what,
+                        size_t *count, octray_error *error);
+
+/* Once all numbers are read, fails or warns if the meaning of their commas is in doubt. */
+bool words_settle_commas(mesh_reader *reader, octray_error *error);
+
+/* Fails at the cursor: "expected `what`, but found ...". */
+bool words_expected(const mesh_reader *reader, word_cursor cursor, const char *what,
+                    octray_error *error);
+
+/* The start of a word, as printable ASCII for a message. */
+typedef struct quotation {
+    char text[64];
+} quotation;
+quotation words_quote(span word);
+
+#endif
