@@ -1,0 +1,18 @@
+"""A client for the octray geometry service: numpy arrays in, structured numpy arrays out.
+
+    mesh = octray.Client("http://127.0.0.1:8080").upload("terrain.obj")
+    hits = mesh.raycast(origins, directions)
+    hits["distance"]
+"""
+from ._client import Client, Instance, place
+from ._errors import Error, ServerWarning
+from ._geometry import Geometry
+from ._stored import Mesh, Scene
+from ._types import (Box, Camera, Exclude, Interval, Obstacle, Orient, Table, Transform, WeightMap,
+                     Weights)
+
+__all__ = [
+    "Box", "Camera", "Client", "Error", "Exclude", "Geometry", "Instance", "Interval", "Mesh",
+    "Obstacle", "Orient", "Scene", "ServerWarning", "Table", "Transform", "WeightMap", "Weights",
+    "place",
+]

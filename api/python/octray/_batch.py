@@ -1,0 +1,95 @@
+"""A query's input rows, and how they are sent in as many requests as the server needs."""
+import math
+import re
+from typing import Any, Callable, Mapping, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._errors import Error
+from ._progress import Meter, Progress
+from ._types import Table
+from ._wire import joined
+
+# Enough rays that a request's overhead is nothing, and few enough that progress shows.
+RAYS_PER_REQUEST = 1 << 22
+
+
+class Column(NamedTuple):
+    """One part of every row, such as a ray's origin. A width of 1 is a bare number."""
+    values: ArrayLike | None
+    width: int = 3
+
+
+def _numbers(name: str, values: ArrayLike, width: int) -> NDArray[Any]:
+    """The values with a last axis of `width`, as float32 if they are so, and else as float64."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must be real numbers, not {array.dtype}")
+    if width == 1:
+        array = array[..., np.newaxis]
+    elif array.shape == (0,):
+        array = array.reshape(0, width)
+    if array.shape[-1:] != (width,):
+        raise ValueError(f"each {name} must have {width} numbers, but the shape is {array.shape}")
+    return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
+
+
+class Batch:
+    """Columns that are broadcast against each other, as numpy would."""
+
+    def __init__(self, key: str, columns: Mapping[str, Column]) -> None:
+        self.key = key
+        arrays = {name: _numbers(name, values, width)
+                  for name, (values, width) in columns.items() if values is not None}
+        try:
+            self.shape = np.broadcast_shapes((1,), *(array.shape[:-1] for array in arrays.values()))
+        except ValueError:
+            shapes = ", ".join(f"{name} {array.shape[:-1]}" for name, array in arrays.items())
+            raise ValueError(f"the numbers of rows do not match: {shapes}") from None
+        self.count = math.prod(self.shape)
+        self._columns = {
+            name: np.broadcast_to(array, self.shape + array.shape[-1:]).reshape(-1, array.shape[-1])
+            for name, array in arrays.items()}
+
+    def records(self, rows: slice) -> Table:
+        parts = {name: column[rows, 0] if column.shape[1] == 1 else column[rows]
+                 for name, column in self._columns.items()}
+        records = np.empty(len(range(self.count)[rows]),
+                           [(name, part.dtype, part.shape[1:]) for name, part in parts.items()])
+        for name, part in parts.items():
+            records[name] = part
+        return records
+
+    def run(self, ask: Callable[[Table], Table], samples: int, label: str,
+            progress: Progress | bool) -> Table:
+        """Joins the answers of `ask` for runs of rows, halving any run that the server refuses
+        for its size. A row's answer never depends on the rows that it is sent with."""
+        tables: list[Table] = []
+        first, step = 0, max(RAYS_PER_REQUEST // max(samples, 1), 1)
+        with Meter(progress, label, self.count) as meter:
+            while first < self.count or not tables:
+                records = self.records(slice(first, first + step))
+                try:
+                    table = ask(records)
+                except Error as error:
+                    too_much = error.status == 413 or error.code == "deadline_exceeded"
+                    if not too_much or len(records) <= 1:
+                        raise self._renumbered(error, first) from None
+                    step = (len(records) + 1) // 2
+                    continue
+                if "ray" in (table.dtype.names or ()):
+                    table["ray"] += first
+                tables.append(table)
+                first += len(records)
+                meter.advance_to(first)
+        return joined(tables)
+
+    def _renumbered(self, error: Error, first: int) -> Error:
+        """The server counts rows from the start of a request; the user, from that of the batch."""
+        place = re.compile(rf"((?:\brow |\b{self.key}[\[/]))(\d+)")
+        problem = dict(error.problem)
+        for key in problem.keys() & {"detail", "pointer"}:
+            problem[key] = place.sub(lambda found: f"{found[1]}{int(found[2]) + first}",
+                                     problem[key], count=1)
+        return Error(problem)

@@ -1,0 +1,58 @@
+"""Handles to the meshes and scenes in the server's store."""
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _wire
+from ._geometry import Geometry
+from ._progress import Progress
+from ._transport import Transport
+
+
+class Stored(Geometry):
+    """`summary` is what the server says of it: `triangles`, `bounds` and so on."""
+
+    _key: ClassVar[str]
+    _collection: ClassVar[str]
+
+    def __init__(self, transport: Transport, progress: Progress | bool,
+                 summary: dict[str, Any]) -> None:
+        self.summary = summary
+        self.id: str = summary["id"]
+        self.name: str | None = summary["name"]
+        super().__init__(transport, progress, {self._key: self.id})
+
+    def __repr__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        return f"<{type(self).__name__} {self.id[:12]}{name}>"
+
+    @property
+    def bounds(self) -> NDArray[np.float64]:
+        """The least and the greatest corner, as two rows."""
+        return np.array([self.summary["bounds"]["min"], self.summary["bounds"]["max"]], np.float64)
+
+    def preview(self, width: int | None = None, height: int | None = None,
+                up: str | ArrayLike | None = None) -> bytes:
+        """A ray-traced picture, as a PNG file."""
+        return self._get("preview.png", width=width, height=height, up=up)
+
+    def delete(self) -> None:
+        """Removes it from the store, for every client."""
+        self._transport.request("DELETE", f"/{self._collection}/{self.id}")
+
+    def _get(self, part: str, **options: Any) -> bytes:
+        target = _wire.target(f"/{self._collection}/{self.id}/{part}", options)
+        return bytes(self._transport.request("GET", target).body)
+
+
+class Mesh(Stored):
+    _key, _collection = "mesh", "meshes"
+
+    def download(self) -> bytes:
+        """The file that was uploaded, gunzipped."""
+        return self._get("file")
+
+
+class Scene(Stored):
+    _key, _collection = "scene", "scenes"

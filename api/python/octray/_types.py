@@ -1,0 +1,77 @@
+"""The shapes of options and results, for type checkers and editors."""
+from typing import Any, Literal, Sequence, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Table = NDArray[np.void]
+"""A structured array with a record per row: `table["distance"]` is a column."""
+
+Fields = Sequence[str] | str
+Precision = Literal["float32", "float64"]
+
+
+class TransformParts(TypedDict, total=False):
+    scale: ArrayLike
+    rotation: ArrayLike
+    position: ArrayLike
+    matrix: ArrayLike
+    elements: ArrayLike
+
+
+Transform = TransformParts | NDArray[Any] | Sequence[Sequence[float]]
+"""Object to world: the server's own forms, or a 4 by 4 matrix with the position on its right."""
+
+
+class Exclude(TypedDict, total=False):
+    groups: Sequence[str]
+    instances: ArrayLike
+
+
+class _Frame(TypedDict):
+    position: ArrayLike
+    target: ArrayLike
+    width: int
+    height: int
+
+
+class Camera(_Frame, total=False):
+    up: ArrayLike
+    fov: float
+    ortho_height: float
+
+
+class Interval(TypedDict, total=False):
+    min: float
+    max: float
+
+
+class Box(TypedDict):
+    min: ArrayLike
+    max: ArrayLike
+
+
+class WeightMap(TypedDict):
+    axes: str
+    min: ArrayLike
+    max: ArrayLike
+    values: ArrayLike
+
+
+class Weights(TypedDict, total=False):
+    vertex: ArrayLike
+    triangle: ArrayLike
+    color: str
+    map: WeightMap
+
+
+class Obstacle(TypedDict, total=False):
+    point: ArrayLike
+    path: ArrayLike
+    radius: float
+
+
+class Orient(TypedDict, total=False):
+    align: float
+    yaw: ArrayLike
+    scale: ArrayLike

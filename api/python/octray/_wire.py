@@ -1,0 +1,69 @@
+"""Options to JSON and query strings, and arrays to and from NPY without copying them."""
+import io
+import json
+import math
+import urllib.parse
+from typing import Any, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._transport import Body
+from ._types import Table
+
+NPY_HEADER_ROOM = 4096  # bytes; a table with every field needs under a quarter of it
+
+npy: Any = np.lib.format  # which has no annotations
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value is not None}
+
+
+def transform_option(transform: Any) -> Any:
+    return transform if transform is None or isinstance(transform, Mapping) else {
+        "matrix": transform}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, (set, frozenset)):
+        return sorted(value)
+    array = np.asarray(value)
+    if array.dtype.kind not in "biufU":
+        raise TypeError(f"a {type(value).__name__} cannot be sent as an option")
+    return (array.astype(int) if array.dtype == bool and array.ndim else array).tolist()
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, default=_plain, separators=(",", ":"))
+
+
+def target(path: str, options: Mapping[str, Any]) -> str:
+    """The path with `options` as its query string."""
+    words = {key: value if isinstance(value, str) else to_json(value)
+             for key, value in given(options).items()}
+    query = urllib.parse.urlencode(words, safe=",:", quote_via=urllib.parse.quote)
+    return f"{path}?{query}" if query else path
+
+
+def to_npy(array: NDArray[Any]) -> Body:
+    array = np.ascontiguousarray(array)
+    header = io.BytesIO()
+    npy.write_array_header_1_0(header, npy.header_data_from_array_1_0(array))
+    return [header.getvalue(), array.reshape(-1).view(np.uint8).data]
+
+
+def from_npy(content: bytearray) -> Table:
+    header = io.BytesIO(content[:NPY_HEADER_ROOM])
+    npy.read_magic(header)
+    shape, _, dtype = npy.read_array_header_1_0(header)
+    return np.frombuffer(content, dtype, math.prod(shape), header.tell())
+
+
+def joined(tables: list[Table]) -> Table:
+    """As `numpy.concatenate`, which is several times slower because it copies field by field."""
+    if len(tables) == 1:
+        return tables[0]
+    return np.concatenate([table.view(np.uint8) for table in tables]).view(tables[0].dtype)
