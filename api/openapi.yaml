@@ -1,0 +1,1311 @@
+openapi: 3.1.0
+info:
+  title: octray
+  version: 0.1.0
+  summary: Rays, scatter, occlusion and nearest points on triangle meshes
+  description: |
+    Upload a mesh once, then query it by its ID. Each query takes a table and returns a table.
+
+    - A body's bytes decide how it is read, so any `Content-Type` works. Bodies may be chunked or
+      gzip-encoded.
+    - Keys come in any order. An unknown or repeated key is a 422. `null` means an option's default.
+    - Lengths are in world units. No axis or unit is ever converted.
+    - Equal requests give equal bytes, on any thread count, CPU or replica.
+    - Every reply has the headers `X-Request-Id` and `Server-Timing`.
+    - Every `GET` route answers `HEAD`. Any other method that a path lacks is a 405 with `Allow`.
+
+    The examples use a unit square at z = 0, as uploaded by the first example of `POST /meshes`.
+servers:
+  - url: /
+    description: The daemon that served this document
+security:
+  - {}
+  - token: []
+tags:
+  - {name: Meshes, description: "Uploaded files, each known by its SHA-256"}
+  - {name: Scenes, description: Stored lists of mesh instances}
+  - {name: Queries, description: "A table in and a table out, on a mesh or a scene"}
+  - {name: Operations, description: "Health, metrics, this document and the viewer"}
+
+paths:
+  /meshes:
+    post:
+      tags: [Meshes]
+      operationId: uploadMesh
+      summary: Register a mesh
+      description: |
+        The body is an OBJ, STL, PLY, OFF, GLB, self-contained glTF or JSON file, gzipped or not,
+        alone or as the one file of a form. Vertices and triangles keep the file's order.
+      parameters:
+        - $ref: "#/components/parameters/name"
+      requestBody:
+        required: true
+        content:
+          application/octet-stream:
+            examples:
+              square:
+                summary: An OBJ file
+                value: |
+                  v 0 0 0
+                  v 1 0 0
+                  v 1 1 0
+                  v 0 1 0
+                  f 1 2 3 4
+          application/json:
+            schema: {$ref: "#/components/schemas/MeshData"}
+            examples:
+              triangle:
+                value: {vertices: [[1, 0, 0], [0, 1, 0], [0, 0, 1]], triangles: [[0, 1, 2]]}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, contentMediaType: application/octet-stream}
+      responses:
+        "201":
+          description: The mesh is stored durably.
+          headers:
+            Location: {$ref: "#/components/headers/Location"}
+          content: &mesh
+            application/json:
+              schema: {$ref: "#/components/schemas/Mesh"}
+              examples:
+                square: {$ref: "#/components/examples/square"}
+        "200":
+          description: The mesh was already stored.
+          content: *mesh
+        "400": {$ref: "#/components/responses/Malformed"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Unsupported"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "507": {$ref: "#/components/responses/StoreFull"}
+        <<: &anywhere
+          "401": {$ref: "#/components/responses/Unauthorized"}
+          "403": {$ref: "#/components/responses/Forbidden"}
+          "500": {$ref: "#/components/responses/Failed"}
+          "503": {$ref: "#/components/responses/Unavailable"}
+          default: {$ref: "#/components/responses/Other"}
+    get:
+      tags: [Meshes]
+      operationId: listMeshes
+      summary: List the meshes, in order of ID
+      parameters: &paging
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [meshes, next]
+                additionalProperties: false
+                properties:
+                  meshes:
+                    type: array
+                    items:
+                      oneOf:
+                        - $ref: "#/components/schemas/Mesh"
+                        - $ref: "#/components/schemas/Damaged"
+                  next: {$ref: "#/components/schemas/Cursor"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        <<: *anywhere
+
+  /meshes/{id}:
+    parameters:
+      - $ref: "#/components/parameters/meshId"
+    get:
+      tags: [Meshes]
+      operationId: getMesh
+      summary: Describe a mesh
+      responses:
+        "200":
+          description: Its summary
+          content: *mesh
+        <<: &byId
+          "404": {$ref: "#/components/responses/NotFound"}
+          "422": {$ref: "#/components/responses/Invalid"}
+          <<: *anywhere
+    head:
+      tags: [Meshes]
+      operationId: hasMesh
+      summary: Ask whether a mesh is stored
+      description: A client can hash its file, ask this, and upload only if the answer is not 200.
+      responses:
+        "200": {description: It is stored.}
+        "404": {description: It is not.}
+        default: {description: As for `GET`}
+    delete:
+      tags: [Meshes]
+      operationId: deleteMesh
+      summary: Delete a mesh
+      description: Running queries finish. Scenes that use it answer 404 until it is uploaded again.
+      responses:
+        "204": {description: It is deleted.}
+        <<: *byId
+
+  /meshes/{id}/file:
+    get:
+      tags: [Meshes]
+      operationId: getMeshFile
+      summary: Download the file that was uploaded
+      parameters:
+        - $ref: "#/components/parameters/meshId"
+      responses:
+        "200":
+          description: The file, gunzipped
+          content:
+            application/octet-stream: {}
+        <<: *byId
+
+  /meshes/{id}/octree:
+    get:
+      tags: [Meshes]
+      operationId: getMeshOctree
+      summary: List the octree's boxes at one depth
+      parameters:
+        - $ref: "#/components/parameters/meshId"
+        - name: depth
+          in: query
+          description: 0 is the whole mesh. Leaves above the depth are listed too.
+          schema: {type: integer, minimum: 0, default: 1}
+          example: 0
+      responses:
+        "200":
+          description: Boxes that together hold every triangle with an area
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [depth, boxes]
+                additionalProperties: false
+                properties:
+                  depth: {type: integer}
+                  boxes: {type: array, items: {$ref: "#/components/schemas/Box"}}
+              examples:
+                square:
+                  value: {depth: 0, boxes: [{min: [0, 0, 0], max: [1, 1, 0]}]}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        <<: *byId
+
+  /meshes/{id}/preview.png:
+    get:
+      tags: [Meshes]
+      operationId: previewMesh
+      summary: Render a mesh
+      parameters:
+        - $ref: "#/components/parameters/meshId"
+        - $ref: "#/components/parameters/width"
+        - $ref: "#/components/parameters/height"
+        - $ref: "#/components/parameters/up"
+      responses: &preview
+        "200":
+          description: A ray-traced picture with ambient occlusion
+          content:
+            image/png: {}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        <<: *byId
+
+  /scenes:
+    post:
+      tags: [Scenes]
+      operationId: createScene
+      summary: Store a scene
+      description: |
+        The body lists instances, or is a scatter's reply (JSON or NPY) with `?mesh=` for the thing
+        to put on its points. Instances share their mesh's octree. The ID hashes the full mesh IDs
+        and the matrices.
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - name: mesh
+          in: query
+          description: The mesh for a scatter's points, or for instances that name none
+          schema: {$ref: "#/components/schemas/IdPrefix"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/SceneRequest"}
+            examples:
+              floors:
+                summary: Two squares, one above the other
+                value:
+                  instances:
+                    - mesh: 72cc44126169
+                    - {mesh: 72cc44126169, transform: {position: [0, 0, 1]}}
+          application/x-npy: {}
+      responses:
+        "201":
+          description: The scene is stored durably.
+          headers:
+            Location: {$ref: "#/components/headers/Location"}
+          content: &scene
+            application/json:
+              schema: {$ref: "#/components/schemas/Scene"}
+              examples:
+                floors: {$ref: "#/components/examples/floors"}
+        "200":
+          description: The scene was already stored.
+          content: *scene
+        "507": {$ref: "#/components/responses/StoreFull"}
+        <<: &withBody
+          "400": {$ref: "#/components/responses/Malformed"}
+          "413": {$ref: "#/components/responses/TooLarge"}
+          "415": {$ref: "#/components/responses/Unsupported"}
+          <<: *byId
+    get:
+      tags: [Scenes]
+      operationId: listScenes
+      summary: List the scenes, in order of ID
+      parameters: *paging
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [scenes, next]
+                additionalProperties: false
+                properties:
+                  scenes:
+                    type: array
+                    items:
+                      oneOf:
+                        - $ref: "#/components/schemas/Scene"
+                        - $ref: "#/components/schemas/Damaged"
+                  next: {$ref: "#/components/schemas/Cursor"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        <<: *anywhere
+
+  /scenes/{id}:
+    parameters:
+      - $ref: "#/components/parameters/sceneId"
+    get:
+      tags: [Scenes]
+      operationId: getScene
+      summary: Describe a scene
+      responses:
+        "200":
+          description: Its summary
+          content: *scene
+        <<: *byId
+    delete:
+      tags: [Scenes]
+      operationId: deleteScene
+      summary: Delete a scene, but not its meshes
+      responses:
+        "204": {description: It is deleted.}
+        <<: *byId
+
+  /scenes/{id}/preview.png:
+    get:
+      tags: [Scenes]
+      operationId: previewScene
+      summary: Render a scene
+      parameters:
+        - $ref: "#/components/parameters/sceneId"
+        - $ref: "#/components/parameters/width"
+        - $ref: "#/components/parameters/height"
+        - $ref: "#/components/parameters/up"
+      responses: *preview
+
+  /raycast:
+    post:
+      tags: [Queries]
+      operationId: raycast
+      summary: Cast rays
+      description: |
+        Rays come as `rays`, as `origins` with `directions` or `targets`, from a `camera`, or as a
+        binary table of six columns. No ray slips between two triangles that share an edge, and a
+        ray in a triangle's plane misses it.
+      parameters:
+        - <<: &options
+            name: options
+            in: query
+            style: form
+            explode: true
+            description: |
+              Any key of the JSON body can be a parameter instead, which is how a binary body gets
+              its options: `?mesh=ID&fields=distance,triangle`. Objects are JSON text. A key in both
+              places with different values is a 422.
+          schema: {$ref: "#/components/schemas/RaycastRequest"}
+        - $ref: "#/components/parameters/input"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RaycastRequest"}
+            examples:
+              closest:
+                summary: A hit and a miss
+                value:
+                  mesh: 72cc44126169
+                  rays:
+                    - {origin: [0.75, 0.25, 5], direction: [0, 0, -1]}
+                    - {origin: [0.75, 0.25, 5], direction: [0, 0, 1]}
+              sight:
+                summary: Lines of sight from one place
+                value:
+                  mesh: 72cc44126169
+                  origins: [0.5, 0.25, 1]
+                  targets: [[0.5, 0.25, -1], [0.5, 0.25, 0.5]]
+                  mode: any
+              crossings:
+                summary: Every crossing of a scene
+                value:
+                  scene: "000000000000"
+                  rays: [[0.75, 0.25, 5, 0, 0, -1]]
+                  mode: all
+                  fields: [ray, distance, instance]
+              depth:
+                summary: A depth image of a moved mesh
+                value:
+                  mesh: 72cc44126169
+                  transform: {scale: 10, position: [-5, -5, 0]}
+                  camera: {position: [0, 0, 2], target: [0, 0, 0], fov: 45, width: 2, height: 1}
+                  fields: [depth]
+          <<: &binaryRows
+            application/x-npy: {}
+            application/octet-stream: {}
+      responses:
+        "200":
+          description: A row per ray, or per crossing in the mode `all`
+          headers:
+            X-Octray-Dtype: {$ref: "#/components/headers/X-Octray-Dtype"}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [hits]
+                additionalProperties: false
+                properties:
+                  hits: {type: array, items: {$ref: "#/components/schemas/RayRow"}}
+              examples:
+                closest:
+                  value:
+                    hits:
+                      - hit: true
+                        distance: 5
+                        point: [0.75, 0.25, 0]
+                        normal: [0, 0, 1]
+                        triangle: 0
+                        barycentric: [0.25, 0.5, 0.25]
+                      - hit: false
+                sight:
+                  value: {hits: [{hit: true}, {hit: false}]}
+                crossings:
+                  value:
+                    hits: [{ray: 0, distance: 4, instance: 1}, {ray: 0, distance: 5, instance: 0}]
+                depth:
+                  value: {hits: [{hit: true, depth: 2}, {hit: true, depth: 2}]}
+            <<: &tables
+              application/x-npy: {}
+              application/octet-stream: {}
+              text/csv: {}
+              application/x-ply: {}
+        <<: *withBody
+
+  /scatter:
+    post:
+      tags: [Queries]
+      operationId: scatter
+      summary: Place points on the surface
+      description: |
+        Give `count`, `density`, or `min_distance` alone to fill. Points are uniform over
+        world-space area, and a seed gives the same points in every release. Raising the `count` or
+        `density` of a `random` scatter keeps the points that were there.
+      parameters:
+        - <<: *options
+          schema: {$ref: "#/components/schemas/ScatterRequest"}
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ScatterRequest"}
+            examples:
+              count:
+                value: {mesh: 72cc44126169, count: 1, seed: 7}
+              forest:
+                summary: Spaced, upright things of varied size, off a road
+                value:
+                  mesh: 72cc44126169
+                  transform: {scale: 100}
+                  count: 2
+                  min_distance: 3
+                  up: [0, 0, 1]
+                  slope: {max: 30}
+                  avoid: [{path: [[0, 50, 0], [100, 50, 0]], radius: 5}]
+                  orient: {yaw: [0, 360], scale: [0.8, 1.2]}
+                  fields: [point, rotation, scale]
+      responses:
+        "200":
+          description: A row per point. Formats other than JSON have the other keys as headers.
+          headers:
+            X-Octray-Dtype: {$ref: "#/components/headers/X-Octray-Dtype"}
+            X-Octray-Count: {schema: {type: integer}}
+            X-Octray-Area: {schema: {type: number}}
+            X-Octray-Warnings:
+              description: A JSON list of strings
+              schema: {type: string}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Scatter"}
+              examples:
+                count:
+                  value: {count: 1, area: 1, warnings: [], points: []}
+                forest:
+                  value: {count: 2, area: 10000, warnings: [], points: []}
+            <<: *tables
+        <<: *withBody
+
+  /occlusion:
+    post:
+      tags: [Queries]
+      operationId: occlusion
+      summary: Measure how much of the sky is blocked
+      description: |
+        At each vertex, or at `points` with `normals` (six binary columns). A point's result does
+        not depend on its row. For vertices, the format `ply` is the whole mesh with the result
+        baked into its colours.
+      parameters:
+        - <<: *options
+          schema: {$ref: "#/components/schemas/OcclusionRequest"}
+        - $ref: "#/components/parameters/input"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/OcclusionRequest"}
+            examples:
+              vertices:
+                value: {mesh: 72cc44126169, samples: 256, max_distance: 0.5}
+              sun:
+                summary: Three weighted sun directions, of which the upper floor blocks one
+                value:
+                  scene: "000000000000"
+                  points: [[0.75, 0.25, 0]]
+                  normals: [0, 0, 1]
+                  directions: [[0, 0, 1], [1, 0, 1], [-1, 0, 1]]
+                  weights: [2, 3, 3]
+          <<: *binaryRows
+      responses:
+        "200":
+          description: A row per vertex or point
+          headers:
+            X-Octray-Dtype: {$ref: "#/components/headers/X-Octray-Dtype"}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [points]
+                additionalProperties: false
+                properties:
+                  points: {type: array, items: {$ref: "#/components/schemas/OcclusionRow"}}
+              examples:
+                vertices:
+                  value: {points: [{occlusion: 0}, {occlusion: 0}, {occlusion: 0}, {occlusion: 0}]}
+                sun:
+                  value: {points: [{occlusion: 0.25}]}
+            <<: *tables
+        <<: *withBody
+
+  /nearest:
+    post:
+      tags: [Queries]
+      operationId: nearest
+      summary: Find the nearest spot on the surface
+      description: Ties go to the lower instance, then triangle. A binary body has three columns.
+      parameters:
+        - <<: *options
+          schema: {$ref: "#/components/schemas/NearestRequest"}
+        - $ref: "#/components/parameters/input"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NearestRequest"}
+            examples:
+              within:
+                value: {mesh: 72cc44126169, points: [[0.75, 0.25, 2], [9, 9, 9]], max_distance: 3}
+          <<: *binaryRows
+      responses:
+        "200":
+          description: A row per point
+          headers:
+            X-Octray-Dtype: {$ref: "#/components/headers/X-Octray-Dtype"}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [points]
+                additionalProperties: false
+                properties:
+                  points: {type: array, items: {$ref: "#/components/schemas/NearestRow"}}
+              examples:
+                within:
+                  value:
+                    points:
+                      - hit: true
+                        distance: 2
+                        point: [0.75, 0.25, 0]
+                        normal: [0, 0, 1]
+                        triangle: 0
+                        barycentric: [0.25, 0.5, 0.25]
+                      - hit: false
+            <<: *tables
+        <<: *withBody
+
+  /interpolate:
+    post:
+      tags: [Queries]
+      operationId: interpolate
+      summary: Describe the surface at given weights within triangles
+      description: It carries a scatter or a hit over to a deformed copy of the same mesh.
+      parameters:
+        - <<: *options
+          schema: {$ref: "#/components/schemas/InterpolateRequest"}
+        - $ref: "#/components/parameters/input"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/InterpolateRequest"}
+            examples:
+              weights:
+                value: {mesh: 72cc44126169, triangles: [0], barycentrics: [[1, 1, 2]]}
+          <<: *binaryRows
+      responses:
+        "200":
+          description: A row per row of the request
+          headers:
+            X-Octray-Dtype: {$ref: "#/components/headers/X-Octray-Dtype"}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [points]
+                additionalProperties: false
+                properties:
+                  points: {type: array, items: {$ref: "#/components/schemas/InterpolateRow"}}
+              examples:
+                weights:
+                  value: {points: [{point: [0.75, 0.5, 0], normal: [0, 0, 1]}]}
+            <<: *tables
+        <<: *withBody
+
+  /healthz:
+    get:
+      tags: [Operations]
+      operationId: health
+      summary: Check that the daemon is serving
+      security: []
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status]
+                additionalProperties: false
+                properties:
+                  status: {const: ok}
+        <<: &public
+          "403": {$ref: "#/components/responses/Forbidden"}
+          "503": {$ref: "#/components/responses/Unavailable"}
+          default: {$ref: "#/components/responses/Other"}
+
+  /metrics:
+    get:
+      tags: [Operations]
+      operationId: metrics
+      summary: Read the metrics
+      responses:
+        "200":
+          description: Requests, latency, rays, points, queue, cache and builds, for Prometheus
+          content:
+            text/plain: {}
+        <<: *anywhere
+
+  /openapi.json:
+    get:
+      tags: [Operations]
+      operationId: openapi
+      summary: Read this document
+      responses:
+        "200":
+          description: This document
+          content:
+            application/json:
+              schema: {type: object}
+        <<: *anywhere
+
+  /:
+    get:
+      tags: [Operations]
+      operationId: viewer
+      summary: Open the viewer
+      security: []
+      responses:
+        "200":
+          description: A page that shows meshes and runs queries on them
+          content:
+            text/html: {}
+        <<: *public
+
+  /viewer/{id}:
+    get:
+      tags: [Operations]
+      operationId: viewerFile
+      summary: Read one of the viewer's files
+      security: []
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}, example: main.js}
+      responses:
+        "200":
+          description: A script, a style sheet or an icon
+          content:
+            text/javascript: {}
+            text/css: {}
+            image/svg+xml: {}
+        "404": {$ref: "#/components/responses/NotFound"}
+        <<: *public
+
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: Needed if the daemon has `--token-file`. A read-only token cannot add or delete.
+
+  parameters:
+    meshId:
+      name: id
+      in: path
+      required: true
+      schema: {$ref: "#/components/schemas/IdPrefix"}
+      example: 72cc44126169
+    sceneId:
+      name: id
+      in: path
+      required: true
+      schema: {$ref: "#/components/schemas/IdPrefix"}
+      example: "000000000000"
+    name:
+      name: name
+      in: query
+      description: A label for people. A form's file name is the default.
+      schema: {type: string}
+      example: example
+    limit:
+      name: limit
+      in: query
+      description: The size of a page. More than 1000 is taken as 1000.
+      schema: {type: integer, minimum: 1, default: 100}
+      example: 10
+    after:
+      name: after
+      in: query
+      description: The `next` of the page before
+      schema: {type: string}
+    width:
+      name: width
+      in: query
+      description: In pixels
+      schema: {type: integer, minimum: 1, default: 512}
+      example: 64
+    height:
+      name: height
+      in: query
+      description: In pixels
+      schema: {type: integer, minimum: 1, default: 512}
+      example: 48
+    up:
+      name: up
+      in: query
+      description: An axis such as `z` or `-y`, or a vector such as `0,0,1`
+      schema: {type: string, default: "y"}
+      example: z
+    input:
+      name: input
+      in: query
+      description: |
+        Says that the body is raw little-endian numbers of this type, row after row. An NPY body
+        needs no such hint; it is an array of plain rows, or of records with a JSON row's keys.
+      schema: {enum: [float32, float64], type: string}
+
+  headers:
+    Location:
+      description: The path of its summary
+      required: true
+      schema: {type: string}
+    X-Octray-Dtype:
+      description: For the format `raw`, the type of a record, as an NPY header would give it
+      schema: {type: string}
+
+  examples:
+    square:
+      value: {id: 72cc44126169ddcce8464f93a6160b6d0eae52f098c568c60237825fc04ff76a}
+    floors:
+      value: {id: 72cc44126169ddcce8464f93a6160b6d0eae52f098c568c60237825fc04ff76a}
+
+  responses:
+    Malformed:
+      description: The body cannot be parsed.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Unauthorized:
+      description: The token is missing or wrong.
+      headers:
+        WWW-Authenticate: {required: true, schema: {type: string}}
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Forbidden:
+      description: The token is read-only, or the `Origin` or `Host` is not allowed.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    NotFound:
+      description: Nothing has that ID, or one of the scene's meshes has been deleted.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    TooLarge:
+      description: The request passes a limit. `detail` names the flag that raises it.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Unsupported:
+      description: The format is recognised but not read. `detail` says how to convert it.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Invalid:
+      description: The request parses, but what it says is wrong.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Failed:
+      description: A stored file is damaged (upload it again), or the operating system failed.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Unavailable:
+      description: The daemon is overloaded or stopping, or the work passed its deadline.
+      headers:
+        Retry-After:
+          description: Seconds to wait before trying again
+          schema: {type: integer}
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    StoreFull:
+      description: The disk is full, or the store has reached `--store-size`.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Other:
+      description: Any other refusal, such as a 405
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+
+  schemas:
+    Problem:
+      description: An error, as RFC 9457 has it
+      type: object
+      required: [status, title, detail, code]
+      additionalProperties: false
+      properties:
+        status: {type: integer, minimum: 400, maximum: 599}
+        title: {type: string}
+        detail: {type: string, description: "The cause and the place, for people"}
+        code:
+          description: The kind of fault, for programs
+          type: string
+        pointer: {type: string, description: "The place in the request, as RFC 6901 writes it"}
+        line: {type: integer, minimum: 1, description: The place in a text file}
+        offset: {type: integer, minimum: 0, description: The place in bytes}
+        limit: {type: string, description: The limit that was passed}
+
+    Id:
+      description: A SHA-256. A mesh's is that of its file, after gunzip.
+      type: string
+      pattern: "^[0-9a-f]{64}$"
+    IdPrefix:
+      description: An ID, or a unique prefix of 12 or more digits
+      type: string
+      pattern: "^[0-9a-fA-F]{12,64}$"
+    Cursor:
+      description: The `after` of the next page, or null on the last
+      type: [string, "null"]
+    Index: {type: integer, minimum: 0}
+    Distance: {type: number, minimum: 0}
+    Numbers: {type: array, items: {type: number}}
+    Pair: {type: array, items: {type: number}, minItems: 2, maxItems: 2}
+    Triple: {type: array, items: {type: number}, minItems: 3, maxItems: 3}
+    Quadruple: {type: array, items: {type: number}, minItems: 4, maxItems: 4}
+    Sextuple: {type: array, items: {type: number}, minItems: 6, maxItems: 6}
+    Rows:
+      description: Rows of numbers, nested or flat
+      anyOf:
+        - {type: array, items: {$ref: "#/components/schemas/Numbers"}}
+        - $ref: "#/components/schemas/Numbers"
+    Vector:
+      oneOf:
+        - $ref: "#/components/schemas/Triple"
+        - type: object
+          required: [x, "y", z]
+          additionalProperties: false
+          properties: {x: {type: number}, "y": {type: number}, z: {type: number}}
+    Vectors:
+      description: A vector for each row, nested or flat, or one for all rows
+      anyOf:
+        - {type: array, items: {$ref: "#/components/schemas/Vector"}}
+        - $ref: "#/components/schemas/Numbers"
+        - $ref: "#/components/schemas/Vector"
+    Quaternion:
+      description: "`[x, y, z, w]`"
+      oneOf:
+        - $ref: "#/components/schemas/Quadruple"
+        - type: object
+          required: [x, "y", z, w]
+          additionalProperties: false
+          properties: {x: {type: number}, "y": {type: number}, z: {type: number}, w: {type: number}}
+    Box:
+      type: object
+      required: [min, max]
+      additionalProperties: false
+      properties:
+        min: {$ref: "#/components/schemas/Vector"}
+        max: {$ref: "#/components/schemas/Vector"}
+    Interval:
+      type: object
+      additionalProperties: false
+      properties: {min: {type: number}, max: {type: number}}
+    Seed:
+      description: Any whole number of 64 bits
+      type: integer
+      default: 0
+    Transform:
+      description: |
+        Object to world: `scale`, `rotation` and `position`, applied in that order; or `matrix`; or
+        `elements`. Mirrors and shears work. A singular transform is a 422.
+      type: object
+      additionalProperties: false
+      properties:
+        scale: {oneOf: [{type: number}, {$ref: "#/components/schemas/Vector"}]}
+        rotation: {$ref: "#/components/schemas/Quaternion"}
+        position: {$ref: "#/components/schemas/Vector"}
+        matrix:
+          description: Four rows, with the position in the last column
+          type: array
+          items: {$ref: "#/components/schemas/Quadruple"}
+          minItems: 4
+          maxItems: 4
+        elements:
+          description: Column by column, as in three.js and glTF
+          type: array
+          items: {type: number}
+          minItems: 16
+          maxItems: 16
+    Instances:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        properties:
+          mesh: {$ref: "#/components/schemas/IdPrefix"}
+          transform: {$ref: "#/components/schemas/Transform"}
+
+    MeshData:
+      description: With no `triangles`, `faces` or `indices`, each three vertices are a triangle.
+      type: object
+      required: [vertices]
+      properties:
+        vertices: {$ref: "#/components/schemas/Vectors"}
+        triangles: {$ref: "#/components/schemas/Rows"}
+        indices: {$ref: "#/components/schemas/Rows", description: The same as `triangles`}
+        faces: {$ref: "#/components/schemas/Rows", description: Polygons}
+        normals: {$ref: "#/components/schemas/Vectors", description: Per vertex}
+        uvs: {$ref: "#/components/schemas/Rows", description: Per vertex}
+        colors: {$ref: "#/components/schemas/Rows", description: Per vertex}
+    Mesh:
+      type: object
+      required:
+        [id, name, format, vertices, triangles, bounds, area, closed, groups, attributes, warnings,
+         octree]
+      additionalProperties: false
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        name: {type: [string, "null"]}
+        format: {type: string, enum: [obj, stl, ply, "off", glb, gltf, json]}
+        vertices: {type: integer}
+        triangles: {type: integer, description: Those with no area too}
+        bounds: {$ref: "#/components/schemas/Box", description: Of the vertices that triangles use}
+        area: {type: number}
+        closed: {type: boolean, description: Whether it has no open border; vertices match by position}
+        groups: {type: array, items: {type: string}, description: The field `group` indexes these}
+        attributes: {type: array, items: {type: string, enum: [normal, uv, color]}}
+        warnings: {type: array, items: {type: string}}
+        octree: {$ref: "#/components/schemas/Octree"}
+    Octree:
+      type: object
+      required: [nodes, leaves, depth, bytes]
+      additionalProperties: false
+      properties:
+        nodes: {type: integer}
+        leaves: {type: integer}
+        depth: {type: integer}
+        bytes: {type: integer}
+    Damaged:
+      description: A stored item that fails its own check. Adding it again heals it.
+      type: object
+      required: [id, damaged]
+      additionalProperties: false
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        damaged: {const: true}
+    SceneRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        instances: {$ref: "#/components/schemas/Instances"}
+        mesh: {$ref: "#/components/schemas/IdPrefix"}
+        name: {type: string}
+        points:
+          description: A scatter's rows. Their `point`, `rotation` and `scale` are read.
+          type: array
+          items: {$ref: "#/components/schemas/ScatterRow"}
+        count: {type: integer, description: From a scatter's reply; ignored}
+        area: {type: number, description: From a scatter's reply; ignored}
+        warnings: {type: array, items: {type: string}, description: From a scatter's reply; ignored}
+    Scene:
+      type: object
+      required: [id, name, instances, meshes, triangles, bounds, octree]
+      additionalProperties: false
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        name: {type: [string, "null"]}
+        instances: {type: integer}
+        meshes: {type: array, items: {$ref: "#/components/schemas/Id"}}
+        triangles: {type: integer, description: Over all instances}
+        bounds: {$ref: "#/components/schemas/Box"}
+        octree: {$ref: "#/components/schemas/Octree", description: The one over the instances}
+
+    Query:
+      description: What every query takes. It needs one of `mesh`, `scene` and `instances`.
+      type: object
+      properties:
+        mesh: {$ref: "#/components/schemas/IdPrefix"}
+        scene: {$ref: "#/components/schemas/IdPrefix"}
+        instances: {$ref: "#/components/schemas/Instances", description: A scene that is not stored}
+        exclude:
+          description: Parts to leave out
+          type: object
+          additionalProperties: false
+          properties:
+            groups: {type: array, items: {type: string}}
+            instances: {type: array, items: {$ref: "#/components/schemas/Index"}}
+        transform: {$ref: "#/components/schemas/Transform"}
+        fields:
+          description: The columns wanted, in order, from the keys of the reply's rows
+          oneOf: [{type: array, items: {type: string}}, {type: string}]
+        format:
+          description: |
+            `Accept` selects one too. `npy` is one structured array, and `raw` the same records
+            with no header. Records are packed and little-endian: a flag is one byte, an index
+            int32, `id` int64, `point` float64 and other reals float32. Outside JSON, a miss has an
+            infinite `distance`, indices of -1 and NaN for the rest.
+          type: string
+          enum: [json, npy, raw, csv, ply]
+          default: json
+        precision:
+          description: One type for all reals
+          type: string
+          enum: [float32, float64]
+        vectors:
+          description: How JSON replies write vectors and quaternions
+          type: string
+          enum: [arrays, objects]
+          default: arrays
+    Surface:
+      description: The fields of any row that lies on the surface
+      type: object
+      properties:
+        point: {$ref: "#/components/schemas/Vector", description: World position}
+        normal:
+          $ref: "#/components/schemas/Vector"
+          description: Unit, by the right-hand rule over the winding; kept outward under a mirror
+        smooth_normal:
+          $ref: "#/components/schemas/Vector"
+          description: The file's vertex normals interpolated, or angle-weighted ones
+        triangle: {$ref: "#/components/schemas/Index"}
+        face: {$ref: "#/components/schemas/Index", description: The polygon's index in the file}
+        group: {type: integer, description: "An index into the mesh's `groups`, or -1"}
+        instance: {$ref: "#/components/schemas/Index", description: A default field on a scene}
+        vertices:
+          description: The triangle's vertex indices
+          type: array
+          items: {$ref: "#/components/schemas/Index"}
+          minItems: 3
+          maxItems: 3
+        barycentric: {$ref: "#/components/schemas/Triple", description: The weights of those three}
+        uv:
+          description: Interpolated; a 422 if the mesh has none
+          oneOf:
+            - $ref: "#/components/schemas/Pair"
+            - type: object
+              required: [x, "y"]
+              properties: {x: {type: number}, "y": {type: number}}
+        color: {$ref: "#/components/schemas/Numbers", description: "Likewise, each from 0 to 1"}
+
+    RaycastRequest:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Query"}]
+      unevaluatedProperties: false
+      properties:
+        rays:
+          description: Objects, or rows of origin and direction, nested or flat
+          type: array
+          items:
+            oneOf:
+              - $ref: "#/components/schemas/Ray"
+              - $ref: "#/components/schemas/Sextuple"
+              - type: number
+        origins: {$ref: "#/components/schemas/Vectors"}
+        directions: {$ref: "#/components/schemas/Vectors", description: Of any length but zero}
+        targets: {$ref: "#/components/schemas/Vectors", description: Where the rays end}
+        camera: {$ref: "#/components/schemas/Camera"}
+        min_distance:
+          description: Inclusive, for all rays or for each
+          oneOf: &distances
+            - $ref: "#/components/schemas/Distance"
+            - {type: array, items: {$ref: "#/components/schemas/Distance"}}
+          default: 0
+        max_distance:
+          description: Inclusive, for all rays or for each
+          oneOf: *distances
+        skip_self:
+          description: Ignores triangles within rounding error of the origin or the target
+          type: boolean
+          default: false
+        cull: {type: string, enum: [none, back, front], default: none}
+        mode:
+          description: |
+            - `closest`: ties go to the lower instance, then triangle.
+            - `any`: the field `hit` alone.
+            - `count`: the field `count`. A crossing through a shared edge or vertex counts once.
+            - `all`: a row per crossing, by `ray` and then nearest first.
+          type: string
+          enum: [closest, any, count, all]
+          default: closest
+        max_hits: {type: integer, minimum: 1, description: The most rows for one ray in the mode `all`}
+    Ray:
+      type: object
+      additionalProperties: false
+      properties:
+        origin: {$ref: "#/components/schemas/Vector"}
+        direction: {$ref: "#/components/schemas/Vector"}
+        target: {$ref: "#/components/schemas/Vector"}
+        min_distance: {$ref: "#/components/schemas/Distance"}
+        max_distance: {$ref: "#/components/schemas/Distance"}
+    Camera:
+      description: A ray through the centre of each pixel, row by row from the top left
+      type: object
+      required: [position, target, width, height]
+      additionalProperties: false
+      properties:
+        position: {$ref: "#/components/schemas/Vector"}
+        target: {$ref: "#/components/schemas/Vector"}
+        up: {$ref: "#/components/schemas/Vector", description: "By default +y, or -z when looking along y"}
+        width: {type: integer, minimum: 1}
+        height: {type: integer, minimum: 1}
+        fov: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 180, description: Vertical degrees}
+        ortho_height: {type: number, exclusiveMinimum: 0, description: For parallel rays}
+    RayRow:
+      description: |
+        By default `hit`, `distance`, `point`, `normal`, `triangle` and `barycentric`.
+        A miss is `{"hit": false}`.
+      type: object
+      allOf: [{$ref: "#/components/schemas/Surface"}]
+      unevaluatedProperties: false
+      properties:
+        hit: {type: boolean}
+        distance: {$ref: "#/components/schemas/Distance", description: Euclidean}
+        front: {type: boolean, description: Whether the ray met the side that the normal faces}
+        depth: {type: number, description: "Along the axis of the `camera`"}
+        ray: {$ref: "#/components/schemas/Index", description: In the mode `all`}
+        count: {$ref: "#/components/schemas/Index", description: In the mode `count`}
+
+    ScatterRequest:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Query"}]
+      unevaluatedProperties: false
+      properties:
+        count: {type: integer, minimum: 0, description: Points that come back after all filters}
+        density: {type: number, minimum: 0, description: "Points per unit of area, before spacing"}
+        min_distance:
+          $ref: "#/components/schemas/Distance"
+          description: In a straight line. If `count` does not fit, fewer come back, with a warning.
+        seed: {$ref: "#/components/schemas/Seed"}
+        distribution:
+          description: "`even` is blue noise, of exactly `count` points"
+          type: string
+          enum: [random, even]
+          default: random
+        up: {$ref: "#/components/schemas/Vector", default: [0, 1, 0]}
+        slope: {$ref: "#/components/schemas/Interval", description: Degrees from `up`}
+        height: {$ref: "#/components/schemas/Interval", description: Along `up`}
+        groups: {type: array, items: {type: string}, description: The only groups to use}
+        weights: {$ref: "#/components/schemas/Weights"}
+        avoid:
+          type: array
+          items:
+            description: A ball around a `point`, or a tube along a `path`
+            type: object
+            required: [radius]
+            additionalProperties: false
+            properties:
+              point: {$ref: "#/components/schemas/Vector"}
+              path: {$ref: "#/components/schemas/Vectors"}
+              radius: {$ref: "#/components/schemas/Distance"}
+        exposed:
+          description: Drops surface that is sealed inside other parts
+          type: boolean
+          default: false
+        region:
+          $ref: "#/components/schemas/Box"
+          description: |
+            A tile: exactly the points that the same request without it puts there. `min` is
+            inclusive and `max` exclusive.
+        orient:
+          description: Adds the fields `rotation` and `scale`
+          type: object
+          additionalProperties: false
+          properties:
+            align:
+              description: How far `up` tilts toward the normal, after the yaw
+              type: number
+              minimum: 0
+              maximum: 1
+              default: 0
+            yaw: {$ref: "#/components/schemas/Pair", description: A range of degrees about `up`}
+            scale: {$ref: "#/components/schemas/Pair", description: A range}
+    Weights:
+      description: One of these, to multiply the density
+      type: object
+      additionalProperties: false
+      properties:
+        vertex: {$ref: "#/components/schemas/Numbers"}
+        triangle: {$ref: "#/components/schemas/Numbers"}
+        color: {type: string, enum: [r, g, b, a], description: A channel of the vertex colours}
+        map:
+          description: A bilinear picture with its first row and column at `min`, and 0 outside
+          type: object
+          required: [min, max, values]
+          additionalProperties: false
+          properties:
+            axes: {type: string, pattern: "^[xyz]{2}$", description: "Along a row, then across rows"}
+            min: {$ref: "#/components/schemas/Pair"}
+            max: {$ref: "#/components/schemas/Pair"}
+            values: {type: array, items: {$ref: "#/components/schemas/Numbers"}}
+    Scatter:
+      type: object
+      required: [count, warnings, points]
+      additionalProperties: false
+      properties:
+        count: {type: integer}
+        area:
+          description: Of the triangles that `slope` and `groups` leave; absent with `region`
+          type: number
+        warnings: {type: array, items: {type: string}}
+        points: {type: array, items: {$ref: "#/components/schemas/ScatterRow"}}
+    ScatterRow:
+      description: By default `point`, `normal`, `triangle` and `barycentric`
+      type: object
+      allOf: [{$ref: "#/components/schemas/Surface"}]
+      unevaluatedProperties: false
+      properties:
+        id: {type: integer, minimum: 0, maximum: 9007199254740991, description: Stable for a point}
+        rotation: {$ref: "#/components/schemas/Quaternion"}
+        scale: {type: number}
+
+    OcclusionRequest:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Query"}]
+      unevaluatedProperties: false
+      properties:
+        points:
+          description: Vectors, rows of point and normal, or a reply's rows. Vertices by default.
+          anyOf: &points
+            - $ref: "#/components/schemas/Vectors"
+            - $ref: "#/components/schemas/Rows"
+            - {type: array, items: {$ref: "#/components/schemas/Surface"}}
+        normals: {$ref: "#/components/schemas/Vectors"}
+        samples: {type: integer, minimum: 1, default: 256, description: Rays for each row}
+        max_distance: {$ref: "#/components/schemas/Distance", description: Nothing beyond it blocks}
+        seed: {$ref: "#/components/schemas/Seed"}
+        directions:
+          $ref: "#/components/schemas/Vectors"
+          description: Toward light sources, in place of samples. Those behind a normal are blocked.
+        weights: {$ref: "#/components/schemas/Numbers", description: One for each direction}
+        cosine:
+          description: Multiplies each direction's weight by its cosine to the normal
+          type: boolean
+          default: false
+    OcclusionRow:
+      description: By default `occlusion`
+      type: object
+      additionalProperties: false
+      properties:
+        occlusion:
+          description: |
+            The cosine-weighted share of the hemisphere that is blocked, or with `directions`,
+            blocked weight over total weight. 0 is open sky.
+          type: number
+          minimum: 0
+          maximum: 1
+        bent_normal: {$ref: "#/components/schemas/Vector", description: The mean open direction}
+
+    NearestRequest:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Query"}]
+      unevaluatedProperties: false
+      properties:
+        points:
+          description: Vectors, or a reply's rows
+          anyOf: *points
+        max_distance:
+          description: Beyond it, a row is a miss
+          oneOf: *distances
+    NearestRow:
+      description: |
+        By default `hit`, `distance`, `point`, `normal`, `triangle` and `barycentric`.
+        A miss is `{"hit": false}`.
+      type: object
+      allOf: [{$ref: "#/components/schemas/Surface"}]
+      unevaluatedProperties: false
+      properties:
+        hit: {type: boolean}
+        distance: {$ref: "#/components/schemas/Distance"}
+        inside: {type: boolean, description: Whether the winding number is above a half}
+        signed_distance: {type: number, description: Negative inside}
+
+    InterpolateRequest:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Query"}]
+      unevaluatedProperties: false
+      properties:
+        triangles: {type: array, items: {$ref: "#/components/schemas/Index"}}
+        barycentrics:
+          $ref: "#/components/schemas/Rows"
+          description: Three weights a row, which are divided by their sum
+        points:
+          description: In place of those, rows with `triangle`, `barycentric` and maybe `instance`
+          type: array
+          items: {$ref: "#/components/schemas/Surface"}
+    InterpolateRow:
+      description: By default `point` and `normal`
+      type: object
+      allOf: [{$ref: "#/components/schemas/Surface"}]
+      unevaluatedProperties: false
