@@ -53,9 +53,9 @@ class Geometry:
                        **_common(fields, transform, exclude, precision))
         shape: tuple[int, ...]
         if camera is not None:
-            table = _wire.from_npy(self._post("/raycast", dict(
+            table = self._ask("/raycast", dict(
                 options, camera=camera, origins=origins, directions=directions, targets=targets,
-                min_distance=min_distance, max_distance=max_distance)).body)
+                min_distance=min_distance, max_distance=max_distance))
             shape = (-1, int(camera["width"]))
         else:
             if origins is None:
@@ -117,10 +117,8 @@ class Geometry:
         if (points is None) != (normals is None):
             raise TypeError("occlusion needs both points and normals, or neither")
         if points is None:
-            return _wire.from_npy(self._post("/occlusion", options).body)
-        rays = (samples or DEFAULT_SAMPLES) if directions is None else np.size(directions) // 3
-        batch = Batch("points", {"point": Column(points), "normal": Column(normals)})
-        return self._run("/occlusion", options, batch, int(rays)).reshape(batch.shape)
+            return self._occlude_vertices(options)
+        return self._occlude_points(options, points, normals)
 
     def nearest(
         self, points: ArrayLike, *, max_distance: float | None = None,
@@ -144,6 +142,35 @@ class Geometry:
         options = _common(fields, transform, exclude, precision)
         return self._run("/interpolate", options, batch).reshape(batch.shape)
 
+    def _occlude_points(self, options: Mapping[str, Any], points: ArrayLike,
+                        normals: ArrayLike | None) -> Table:
+        directions = options["directions"]
+        samples = options["samples"] or (
+            DEFAULT_SAMPLES if directions is None else np.size(directions) // 3)
+        batch = Batch("points", {"point": Column(points), "normal": Column(normals)})
+        return self._run("/occlusion", options, batch, int(samples)).reshape(batch.shape)
+
+    def _occlude_vertices(self, options: Mapping[str, Any]) -> Table:
+        """Fetches the vertices and sends them back as points, so that the work can be split."""
+        no_rays = dict(options, samples=1, max_distance=0, directions=None, weights=None,
+                       cosine=None)
+        table = self._ask("/occlusion", no_rays)
+        names = table.dtype.names or ()
+        traced = [name for name in names if name in ("occlusion", "bent_normal")]
+        if "color" in names or not traced:  # given points have no colour of their own
+            return self._ask("/occlusion", options)
+        vertices = self._ask("/occlusion",
+                             dict(no_rays, fields="point,normal", precision="float64"))
+        facing = vertices["normal"].any(axis=1)
+        answers = self._occlude_points(dict(options, fields=traced), vertices["point"][facing],
+                                       vertices["normal"][facing])
+        for name in traced:
+            table[name][facing] = answers[name]
+        return table
+
+    def _ask(self, path: str, options: Mapping[str, Any]) -> Table:
+        return _wire.from_npy(self._post(path, options).body)
+
     def _post(self, path: str, options: Mapping[str, Any]) -> Reply:
         """Sends the options as JSON. An ID goes in the URL, where a proxy can route by it."""
         body = _wire.given({"format": "npy", **self._subject, **options})
@@ -157,11 +184,11 @@ class Geometry:
         def ask(records: Table) -> Table:
             if len(target) <= LONGEST_URL:
                 reply = self._transport.request("POST", target, _wire.to_npy(records))
-            else:  # Options that a URL cannot hold need a JSON body, so the rows go there too.
-                names = records.dtype.names or ()
-                rows = [dict(zip(names, row)) for row in zip(*(records[n].tolist() for n in names))]
-                reply = self._post(path, {**options, batch.key: rows})
-            return _wire.from_npy(reply.body)
+                return _wire.from_npy(reply.body)
+            # Options that a URL cannot hold need a JSON body, so the rows go there too.
+            names = records.dtype.names or ()
+            rows = [dict(zip(names, row)) for row in zip(*(records[n].tolist() for n in names))]
+            return self._ask(path, {**options, batch.key: rows})
 
         return batch.run(ask, samples, path.lstrip("/"), self._progress)
 

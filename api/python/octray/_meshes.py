@@ -67,6 +67,8 @@ def _arrays_of(source: Any) -> dict[str, Any]:
     if isinstance(source, Mapping):
         if unknown := source.keys() - {*PROPERTIES, "triangles"}:
             raise ValueError(f"a mesh has triangles, {', '.join(PROPERTIES)}, but not {unknown}")
+        if "vertices" not in source:
+            raise ValueError("a mesh needs vertices")
         return dict(source)
     if isinstance(source, tuple) and len(source) == 2:
         return {"vertices": source[0], "triangles": source[1]}

@@ -1,0 +1,70 @@
+"""Stands before a daemon as a proxy would, records what passes, and fails when it is told to."""
+import http.server
+import threading
+import time
+import urllib.parse
+from dataclasses import dataclass
+from typing import Any
+
+from .daemon import Endpoint, Reply
+
+DROP = "closes the connection without a reply"
+CUT = "closes the connection halfway through the reply"
+LEAVE = "replies, and then closes the connection without saying so"
+
+
+@dataclass
+class Passage:
+    method: str
+    path: str
+    query: dict[str, str]
+    body: bytes
+    client_port: int
+    time: float
+
+
+class Relay(Endpoint):
+    """Each request takes the first of `faults`: DROP, CUT, LEAVE, None, or (status, headers)."""
+
+    def __init__(self, daemon: Endpoint) -> None:
+        self.passages: list[Passage] = []
+        self.faults: list[Any] = []
+        self.daemon = daemon
+        handler = type("Handler", (_Handler,), {"relay": self})
+        self._server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
+        super().__init__(self._server.server_port)
+
+    def __enter__(self) -> "Relay":
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class _Handler(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    relay: Relay
+
+    def do_GET(self) -> None:
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        path, _, query = self.path.partition("?")
+        self.relay.passages.append(Passage(self.command, path, dict(urllib.parse.parse_qsl(query)),
+                                           body, self.client_address[1], time.monotonic()))
+        fault = self.relay.faults.pop(0) if self.relay.faults else None
+        self.close_connection = fault in (DROP, CUT, LEAVE)
+        if fault == DROP:
+            return
+        reply = (Reply(*fault, b"<h1>No</h1>") if isinstance(fault, tuple)  # type: ignore
+                 else self.relay.daemon.request(self.command, self.path, body or None))
+        self.send_response_only(reply.status)
+        for name, value in reply.headers.items():
+            if name.lower() not in ("content-length", "connection", "transfer-encoding"):
+                self.send_header(name, value)
+        self.send_header("Content-Length", str(len(reply.body)))
+        self.end_headers()
+        self.wfile.write(reply.body[:len(reply.body) // 2] if fault == CUT else reply.body)
+
+    do_POST = do_DELETE = do_GET
