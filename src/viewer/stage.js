@@ -7,6 +7,7 @@ import { fieldsFor, shade } from './shading.js';
 
 const DRAFT_MILLISECONDS = 40; // what a frame should take while the camera moves
 const FEWEST_PIXELS = 20_000, MOST_PIXELS = 2_000_000;
+const SHARP_DRAFTS = 50; // the most pixels of a sharp frame, in drafts, so a slow link gets fewer
 const REST_MILLISECONDS = 120; // how long the camera is still before a sharp frame is traced
 
 export class Stage {
@@ -93,7 +94,7 @@ export class Stage {
       setTimeout(resolve, REST_MILLISECONDS);
       signal.onabort = resolve;
     });
-    await this.#trace(this.#sharpPixels, signal);
+    await this.#trace(Math.min(SHARP_DRAFTS * this.#draftPixels, this.#sharpPixels), signal);
   }
 
   #recover(error) {

@@ -1,0 +1,129 @@
+"""Runs the programs in the manual as they are printed, and checks what they compute."""
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import octray
+from harness import shapes
+from harness.daemon import PATIENCE, ROOT
+
+ADDRESS = "http://127.0.0.1:8080"
+
+
+@pytest.fixture(scope="module")
+def sample():
+    mesh = shapes.terrain(128, 16)
+    lines = [*(f"v {x:g} {y:.4f} {z:g}" for x, y, z in mesh["vertices"]),
+             *(f"f {a} {b} {c}" for a, b, c in mesh["triangles"] + 1)]
+    return "\n".join(lines).encode()
+
+
+@pytest.fixture
+def terrain(daemon, sample, tmp_path, monkeypatch):
+    """Leaves things as `./dev run` does, in a folder of their own."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/sample.obj").write_bytes(sample)
+    with octray.Client(daemon.url) as client:
+        yield client.upload(sample)
+
+
+@pytest.fixture
+def printed(daemon, terrain):
+    def code(page, language, heading=None):
+        """The code blocks of a page or of one section, aimed at the test's daemon."""
+        text = (ROOT / "docs" / page).read_text()
+        if heading:
+            text = text.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+        blocks = re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+        assert blocks
+        return "".join(blocks).replace("Client()", f"Client({ADDRESS!r})").replace(
+            ADDRESS, daemon.url)
+    return code
+
+
+def variables(program):
+    names = {}
+    exec(program, names)
+    return names
+
+
+def run(*command, **options):
+    done = subprocess.run(command, text=True, capture_output=True, timeout=PATIENCE, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_guide_to_the_client(printed, capsys):
+    made = variables(printed("python.md", "python"))
+    assert made["hits"]["point"][:, ::2] == pytest.approx(made["above"][:, ::2], abs=1e-4)
+    assert made["depth"].shape == (240, 320) and np.isfinite(made["depth"]).any()
+    assert "[4. 5.] [1 0]\n422 " in capsys.readouterr().out
+
+
+def test_baking_darkens_valleys(printed, terrain):
+    variables(printed("recipes.md", "python", "Bake occlusion"))
+    occlusion = np.load("occlusion.npy")
+    height = terrain.occlusion(fields="point", samples=1)["point"][:, 1]
+    assert np.corrcoef(height, occlusion)[0, 1] < -0.3
+
+    run("sh", "-ec", printed("recipes.md", "sh", "Bake occlusion"))
+    with open("baked.ply", "rb") as file:
+        header = file.read(1000).split(b"end_header")[0].decode()
+    assert f"element face {terrain.summary['triangles']}\n" in header and " red\n" in header
+
+
+def test_the_forest_keeps_its_rules(printed):
+    made = variables(printed("recipes.md", "python", "Plant a forest"))
+    trees = made["spots"]["point"]
+    gaps = np.linalg.norm(trees[:, None] - trees, axis=-1) + 3 * np.eye(len(trees))
+    assert len(trees) > 100 and gaps.min() >= 3
+    assert np.linalg.norm(trees[:, None] - made["road"], axis=-1).min() >= 5
+    assert made["spots"]["normal"][:, 1].min() >= np.cos(np.radians(30.001))
+    from_above = made["forest"].raycast(trees + [0, 99, 0], [0, -1, 0])
+    assert from_above["instance"].tolist() == list(range(1, len(trees) + 1))
+    assert Image.open("forest.png").size == (640, 400)
+
+
+def test_lidar_returns_lie_on_the_ground(printed, terrain):
+    made = variables(printed("recipes.md", "python", "Simulate a lidar"))
+    cloud = np.loadtxt("scan.xyz")
+    assert made["scan"].shape == (32, 1024) and len(cloud) > 5000
+    assert terrain.nearest(cloud[:, :3])["distance"].max() < 1e-3
+    assert np.linalg.norm(cloud[:, :3] - made["sensor"], axis=1) == pytest.approx(
+        made["returns"]["distance"], abs=2e-3)
+
+
+def test_south_slopes_get_more_sun(printed):
+    made = variables(printed("recipes.md", "python", "Count sun hours"))
+    sunset = np.degrees(np.arccos(np.tan(np.radians(48)) * np.tan(np.radians(23.44)))) / 15
+    assert made["daylight"] == pytest.approx(2 * sunset, abs=1 / 6)
+    assert np.linalg.norm(made["sun"], axis=1) == pytest.approx(1)
+    southward, hours = made["plots"]["normal"][:, 2], made["hours"]
+    assert hours[southward > 0.3].mean() > 2 * hours[southward < -0.3].mean()
+
+
+def expected_output(terrain):
+    middle = terrain.bounds.mean(axis=0)
+    height = terrain.raycast(middle + [0, 1000, 0], [0, -1, 0])["point"][0, 1]
+    return f"The ground is at y = {height:.2f}\n100000 of 100000 rays hit\n"
+
+
+def test_javascript(printed, terrain, tmp_path):
+    (tmp_path / "rays.mjs").write_text(printed("languages.md", "js"))
+    assert run("node", "rays.mjs") == expected_output(terrain)
+
+
+@pytest.mark.skipif(not shutil.which("dotnet"), reason="the .NET SDK is not installed")
+def test_csharp(printed, terrain, tmp_path):
+    env = {**os.environ, "DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1",
+           "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1", "LC_ALL": "C"}
+    run("dotnet", "new", "console", "-o", "rays", "--no-restore", "--no-update-check", env=env)
+    (tmp_path / "rays/Program.cs").write_text(printed("languages.md", "csharp"))
+    run("dotnet", "build", "rays", "--source", tmp_path, "--disable-build-servers", env=env)
+    assert run("dotnet", "run", "--no-build", "--project", "rays", env=env) == expected_output(terrain)
