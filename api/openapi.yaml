@@ -84,6 +84,7 @@ paths:
           "403": {$ref: "#/components/responses/Forbidden"}
           "500": {$ref: "#/components/responses/Failed"}
           "503": {$ref: "#/components/responses/Unavailable"}
+          "504": {$ref: "#/components/responses/PastDeadline"}
           default: {$ref: "#/components/responses/Other"}
     get:
       tags: [Meshes]
@@ -708,14 +709,14 @@ components:
     width:
       name: width
       in: query
-      description: In pixels
-      schema: {type: integer, minimum: 1, default: 512}
+      description: In pixels. One side alone gives a square.
+      schema: {type: integer, minimum: 1, maximum: 4096, default: 512}
       example: 64
     height:
       name: height
       in: query
-      description: In pixels
-      schema: {type: integer, minimum: 1, default: 512}
+      description: In pixels. One side alone gives a square.
+      schema: {type: integer, minimum: 1, maximum: 4096, default: 512}
       example: 48
     up:
       name: up
@@ -790,11 +791,17 @@ components:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
     Unavailable:
-      description: The daemon is overloaded or stopping, or the work passed its deadline.
+      description: The daemon is overloaded or stopping. The same request may work later.
       headers:
         Retry-After:
+          required: true
           description: Seconds to wait before trying again
           schema: {type: integer}
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    PastDeadline:
+      description: The work took longer than `--deadline`. Ask for less at a time.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
@@ -804,7 +811,7 @@ components:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
     Other:
-      description: Any other refusal, such as a 405
+      description: Any other refusal, such as a 405 or a 408
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
@@ -822,6 +829,24 @@ components:
         code:
           description: The kind of fault, for programs
           type: string
+          oneOf:
+            - {const: malformed, description: "400: the body cannot be parsed"}
+            - {const: unauthorized, description: "401: the token is missing or wrong"}
+            - {const: read_only, description: "403: the token cannot add or delete"}
+            - {const: foreign_origin, description: "403: `--cors-origin` lacks the page's origin"}
+            - {const: foreign_host, description: "403: `--allow-host` lacks the host name"}
+            - {const: not_found, description: "404: no such route, mesh or scene"}
+            - {const: method_not_allowed, description: "405: `Allow` lists the path's methods"}
+            - {const: client_timeout, description: "408: the body came too slowly"}
+            - {const: too_large, description: "413: past the limit that `limit` names"}
+            - {const: unsupported, description: "415: a format or encoding that is not read"}
+            - {const: invalid, description: "422: it parses, but is wrong"}
+            - {const: damaged, description: "500: a stored file fails its check; add it again"}
+            - {const: internal, description: "500: the operating system failed"}
+            - {const: overloaded, description: "503: the queue or the memory budget is full"}
+            - {const: shutting_down, description: "503: the daemon is stopping"}
+            - {const: deadline_exceeded, description: "504: the work passed `--deadline`"}
+            - {const: disk_full, description: "507: the disk or `--store-size` is used up"}
         pointer: {type: string, description: "The place in the request, as RFC 6901 writes it"}
         line: {type: integer, minimum: 1, description: The place in a text file}
         offset: {type: integer, minimum: 0, description: The place in bytes}
@@ -1057,7 +1082,7 @@ components:
             - type: object
               required: [x, "y"]
               properties: {x: {type: number}, "y": {type: number}}
-        color: {$ref: "#/components/schemas/Numbers", description: "Likewise, each from 0 to 1"}
+        color: {$ref: "#/components/schemas/Quadruple", description: "Likewise; RGBA, from 0 to 1"}
 
     RaycastRequest:
       type: object
@@ -1120,7 +1145,12 @@ components:
         up: {$ref: "#/components/schemas/Vector", description: "By default +y, or -z when looking along y"}
         width: {type: integer, minimum: 1}
         height: {type: integer, minimum: 1}
-        fov: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 180, description: Vertical degrees}
+        fov:
+          description: Vertical, in degrees
+          type: number
+          exclusiveMinimum: 0
+          exclusiveMaximum: 180
+          default: 60
         ortho_height: {type: number, exclusiveMinimum: 0, description: For parallel rays}
     RayRow:
       description: |
@@ -1266,6 +1296,12 @@ components:
           minimum: 0
           maximum: 1
         bent_normal: {$ref: "#/components/schemas/Vector", description: The mean open direction}
+        point: {$ref: "#/components/schemas/Vector"}
+        normal: {$ref: "#/components/schemas/Vector", description: Zero if a vertex has none}
+        color:
+          $ref: "#/components/schemas/Quadruple"
+          description: The vertex's colour, or white, darkened by the occlusion
+        instance: {$ref: "#/components/schemas/Index", description: A default for a scene's vertices}
 
     NearestRequest:
       type: object
@@ -1275,9 +1311,7 @@ components:
         points:
           description: Vectors, or a reply's rows
           anyOf: *points
-        max_distance:
-          description: Beyond it, a row is a miss
-          oneOf: *distances
+        max_distance: {$ref: "#/components/schemas/Distance", description: Beyond it is a miss}
     NearestRow:
       description: |
         By default `hit`, `distance`, `point`, `normal`, `triangle` and `barycentric`.

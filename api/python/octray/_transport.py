@@ -62,10 +62,8 @@ class Transport:
             else:
                 if reply.status < 300:
                     return reply
-                error = _refusal(reply)
-                # Work that passed the deadline once would pass it again.
-                if last or reply.status not in (502, 503) or error.code == "deadline_exceeded":
-                    raise error
+                if last or reply.status not in (502, 503):
+                    raise _refusal(reply)
                 pause = _asked_pause(reply.headers.get("Retry-After", ""), pause)
             time.sleep(pause)
             attempt += 1

@@ -1,0 +1,71 @@
+"""Real refusals have the status, headers and shape that the document gives them."""
+import pytest
+
+from contract.document import DOCUMENT, OPERATIONS, check, resolved
+from harness import shapes
+from harness.daemon import Daemon
+
+WRITER, READER = "w" * 32, "r" * 32
+UNKNOWN = "0" * 64
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
+@pytest.fixture(scope="module")
+def guarded(tmp_path_factory):
+    tokens = tmp_path_factory.mktemp("access") / "tokens"
+    tokens.write_text(f"{WRITER}\n{READER} read-only\n")
+    with Daemon("--token-file", tokens, "--max-body", "1K") as running:
+        yield running
+
+
+@pytest.mark.parametrize("method, path", OPERATIONS)
+def test_each_route_refuses_as_documented(guarded, method, path):
+    def status(headers, body=None, **query):
+        reply = guarded.request(method, path.format(id=UNKNOWN), body, headers, **query)
+        if method != "HEAD":
+            check(method, path, reply)
+        return reply.status
+
+    operation = OPERATIONS[method, path]
+    assert (status({}) == 401) == (operation.get("security") != [])
+    assert (status(bearer(READER)) == 403) == (
+        method == "DELETE" or (method == "POST" and operation["tags"] != ["Queries"]))
+    status({**bearer(WRITER), "Origin": "https://elsewhere.example"})
+    status(bearer(WRITER), misspelt=1)
+    if "{id}" in path:
+        assert status(bearer(WRITER)) == 404
+    if method == "POST":
+        assert status(bearer(WRITER), "{") == 400
+        assert status(bearer(WRITER), " " * 2000) == 413
+        status(bearer(WRITER), b"PK\3\4" + bytes(99))
+
+
+@pytest.mark.parametrize("path", DOCUMENT["paths"])
+def test_other_methods_are_told_the_documented_ones(daemon, path):
+    reply = daemon.request("PUT", path.format(id=UNKNOWN))
+    methods = {method for method, documented in OPERATIONS if documented == path}
+    assert reply.problem(405)["code"] == "method_not_allowed"
+    assert set(reply.headers["Allow"].split(", ")) - {"HEAD", "OPTIONS"} == methods - {"HEAD"}
+
+
+@pytest.mark.parametrize("name, flags, path, request_body", [
+    ("Malformed", [], "/raycast", '{"rays": [}'),
+    ("NotFound", [], "/raycast", {"mesh": "0123456789ab", "rays": []}),
+    ("TooLarge", ["--max-rows", 1000], "/scatter", {"count": 2000}),
+    ("Unsupported", [], "/meshes", b"Kaydara FBX Binary  \0\x1a\0" + bytes(99)),
+    ("Invalid", [], "/raycast", {"rays": [{"origin": [0, 0, 1], "direction": [0, 0, 0]}]}),
+    ("PastDeadline", ["--deadline", 0.5], "/occlusion", {"samples": 10 ** 9}),
+    ("StoreFull", ["--store-size", "64K"], "/meshes", shapes.as_ply(shapes.torus(99, 99))),
+], ids=lambda value: value if isinstance(value, str) and value.isalpha() else "")
+def test_the_example_errors_are_real(name, flags, path, request_body):
+    with Daemon(*flags) as daemon:
+        square = daemon.upload(shapes.SQUARE)
+        body = {"mesh": square, **request_body} if isinstance(request_body, dict) else request_body
+        reply = daemon.post(path, body)
+    media = check("POST", path, reply)
+    assert media is resolved(DOCUMENT["components"]["responses"][name])["content"][
+        "application/problem+json"]
+    assert {**reply.json(), "detail": ""} == {**media["example"], "detail": ""}

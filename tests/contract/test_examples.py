@@ -1,0 +1,53 @@
+"""The document's examples are sent to the daemon, and must get the replies that it shows."""
+import jsonschema
+import pytest
+
+from contract.document import DOCUMENT, OPERATIONS, SCHEMAS, check, resolved, validate
+from harness.daemon import Daemon
+
+
+def requests_of(operation):
+    """Each example's name, schema and body; or one request with no body."""
+    content = operation.get("requestBody", {}).get("content", {})
+    return [(name, media.get("schema", {}), example["value"]) for media in content.values()
+            for name, example in media.get("examples", {}).items()] or [(None, {}, None)]
+
+
+def send(daemon, method, path, body):
+    examples = {each["name"]: each["example"]
+                for each in map(resolved, OPERATIONS[method, path]["parameters"])
+                if "example" in each}
+    return daemon.request(method, path.format(id=examples.pop("id", None)), body, **examples)
+
+
+def comparable(value):
+    """Without the octree's figures, which change whenever it is tuned."""
+    return {key: member for key, member in value.items() if key != "octree"}
+
+
+@pytest.mark.parametrize("method, path", OPERATIONS)
+def test_the_examples_get_their_replies(method, path):
+    with Daemon() as daemon:
+        for collection in ("/meshes", "/scenes"):
+            if (method, path) == ("POST", collection):
+                break
+            send(daemon, "POST", collection, requests_of(OPERATIONS["POST", collection])[0][2]).ok()
+        for name, schema, body in requests_of(OPERATIONS[method, path]):
+            validate(body, schema)
+            reply = send(daemon, method, path, body).ok()
+            for shown, example in check(method, path, reply).get("examples", {}).items():
+                if name in (shown, None):
+                    assert comparable(reply.json()) == comparable(resolved(example)["value"])
+
+
+def test_the_daemon_serves_this_document(daemon):
+    assert daemon.get("/openapi.json").ok().json() == DOCUMENT
+
+
+@pytest.mark.parametrize("schema, value", [
+    ("RayRow", {"hit": True, "distanse": 1}), ("RayRow", {"point": [1, 2]}),
+    ("ScatterRequest", {"rays": []}), ("Problem", {"status": 422}),
+])
+def test_the_schemas_reject_what_is_wrong(schema, value):
+    with pytest.raises(jsonschema.ValidationError):
+        validate(value, SCHEMAS[schema])
