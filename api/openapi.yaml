@@ -355,7 +355,7 @@ paths:
               crossings:
                 summary: Every crossing of a scene
                 value:
-                  scene: "000000000000"
+                  scene: 2beab0e37a4f
                   rays: [[0.75, 0.25, 5, 0, 0, -1]]
                   mode: all
                   fields: [ray, distance, instance]
@@ -482,7 +482,7 @@ paths:
               sun:
                 summary: Three weighted sun directions, of which the upper floor blocks one
                 value:
-                  scene: "000000000000"
+                  scene: 2beab0e37a4f
                   points: [[0.75, 0.25, 0]]
                   normals: [0, 0, 1]
                   directions: [[0, 0, 1], [1, 0, 1], [-1, 0, 1]]
@@ -604,10 +604,11 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [status]
+                required: [status, version]
                 additionalProperties: false
                 properties:
                   status: {const: ok}
+                  version: {type: string}
         <<: &public
           "403": {$ref: "#/components/responses/Forbidden"}
           "503": {$ref: "#/components/responses/Unavailable"}
@@ -688,7 +689,7 @@ components:
       in: path
       required: true
       schema: {$ref: "#/components/schemas/IdPrefix"}
-      example: "000000000000"
+      example: 2beab0e37a4f
     name:
       name: name
       in: query
@@ -743,9 +744,28 @@ components:
 
   examples:
     square:
-      value: {id: 72cc44126169ddcce8464f93a6160b6d0eae52f098c568c60237825fc04ff76a}
+      value:
+        id: 72cc44126169ddcce8464f93a6160b6d0eae52f098c568c60237825fc04ff76a
+        name: example
+        format: obj
+        vertices: 4
+        triangles: 2
+        bounds: {min: [0, 0, 0], max: [1, 1, 0]}
+        area: 1
+        closed: false
+        groups: []
+        attributes: []
+        warnings: []
+        octree: {nodes: 1, leaves: 1, depth: 1, bytes: 656}
     floors:
-      value: {id: 72cc44126169ddcce8464f93a6160b6d0eae52f098c568c60237825fc04ff76a}
+      value:
+        id: 2beab0e37a4f1333f53081d4e6a3d52da45f1acb29a45ed2a196b67f76e5a73b
+        name: example
+        instances: 2
+        meshes: [72cc44126169ddcce8464f93a6160b6d0eae52f098c568c60237825fc04ff76a]
+        triangles: 4
+        bounds: {min: [0, 0, 0], max: [1, 1, 1]}
+        octree: {nodes: 1, leaves: 2, depth: 1, bytes: 576}
 
   responses:
     Malformed:
@@ -753,6 +773,13 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            status: 400
+            title: Bad Request
+            code: malformed
+            detail: "the JSON is malformed at line 1, offset 10: expected a value, but found '}'"
+            line: 1
+            offset: 10
     Unauthorized:
       description: The token is missing or wrong.
       headers:
@@ -770,21 +797,44 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            status: 404
+            title: Not Found
+            code: not_found
+            detail: there is no mesh 0123456789ab; POST /meshes adds one
+            pointer: /mesh
     TooLarge:
       description: The request passes a limit. `detail` names the flag that raises it.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            status: 413
+            title: Content Too Large
+            code: too_large
+            detail: the request has 2000 rows; the limit is 1000 (--max-rows sets this limit)
+            limit: rows
     Unsupported:
       description: The format is recognised but not read. `detail` says how to convert it.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            status: 415
+            title: Unsupported Media Type
+            code: unsupported
+            detail: this is an FBX file, which is not read; open it in Blender and export it as GLB
     Invalid:
       description: The request parses, but what it says is wrong.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            status: 422
+            title: Unprocessable Content
+            code: invalid
+            detail: rays[0].direction must not be zero
+            pointer: /rays/0/direction
     Failed:
       description: A stored file is damaged (upload it again), or the operating system failed.
       content:
@@ -805,11 +855,23 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            status: 504
+            title: Gateway Timeout
+            code: deadline_exceeded
+            detail: the work was stopped at its deadline of 0.5 seconds (--deadline sets this limit)
+            limit: deadline
     StoreFull:
       description: The disk is full, or the store has reached `--store-size`.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            status: 507
+            title: Insufficient Storage
+            code: disk_full
+            detail: the store has no room for 372614 more bytes (--store-size sets this limit)
+            limit: store
     Other:
       description: Any other refusal, such as a 405 or a 408
       content:

@@ -19,7 +19,7 @@ export function shade(records, view, { occlusion, colored }) {
   const normal = [0, 0, 0], ray = [0, 0, 0];
 
   for (let i = 0, at = 0; i < count; i++, at += stride) {
-    depths[i] = reals[at];
+    depths[i] = Number.isNaN(reals[at]) ? Infinity : reals[at];
     if (depths[i] === Infinity) continue;
     const x = (i % view.width - view.width / 2) / view.focal;
     const y = (view.height / 2 - i / view.width) / view.focal;

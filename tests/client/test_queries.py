@@ -49,8 +49,8 @@ def test_distances_may_be_for_all_rays_or_for_each(square):
 def test_a_camera_gives_an_image(square):
     camera = {"position": [1, 1, 3], "target": [1, 1, 0], "ortho_height": 2, "width": 4,
               "height": 2}
-    assert square.raycast(camera=camera, fields="depth")["depth"].tolist() == [
-        [np.inf] * 4, [np.inf, 3, np.inf, np.inf]]
+    np.testing.assert_array_equal(square.raycast(camera=camera, fields="depth")["depth"],
+                                  [[np.nan] * 4, [np.nan, 3, np.nan, np.nan]])
 
 
 def test_a_transform_is_parts_or_a_matrix(square):
@@ -108,7 +108,7 @@ def test_directions_and_exclusions_reach_occlusion(client, square):
 
 def test_options_too_long_for_a_url_still_work(client, square):
     stack = [(square, {"position": [0, 0, -level]}) for level in range(500)]
-    origins = np.random.default_rng(1).uniform(-1, 2, (40, 3)).astype(np.float32)
+    origins = np.random.default_rng(1).uniform(-0.2, 1.2, (40, 3)).astype(np.float32)
     limits = [np.inf, 9] * 20
     loose, stored = (scene.raycast(origins, DOWN, max_distance=limits, mode="all")
                      for scene in (client.compose(stack), client.create_scene(stack)))

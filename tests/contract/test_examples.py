@@ -3,7 +3,7 @@ import jsonschema
 import pytest
 
 from contract.document import DOCUMENT, OPERATIONS, SCHEMAS, check, resolved, validate
-from harness.daemon import Daemon
+from harness.daemon import ROOT, Daemon
 
 
 def requests_of(operation):
@@ -42,6 +42,12 @@ def test_the_examples_get_their_replies(method, path):
 
 def test_the_daemon_serves_this_document(daemon):
     assert daemon.get("/openapi.json").ok().json() == DOCUMENT
+
+
+def test_daemon_document_and_client_have_one_version(daemon):
+    version = daemon.get("/healthz").json()["version"]
+    assert DOCUMENT["info"]["version"] == version
+    assert f'\nversion = "{version}"\n' in (ROOT / "api/python/pyproject.toml").read_text()
 
 
 @pytest.mark.parametrize("schema, value", [

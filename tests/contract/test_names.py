@@ -61,7 +61,7 @@ def test_keys(daemon, painted, path, rest, place):
         body = {word: None}
         for step in reversed(place):
             body = [body] if step == 0 else {step: body}
-        return b"unknown key" not in daemon.post(path, {**rest, **body}, mesh=painted).body
+        return b"not a known key" not in daemon.post(path, {**rest, **body}, mesh=painted).body
 
     in_query_only = set() if place else {"input"}
     assert set(filter(known, WORDS | documented)) - in_query_only == documented

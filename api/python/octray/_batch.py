@@ -88,7 +88,7 @@ class Batch:
     def _renumbered(self, error: Error, first: int) -> Error:
         """The server counts rows from the start of a request; the user, from that of the batch."""
         place = re.compile(rf"((?:\brow |\b{self.key}[\[/]))(\d+)")
-        problem = dict(error.problem)
+        problem = {key: value for key, value in error.problem.items() if key != "offset"}
         for key in problem.keys() & {"detail", "pointer"}:
             problem[key] = place.sub(lambda found: f"{found[1]}{int(found[2]) + first}",
                                      problem[key], count=1)

@@ -66,7 +66,9 @@ class Client:
                 # An upload also heals a stored copy that is damaged.
                 if error.status not in (404, 500):
                     raise
-        target = _wire.target("/meshes", {"name": name or file_name})
+        name = name or file_name
+        # As JSON, or the server would read a name such as "null" as that value.
+        target = _wire.target("/meshes", {"name": name and _wire.to_json(name)})
         with Meter(self._progress, "upload", len(content)) as meter:
             reply = self._transport.request("POST", target, [content], meter.advance_to)
         return self._handle(Mesh, reply.json())
@@ -80,9 +82,8 @@ class Client:
 
     def create_scene(self, instances: Iterable[Instance], *, name: str | None = None) -> Scene:
         """Stores a scene of meshes, each alone or as (mesh, transform)."""
-        body = _wire.to_json({"instances": _described(instances)}).encode()
-        reply = self._transport.request("POST", _wire.target("/scenes", {"name": name}), [body])
-        return self._handle(Scene, reply.json())
+        body = _wire.to_json({"name": name, "instances": _described(instances)}).encode()
+        return self._handle(Scene, self._transport.request("POST", "/scenes", [body]).json())
 
     def compose(self, instances: Iterable[Instance]) -> Geometry:
         """As `create_scene`, for things that move: nothing is stored, and each query sends them."""
