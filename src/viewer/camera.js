@@ -3,6 +3,7 @@ import { add, cross, dot, length, scale, step, subtract, unit } from './vector.j
 
 const FOV = 35;
 const HALF_HEIGHT = Math.tan(FOV * Math.PI / 360); // of the view, one unit from the eye
+const MARGIN = 1.08;
 const STEEPEST = 1.55; // radians; at a right angle the view would be parallel to `up`
 
 // For each up axis: the directions to the right, up, and toward the viewer of a front view.
@@ -29,7 +30,7 @@ export class Orbit {
     this.distance = Math.max(this.size / 2, ...corners(bounds).map(corner => {
       const offset = subtract(corner, this.target);
       const reach = Math.max(Math.abs(dot(offset, right)) / aspect, Math.abs(dot(offset, above)));
-      return reach / HALF_HEIGHT - dot(offset, ahead);
+      return MARGIN * reach / HALF_HEIGHT - dot(offset, ahead);
     }));
   }
 

@@ -1,11 +1,11 @@
 // The menu of stored meshes and scenes, and uploads to it.
-import { act, element } from './page.js';
+import { act, element, shortId } from './page.js';
 import { asJson, perform, send, showCurl } from './service.js';
 
 const COLLECTIONS = { mesh: 'meshes', scene: 'scenes' };
 const MOST_LISTED = 1000;
 
-export const titleOf = ({ name, id }) => name || id.slice(0, 12);
+export const titleOf = summary => summary.name || shortId(summary);
 
 /** Calls `onOpen` with the summary, and its `kind`, of each mesh or scene that the user opens. */
 export function attachLibrary(onOpen) {

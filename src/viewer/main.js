@@ -1,7 +1,7 @@
 // Joins the parts of the viewer.
 import { attachControls } from './controls.js';
 import { attachLibrary, titleOf } from './library.js';
-import { element, rounded, showFacts } from './page.js';
+import { element, rounded, shortId, showFacts } from './page.js';
 import { Stage } from './stage.js';
 import { OcclusionTool, OctreeTool, RayTool, ScatterTool } from './tools.js';
 import { subtract } from './vector.js';
@@ -13,12 +13,12 @@ const tools = [ray, scatter, new OcclusionTool(stage), new OctreeTool(stage)];
 const resetView = () => stage.resetView(element('up').value);
 
 function describe(subject) {
-  const { id, triangles, instances, closed, bounds, warnings = [] } = subject;
+  const { triangles, instances, closed, bounds, warnings = [] } = subject;
   document.title = `${titleOf(subject)} · octray`;
   element('name').textContent = titleOf(subject);
   element('warnings').textContent = warnings.join('\n');
   showFacts(element('summary'), {
-    ID: id.slice(0, 12),
+    ID: shortId(subject),
     Instances: instances?.toLocaleString('en'),
     Triangles: triangles?.toLocaleString('en').concat(closed ? ', closed' : ''),
     Size: subtract(bounds.max, bounds.min).map(side => rounded(side, 3)).join(' × '),

@@ -5,6 +5,9 @@ export const element = id => document.getElementById(id);
 export const counted = (count, one, many = `${one}s`) =>
   `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 
+/** As much of an ID as the daemon needs. */
+export const shortId = ({ id }) => id.slice(0, 12);
+
 export const rounded = (value, digits = 4) => Number(value.toPrecision(digits));
 
 /** Rounds a position finely enough for a mesh of that `size`, however far from zero it lies. */

@@ -1,5 +1,5 @@
 // The side panel's queries: a ray, a scatter, baked occlusion and the octree's boxes.
-import { act, counted, element, rounded, roundedAt, showFacts } from './page.js';
+import { act, counted, element, rounded, roundedAt, shortId, showFacts } from './page.js';
 import { perform, send, showCurl } from './service.js';
 import { step } from './vector.js';
 
@@ -16,7 +16,7 @@ class Tool {
 
   /** The key and ID that name what is shown. */
   get subject() {
-    return { [this.stage.subject.kind]: this.stage.subject.id };
+    return { [this.stage.subject.kind]: shortId(this.stage.subject) };
   }
 
   cancel() {
@@ -199,7 +199,7 @@ export class OctreeTool extends FormTool {
   }
 
   async run({ depth }, signal) {
-    const path = `meshes/${this.stage.subject.id}/octree?depth=${depth}`;
+    const path = `meshes/${this.subject.mesh}/octree?depth=${depth}`;
     const { boxes } = await perform(path, undefined, signal);
     this.stage.overlay('octree', picture => boxes.forEach(box => picture.box(box, BLUE)));
     return counted(boxes.length, 'box', 'boxes');

@@ -54,7 +54,7 @@ def test_other_methods_are_told_the_documented_ones(daemon, path):
 @pytest.mark.parametrize("name, flags, path, request_body", [
     ("Malformed", [], "/raycast", '{"rays": [}'),
     ("NotFound", [], "/raycast", {"mesh": "0123456789ab", "rays": []}),
-    ("TooLarge", ["--max-rows", 1000], "/scatter", {"count": 2000}),
+    ("TooLarge", ["--max-rows", 1000], "/nearest", {"points": [[0, 0, 0]] * 2000}),
     ("Unsupported", [], "/meshes", b"Kaydara FBX Binary  \0\x1a\0" + bytes(99)),
     ("Invalid", [], "/raycast", {"rays": [{"origin": [0, 0, 1], "direction": [0, 0, 0]}]}),
     ("PastDeadline", ["--deadline", 0.5], "/occlusion", {"samples": 10 ** 9}),

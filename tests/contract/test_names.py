@@ -75,7 +75,7 @@ def test_fields(daemon, painted, path):
     offered = set()
     for request in REQUESTS[path]:
         fields = [word for word in WORDS | documented
-                  if daemon.post(path, request, mesh=painted, fields=word).status == 200]
+                  if daemon.post(path, request, mesh=painted, fields=[word]).status == 200]
         for vectors in ("arrays", "objects"):
             check("POST", path, daemon.post(path, request, mesh=painted, fields=fields,
                                             vectors=vectors).ok())

@@ -2,11 +2,14 @@
 import base64
 import io
 import os
+import shutil
 import subprocess
 
 import numpy as np
 from PIL import Image
+from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -20,6 +23,17 @@ document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true,
 IDLE = """
 return document.getElementById('busy').hidden && document.getElementById('canvas').ariaBusy != 'true';
 """
+
+
+def start_browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium") or ""
+    for flag in ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
+                 "disable-background-networking", "disable-component-update",
+                 "disable-dev-shm-usage", *(["no-sandbox"] if os.geteuid() == 0 else [])]:
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    return webdriver.Chrome(service=Service("chromedriver"), options=options)
 
 
 class Page:
