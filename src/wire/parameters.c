@@ -173,6 +173,9 @@ bool parameter_agrees(wire_value parameter, wire_value member) {
     if (member.end - member.at > longest || !is_json(member.at, member.end - member.at))
         return false;
     octray_error ignored;
+    bool flag;
+    if (wire_kind(member) == JSON_BOOLEAN && wire_read_flag(parameter, &flag, &ignored))
+        return flag == (*member.at == 't');
     char text[LONGEST_TOKEN];
     if (wire_read_word(member, text, sizeof text, &ignored) && strcmp(text, parameter.typed) == 0)
         return true;

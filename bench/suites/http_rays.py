@@ -1,0 +1,194 @@
+"""Ray batches over loopback: against Open3D in process, against cJSON, and as they grow.
+
+Our time is the client's, from sending the first byte to holding the last. "Threads" are the
+daemon's workers and Open3D's threads.
+"""
+import ctypes
+import ctypes.util
+import http.client
+import io
+import os
+import re
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Iterator
+
+import numpy as np
+import open3d
+
+from harness.daemon import Daemon, encode
+from measure import Row, Setup, interleave, speedup
+
+OPEN3D_FIELDS = "distance,instance,triangle,barycentric,normal"  # all that cast_rays returns
+
+
+class Caster:
+    """A kept connection to a daemon that has the mesh."""
+
+    def __init__(self, daemon: Daemon, mesh: Path) -> None:
+        self.path = f"/raycast?mesh={daemon.upload(mesh.read_bytes())}"
+        self.connection = http.client.HTTPConnection("127.0.0.1", daemon.port)
+        self.server_seconds = 0.0
+
+    def post(self, body: Any, query: str = "") -> Any:
+        """The reply's bytes, in a fresh array."""
+        self.connection.request("POST", self.path + query, body)
+        reply = self.connection.getresponse()
+        assert reply.status == 200, reply.read()
+        received = np.empty(int(reply.headers["Content-Length"]), np.uint8)
+        assert reply.readinto(received.data) == len(received)
+        timings = re.findall(r"dur=([\d.]+)", reply.headers["Server-Timing"])
+        self.server_seconds = sum(map(float, timings)) / 1e3
+        return received
+
+    def cast(self, npy: bytes | None) -> Any:
+        received = self.post(npy, f"&format=npy&fields={OPEN3D_FIELDS}")
+        head = io.BytesIO(received[:1024].tobytes())
+        np.lib.format.read_magic(head)
+        dtype = np.lib.format.read_array_header_1_0(head)[2]
+        return received[head.tell():].view(dtype)
+
+
+def ray_sets(mesh: Any, count: int) -> dict[str, Any]:
+    random = np.random.default_rng(1)
+    low, high = mesh.get_min_bound(), mesh.get_max_bound()
+    centre, size = (low + high) / 2, np.linalg.norm(high - low)
+    directions = random.normal(size=(count, 3))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    open3d.utility.random.seed(1)
+    surface = random.permutation(np.asarray(mesh.sample_points_uniformly(count).points))
+    side = round(count ** 0.5)
+    camera = open3d.t.geometry.RaycastingScene.create_rays_pinhole(
+        45, centre, centre + size * np.array([0.3, 0.4, 0.7]), [0, 1, 0], side, side)
+    camera = camera.numpy().reshape(-1, 6)
+    camera[:, 3:] /= np.linalg.norm(camera[:, 3:], axis=1, keepdims=True)
+    sets = {"random": np.hstack([random.uniform(low, high, (count, 3)), directions]),
+            "surface": np.hstack([surface + 1e-4 * size * directions, directions]),
+            "camera": camera}
+    return {name: rays.astype(np.float32) for name, rays in sets.items()}
+
+
+def against_open3d(caster: Caster, mesh: Any, name: str, rays: Any, threads: int,
+                   rounds: int) -> Row:
+    scene = open3d.t.geometry.RaycastingScene(nthreads=threads)
+    scene.add_triangles(open3d.t.geometry.TriangleMesh.from_legacy(mesh))
+    tensor, npy = open3d.core.Tensor(rays), encode(rays)
+    tolerance = 1e-4 * np.linalg.norm(mesh.get_max_bound() - mesh.get_min_bound())
+    agreeing = np.isclose(caster.cast(npy)["distance"], scene.cast_rays(tensor)["t_hit"].numpy(),
+                          atol=tolerance)
+    assert agreeing.mean() > 0.999, f"only {agreeing.mean():%} of the {name} rays agree"
+    seconds = interleave(rounds, {"ours": lambda: caster.cast(npy),
+                                  "theirs": lambda: scene.cast_rays(tensor, nthreads=threads)})
+    return speedup(f"NPY against Open3D in process, {name} rays, threads: {threads}",
+                   seconds["ours"], seconds["theirs"], must=1, aim=1.5)
+
+
+def as_json(rays: Any) -> bytes:
+    """With all the digits of a double, as Python and JavaScript write them."""
+    row = '{"origin":[%r,%r,%r],"direction":[%r,%r,%r]}'
+    return ('{"rays":[%s]}' % ",".join(row % tuple(ray) for ray in rays.tolist())).encode()
+
+
+def cjson_seconds(requests: list[bytes], replies: list[bytes], rounds: int) -> Iterator[float]:
+    """The time to parse the requests and print the replies, a thread for each pair. Building the
+    replies' trees and freeing anything are left out, in cJSON's favour."""
+    cjson = ctypes.CDLL(ctypes.util.find_library("cjson"))
+    for function in cjson.cJSON_Parse, cjson.cJSON_PrintUnformatted:
+        function.restype = ctypes.c_void_p
+
+    def parse(text: bytes) -> ctypes.c_void_p:
+        tree = ctypes.c_void_p(cjson.cJSON_Parse(text))
+        assert tree
+        return tree
+
+    def handle(request: bytes, reply: ctypes.c_void_p) -> tuple[ctypes.c_void_p, int]:
+        return parse(request), cjson.cJSON_PrintUnformatted(reply)
+
+    trees = [parse(reply) for reply in replies]
+    try:
+        with ThreadPoolExecutor(len(requests)) as pool:
+            for _ in range(rounds):
+                start = time.perf_counter()
+                results = list(pool.map(handle, requests, trees))
+                seconds = time.perf_counter() - start
+                for tree, text in results:
+                    cjson.cJSON_Delete(tree)
+                    cjson.cJSON_free(ctypes.c_void_p(text))
+                yield seconds
+    finally:
+        for tree in trees:
+            cjson.cJSON_Delete(tree)
+
+
+def against_cjson(caster: Caster, halves: list[bytes], whole: bytes, threads: int,
+                  rounds: int) -> Row:
+    requests = halves if threads == 2 else [whole]
+    replies = [caster.post(request).tobytes() for request in requests]
+    ours, theirs = [], []
+    for seconds in cjson_seconds(requests, replies, rounds):
+        theirs.append(seconds)
+        ours += interleave(1, {"ours": lambda: caster.post(whole)})["ours"]
+    return speedup(f"JSON against cJSON's parse and print alone, threads: {threads}", ours, theirs,
+                   must=6, aim=12)
+
+
+def scaling(mesh: Path, bodies: dict[str, Any], rounds: int) -> Iterator[Row]:
+    cores = len(os.sched_getaffinity(0))
+    with Daemon("--threads", 1) as one, Daemon("--threads", cores) as many:
+        casters = Caster(one, mesh), Caster(many, mesh)
+        for name, body in bodies.items():
+            seconds: tuple[list[float], ...] = [], []
+            for _ in range(rounds + 1):
+                for caster, taken in zip(casters, seconds):
+                    caster.post(body, f"&format={name.lower()}")
+                    taken.append(caster.server_seconds)
+            yield speedup(f"{name} in the server, {cores} workers against one", seconds[1][1:],
+                          seconds[0][1:], must=0.8 * cores, aim=0.95 * cores)
+
+
+def cost(mesh: Path, body: Any, reply_format: str, rounds: int) -> tuple[list[float], int, int]:
+    """A request's times, how far it raises a fresh daemon's peak memory, and its reply's size."""
+    with Daemon() as daemon:
+        caster, process = Caster(daemon, mesh), Path(f"/proc/{daemon.process.pid}")
+
+        def peak() -> int:
+            return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0])
+
+        def post() -> int:
+            return len(caster.post(body, f"&format={reply_format}"))
+
+        (process / "clear_refs").write_text("5")  # lowers the peak to what is resident now
+        before, size = peak(), post()
+        rise = peak() - before
+        return interleave(rounds, {"ours": post})["ours"], rise, size
+
+
+def growth(mesh: Path, bodies: dict[str, Any], tenfold: Any, rounds: int) -> Iterator[Row]:
+    costs = {name: cost(mesh, body, name.lower(), rounds) for name, body in bodies.items()}
+    for name, (_, rise, size) in costs.items():
+        size += len(bodies[name])
+        yield Row(f"{name} peak memory over body plus reply", [rise / size], must=3,
+                  lower_is_better=True, note=f"{rise / 1e6:.0f} MB against {size / 1e6:.0f}")
+    (short, small, _), (long, large, _) = costs["NPY"], cost(mesh, tenfold, "npy", rounds)
+    yield Row("Ten times the rays: time", [each / statistics.median(short) for each in long],
+              must=13, lower_is_better=True)
+    yield Row("Ten times the rays: memory", [large / small], must=11, lower_is_better=True)
+
+
+def run(setup: Setup) -> Iterator[Row]:
+    path = setup.meshes[0]
+    mesh = open3d.io.read_triangle_mesh(str(path))
+    sets = ray_sets(mesh, 10_000 if setup.quick else 1_000_000)
+    rays = sets["random"]
+    bodies: dict[str, Any] = {"NPY": encode(rays), "JSON": as_json(rays)}
+    halves = [as_json(half) for half in np.array_split(rays, 2)]
+    for threads in 1, 2:
+        with Daemon("--threads", threads, "--client-timeout", 600) as daemon:
+            caster = Caster(daemon, path)
+            for name, each in sets.items():
+                yield against_open3d(caster, mesh, name, each, threads, setup.rounds)
+            yield against_cjson(caster, halves, bodies["JSON"], threads, min(setup.rounds, 3))
+    yield from scaling(path, bodies, setup.rounds)
+    yield from growth(path, bodies, encode(np.tile(rays, (10, 1))), setup.rounds)
