@@ -10,13 +10,24 @@ import time
 import urllib.parse
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Callable, Mapping, TypeVar
 
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("OCTRAY_TEST_BUILD", ROOT / "build")).resolve()
 PATIENCE = 120  # seconds; generous, because sanitizers and busy machines are slow
+
+T = TypeVar("T")
+
+
+def wait_until(condition: Callable[[], T]) -> T:
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.005)
+    return value
 
 
 @dataclass
@@ -57,9 +68,10 @@ def encode(body: Any) -> bytes | None:
 class Endpoint:
     """Something that answers on a loopback port. Keyword arguments go in the query string."""
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, host: str = "127.0.0.1") -> None:
         self.port = port
-        self.url = f"http://127.0.0.1:{port}"
+        self.host = host
+        self.url = f"http://{host}:{port}"
 
     def request(self, method: str, path: str, body: Any = None,
                 headers: Mapping[str, str] | None = None, **query: Any) -> Reply:
@@ -67,7 +79,7 @@ class Endpoint:
             path += "?" + urllib.parse.urlencode(
                 {key: value if isinstance(value, str) else encode(value)
                  for key, value in query.items()})
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        connection = http.client.HTTPConnection(self.host, self.port, timeout=PATIENCE)
         try:
             connection.request(method, path, encode(body), dict(headers or {}))
             reply = connection.getresponse()
@@ -83,6 +95,12 @@ class Endpoint:
 
     def upload(self, mesh: Any, **query: Any) -> str:
         return str(self.post("/meshes", mesh, **query).ok().json()["id"])
+
+    def metrics(self) -> dict[str, float]:
+        """Each sample of /metrics, under its name and labels as they are printed."""
+        lines = self.get("/metrics").ok().body.decode().splitlines()
+        samples = (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
+        return {name: float(value) for name, value in samples}
 
 
 class Daemon(Endpoint):
@@ -101,16 +119,25 @@ class Daemon(Endpoint):
                 [str(word) for word in command], stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                 env={**os.environ, **(env or {})}, **popen)
         deadline = time.monotonic() + PATIENCE
-        while not (ready := re.search(r"listening on http://\S+:(\d+)\n", self.output())):
+        while not (ready := re.search(r"listening on http://(\S+):(\d+)\n", self.output())):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.kill()
                 raise RuntimeError(f"octrayd did not start:\n{self.output()}")
             time.sleep(0.005)
-        super().__init__(int(ready[1]))
+        super().__init__(int(ready[2]), ready[1] if ready[1].startswith("127.") else "127.0.0.1")
 
     def output(self) -> str:
         """All that it has printed so far, on both streams."""
         return self._log.read_text(errors="replace")
+
+    def log(self) -> list[Any]:
+        """The log's lines so far. A request's line comes a few milliseconds after its reply."""
+        return [json.loads(line) for line in re.findall(r"^(\{.*\})\n", self.output(), re.M)]
+
+    def memory(self, field: str = "VmRSS") -> int:
+        """In bytes. VmHWM is the peak."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(status.split(f"{field}:")[1].split()[0])
 
     def kill(self) -> None:
         self._killed = True
