@@ -10,7 +10,7 @@
 
 enum {
     /* Up to here, a request takes little longer than handing it to another thread would. */
-    LARGEST_IN_PLACE = 16 << 10,
+    LARGEST_IN_PLACE = 4 << 10,
     /* A refused body up to this size is read to its end, which saves the connection. */
     LARGEST_TO_SKIP = 64 << 10,
 };

@@ -1,0 +1,2 @@
+executable('octrayd_faulty', meson.project_source_root() / 'src/server/main.c', 'failing_malloc.c',
+  dependencies: service)
