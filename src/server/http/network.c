@@ -20,6 +20,7 @@ struct http_network {
     LIST_HEAD(, http_connection) connections;
     int signals;
     bool hurried; /* it has been asked to stop twice */
+    bool vacated; /* a connection closed in libmicrohttpd's last run */
     double patrolled;
 };
 
@@ -49,6 +50,7 @@ static void on_connection(void *argument, struct MHD_Connection *handle, void **
     } else if (connection) {
         LIST_REMOVE(connection, link);
         network->site.server->connection_count--;
+        network->vacated = true;
         octray_free(NULL, connection);
     }
 }
@@ -186,9 +188,10 @@ static bool may_exit(const http_network *network) {
     return true;
 }
 
-/* No timeout is set in libmicrohttpd, so it names one only when it has work left over. */
+/* No timeout is set in libmicrohttpd, so it names one only when it has work left over. If it was at
+ * its limit of connections, it listens again only in the run after one has closed. */
 static int milliseconds_to_wait(const http_network *network) {
-    if (MHD_get_timeout(network->daemon, &(MHD_UNSIGNED_LONG_LONG){0}) == MHD_YES)
+    if (network->vacated || MHD_get_timeout(network->daemon, &(MHD_UNSIGNED_LONG_LONG){0}) == MHD_YES)
         return 0;
     bool idle = LIST_EMPTY(&network->connections) && network->site.lingering.count == 0;
     return idle ? -1 : PATROL_MILLISECONDS;
@@ -218,6 +221,7 @@ void network_run(http_network *network) {
             resume_finished(network);
         if (sources[LINGERING].revents)
             linger_discard(&network->site.lingering);
+        network->vacated = false;
         MHD_run(network->daemon);
         patrol(network);
     }
