@@ -1,185 +1,220 @@
-/* Walks a tree depth first, nearest child first, eight boxes or eight triangles at a time. */
-#include <float.h>
+/* Each point walks the tree depth first, nearest child first, within a radius that shrinks as it
+ * meets triangles. Many points walk at once and take turns: a round sorts them by what they meet
+ * next, and then each kind of step is one loop without branches, whose cache misses overlap. */
+#include "geometry/direction.h"
+#include "geometry/nearest/docket.h"
+#include "geometry/nearest/gauge.h"
+#include "geometry/wide/across.h"
 
-#include "geometry/nearest/search.h"
-#include "geometry/wide/wide.h"
+enum {
+    WALKERS = 32,
+    MAX_SUSPECTS = 24,
+    ROUNDS_BETWEEN_CHECKS = 64,
+    CACHE_LINE = 64,
+    /* A scene's top level and one instance, each over a floor that is a vector deep. */
+    STACK_SIZE = 2 * (WIDE_LANES + OCTREE_STACK_SIZE),
+};
 
-typedef struct wide3 {
-    wide x, y, z;
-} wide3;
+/* Below the entries of one tree. It is within every radius, so popping always stops there. */
+static const octree_ref floor_ref = OCTREE_NOTHING;
 
 typedef struct walker {
-    wide3 point;
-    wide xx, xy, xz, yy, yz, zz; /* the metric */
+    const char *data;
+    octree_ref at;
     float radius;
+    size_t top, suspect_count;
+    search_probe probe;
+    point_search *search;
+    uint32_t instance;
+    bool in_instance;         /* of a scene, whose top level waits below on the stack */
+    const bool *hidden_parts; /* of the tree that is being walked, or NULL */
+    /* Triangles that were within the radius when they were met, and their least distances. */
+    uint32_t suspects[MAX_SUSPECTS + WIDE_LANES];
+    float suspect_distances[MAX_SUSPECTS + WIDE_LANES];
+    octree_ref refs[STACK_SIZE];
+    float squares[STACK_SIZE];
 } walker;
 
-ALWAYS_INLINE wide3 wide3_sub(wide3 a, wide3 b) {
-    return (wide3){wide_sub(a.x, b.x), wide_sub(a.y, b.y), wide_sub(a.z, b.z)};
+typedef struct walker_list {
+    size_t count;
+    walker *items[WALKERS + 1];
+} walker_list;
+
+typedef struct search_crew {
+    const search_batch *batch;
+    size_t started;
+    search_docket docket;
+    walker walkers[WALKERS];
+} search_crew;
+
+static void push(walker *w, octree_ref ref) {
+    w->refs[w->top] = ref;
+    w->squares[w->top++] = 0;
 }
 
-ALWAYS_INLINE wide wide3_dot(wide3 a, wide3 b) {
-    return wide_mul_add(a.x, b.x, wide_mul_add(a.y, b.y, wide_mul(a.z, b.z)));
+static void move_to(walker *w, const octray_view *view, const tree_space *space) {
+    probe_init(&w->probe, space, w->search->point);
+    w->data = space->tree->data;
+    w->radius = probe_radius(&w->probe, w->search->reach);
+    w->instance = (uint32_t)space->instance;
+    w->hidden_parts =
+        view->hidden_parts ? view->hidden_parts[view->scene->model_indices[w->instance]] : NULL;
 }
 
-/* a * factor - b */
-ALWAYS_INLINE wide3 wide3_mul_sub(wide3 a, wide factor, wide3 b) {
-    return (wide3){wide_mul_sub(a.x, factor, b.x), wide_mul_sub(a.y, factor, b.y),
-                   wide_mul_sub(a.z, factor, b.z)};
+static void enter(walker *w, const octray_view *view, const tree_space *space) {
+    move_to(w, view, space);
+    push(w, floor_ref);
+    push(w, 0);
 }
 
-ALWAYS_INLINE wide wide_clamp(wide value, wide low, wide high) {
-    return wide_min(wide_max(value, low), high);
-}
-
-/* Never zero, so that it can divide. */
-ALWAYS_INLINE wide square_of(wide3 v) {
-    return wide_mul_add(v.x, v.x,
-                        wide_mul_add(v.y, v.y, wide_mul_add(v.z, v.z, wide_splat(FLT_MIN))));
-}
-
-ALWAYS_INLINE wide3 apply_metric(const walker *w, wide3 v) {
-    return (wide3){wide3_dot((wide3){w->xx, w->xy, w->xz}, v),
-                   wide_mul_add(w->yy, v.y, wide_mul(w->yz, v.z)), wide_mul(w->zz, v.z)};
-}
-
-/* The squared distance to each child's box; under a shear, to a box around it. */
-ALWAYS_INLINE wide box_squares(const walker *w, const octree_node *node, bool round) {
-    const float(*planes)[2][OCTREE_WIDTH] = node->planes;
-    wide3 low = {wide_load(planes[0][0]), wide_load(planes[1][0]), wide_load(planes[2][0])};
-    wide3 high = {wide_load(planes[0][1]), wide_load(planes[1][1]), wide_load(planes[2][1])};
-    wide3 gap;
-    if (round) {
-        gap = wide3_sub(w->point, (wide3){wide_clamp(w->point.x, low.x, high.x),
-                                          wide_clamp(w->point.y, low.y, high.y),
-                                          wide_clamp(w->point.z, low.z, high.z)});
-        return wide3_dot(gap, gap);
-    }
-    wide half = wide_splat(0.5F), zero = wide_splat(0);
-    wide3 size = wide3_sub(high, low);
-    wide3 centre = apply_metric(w, wide3_mul_sub(size, half, wide3_sub(w->point, low)));
-    size = (wide3){wide3_dot((wide3){w->xx, wide_abs(w->xy), wide_abs(w->xz)}, size),
-                   wide_mul_add(w->yy, size.y, wide_mul(wide_abs(w->yz), size.z)),
-                   wide_mul(w->zz, size.z)};
-    gap = wide3_mul_sub(size, half,
-                        (wide3){wide_abs(centre.x), wide_abs(centre.y), wide_abs(centre.z)});
-    gap = (wide3){wide_min(gap.x, zero), wide_min(gap.y, zero), wide_min(gap.z, zero)};
-    return wide3_dot(gap, gap);
-}
-
-ALWAYS_INLINE wide edge_square(wide3 edge, wide edge_squared, wide3 offset) {
-    wide along = wide_div(wide3_dot(offset, edge), edge_squared);
-    wide3 gap = wide3_mul_sub(edge, wide_clamp(along, wide_splat(0), wide_splat(1)), offset);
-    return wide3_dot(gap, gap);
-}
-
-ALWAYS_INLINE wide3 load_corner(const char *data, octree_ref leaf, size_t corner) {
-    return (wide3){wide_load(octree_leaf_row(data, leaf, 0, corner)),
-                   wide_load(octree_leaf_row(data, leaf, 1, corner)),
-                   wide_load(octree_leaf_row(data, leaf, 2, corner))};
-}
-
-/* No triangle is nearer than this. The method is that of foot.c, without its branches: the foot on
- * the plane is clamped into the triangle, which also takes care of the base edge. */
-ALWAYS_INLINE wide triangle_bounds(const walker *w, const char *data, octree_ref leaf, bool round) {
-    wide3 a = load_corner(data, leaf, 0), offset = wide3_sub(w->point, a);
-    wide3 base = wide3_sub(load_corner(data, leaf, 1), a);
-    wide3 side = wide3_sub(load_corner(data, leaf, 2), a);
-    if (!round) {
-        offset = apply_metric(w, offset);
-        base = apply_metric(w, base);
-        side = apply_metric(w, side);
-    }
-    wide one = wide_splat(1), base_squared = square_of(base), side_squared = square_of(side);
-    wide per_base = wide_div(one, base_squared);
-    wide side_along = wide_mul(wide3_dot(side, base), per_base);
-    wide along = wide_mul(wide3_dot(offset, base), per_base);
-    wide3 height = wide3_mul_sub(base, side_along, side), rest = wide3_mul_sub(base, along, offset);
-    wide v = wide_clamp(wide_div(wide3_dot(rest, height), square_of(height)), wide_splat(0), one);
-    wide u = wide_sub(along, wide_mul(v, side_along));
-    wide excess = wide_sub(wide_clamp(u, wide_splat(0), wide_sub(one, v)), u);
-    wide3 gap = wide3_mul_sub(base, excess, wide3_mul_sub(height, v, rest));
-
-    wide3 far_side = wide3_sub(side, base);
-    wide square = wide_min3(wide3_dot(gap, gap), edge_square(side, side_squared, offset),
-                            edge_square(far_side, square_of(far_side), wide3_sub(offset, base)));
-    wide size = wide_sqrt(wide_add(base_squared, side_squared));
-    return wide_mul_add(size, wide_splat((float)-SEARCH_ROUNDING), wide_sqrt(square));
-}
-
-ALWAYS_INLINE float radius_of(const nearest_search *search, const search_probe *probe) {
-    return (float)clamp(search->reach * probe->gain + probe->slack, 0, FLT_MAX);
-}
-
-ALWAYS_INLINE size_t least_lane(const float *values, unsigned lanes) {
-    size_t least = (size_t)__builtin_ctz(lanes);
-    while (lanes &= lanes - 1) {
-        size_t lane = (size_t)__builtin_ctz(lanes);
-        least = values[lane] < values[least] ? lane : least;
-    }
-    return least;
-}
-
-ALWAYS_INLINE void walk(nearest_search *search, const tree_space *space, const search_probe *probe,
-                        bool round) {
-    const char *data = space->tree->data;
-    const double(*m)[3] = space->metric;
-    walker w = {
-        {wide_splat(probe->point[0]), wide_splat(probe->point[1]), wide_splat(probe->point[2])},
-        wide_splat((float)m[0][0]),
-        wide_splat((float)m[0][1]),
-        wide_splat((float)m[0][2]),
-        wide_splat((float)m[1][1]),
-        wide_splat((float)m[1][2]),
-        wide_splat((float)m[2][2]),
-        radius_of(search, probe)};
-    octree_ref refs[OCTREE_STACK_SIZE];
-    float squares[OCTREE_STACK_SIZE], values[WIDE_LANES];
-    refs[0] = 0;
-    squares[0] = 0;
-    for (size_t top = 1; top > 0;) {
-        octree_ref ref = refs[--top];
-        if (squares[top] > w.radius * w.radius)
+/* False if there are no more points. */
+static bool start_next(search_crew *crew, walker *w) {
+    const search_batch *batch = crew->batch;
+    while (crew->started < batch->count) {
+        w->search = &batch->searches[crew->started++];
+        if (!vec3_is_finite(w->search->point))
             continue;
-        unsigned kind = octree_kind(ref);
-        if (kind == OCTREE_NODE) {
-            const octree_node *node = octree_child(data, ref);
-            wide found = box_squares(&w, node, round);
-            wide_store(values, found);
-            unsigned lanes =
-                wide_less_equal(found, wide_splat(w.radius * w.radius)) &
-                wide_less_equal(wide_load(node->planes[0][0]), wide_load(node->planes[0][1]));
-            for (size_t first = top; lanes; lanes &= lanes - 1) {
-                size_t lane = (size_t)__builtin_ctz(lanes), place = top++;
-                __builtin_prefetch(octree_child(data, node->children[lane]));
-                for (; place > first && squares[place - 1] < values[lane]; place--) {
-                    squares[place] = squares[place - 1];
-                    refs[place] = refs[place - 1];
-                }
-                squares[place] = values[lane];
-                refs[place] = node->children[lane];
-            }
-        } else if (kind == OCTREE_INSTANCE) {
-            search_instance(search, octree_instance(ref));
-            w.radius = radius_of(search, probe);
-        } else {
-            wide bounds = triangle_bounds(&w, data, ref, round);
-            wide_store(values, bounds);
-            unsigned lanes = wide_first(kind);
-            while (lanes &= ~wide_less(wide_splat(w.radius), bounds)) {
-                size_t lane = least_lane(values, lanes);
-                lanes &= ~(1U << lane);
-                search_consider(search, space, octree_leaf_triangles(data, ref)[lane]);
-                w.radius = radius_of(search, probe);
-            }
-        }
+        w->top = WIDE_LANES;
+        enter(w, batch->view, batch->root);
+        return true;
     }
+    return false;
 }
 
-void KERNEL(search_walk)(nearest_search *search, const tree_space *space,
-                         const search_probe *probe) {
-    if (space->round)
-        walk(search, space, probe, true);
-    else
-        walk(search, space, probe, false);
+static void hand_over_suspects(search_crew *crew, walker *w) {
+    for (size_t first = 0; first < w->suspect_count; first += WIDE_LANES) {
+        size_t left = w->suspect_count - first;
+        unsigned lanes = wide_less_equal(wide_load(w->suspect_distances + first), wide_splat(w->radius));
+        for (lanes &= wide_first(left < WIDE_LANES ? left : WIDE_LANES); lanes; lanes &= lanes - 1)
+            docket_add(&crew->docket, (docket_entry){w->search, w->instance,
+                                                     w->suspects[first + __builtin_ctz(lanes)]});
+    }
+    w->suspect_count = 0;
+}
+
+/* At an instance or a floor. False if the walker has no more work. */
+static bool change_tree(search_crew *crew, walker *w) {
+    const octray_view *view = crew->batch->view;
+    if (w->at != floor_ref) {
+        w->in_instance = !view_hides_instance(view, octree_instance(w->at));
+        if (w->in_instance) {
+            tree_space space;
+            tree_space_init_instance(&space, view, octree_instance(w->at));
+            enter(w, view, &space);
+        }
+        return true;
+    }
+    hand_over_suspects(crew, w);
+    if (!w->in_instance)
+        return start_next(crew, w);
+    w->in_instance = false;
+    w->search->reach = lesser(w->search->reach, probe_reach(&w->probe, w->radius));
+    move_to(w, view, crew->batch->root);
+    return true;
+}
+
+/* Skips the entries that the radius has left behind. */
+ALWAYS_INLINE void pop(walker *w) {
+    wide limit = wide_splat(w->radius * w->radius);
+    size_t top = w->top;
+    unsigned near;
+    do {
+        top -= WIDE_LANES;
+        near = wide_less_equal(wide_load(w->squares + top), limit);
+    } while (!near);
+    w->top = top + 31 - (size_t)__builtin_clz(near);
+    w->at = w->refs[w->top];
+}
+
+ALWAYS_INLINE void visit_node(walker *w) {
+    const octree_node *node = octree_child(w->data, w->at);
+    w->top += wide_push_sorted(gauge_boxes(&w->probe, node), wide_splat(w->radius * w->radius),
+                               node->children, w->refs + w->top, w->squares + w->top);
+}
+
+/* Infinite in the lanes to ignore, and 0 in the others. */
+ALWAYS_INLINE wide leaf_penalties(const walker *w, const octray_view *view) {
+    static const float ramp[2 * WIDE_LANES] = {[WIDE_LANES] = INFINITY, INFINITY, INFINITY, INFINITY,
+                                               INFINITY, INFINITY, INFINITY, INFINITY};
+    wide unused = wide_load(ramp + WIDE_LANES - octree_kind(w->at));
+    if (!w->hidden_parts)
+        return unused;
+    float penalties[WIDE_LANES];
+    wide_store(penalties, unused);
+    const uint32_t *parts = view_model(view, w->instance)->mesh.groups.triangle_parts;
+    for (size_t lane = 0; lane < octree_kind(w->at); lane++)
+        if (w->hidden_parts[parts[octree_leaf_triangles(w->data, w->at)[lane]]])
+            penalties[lane] = INFINITY;
+    return wide_load(penalties);
+}
+
+ALWAYS_INLINE void visit_leaf(search_crew *crew, walker *w) {
+    gauged_range range = gauge_triangles(gauge_leaf(&w->probe, w->data, w->at));
+    wide penalties = leaf_penalties(w, crew->batch->view), radius = wide_splat(w->radius);
+    if (crew->batch->capacity == 1) {
+        /* A rival's gauge can be too high by as much as this one's is too low. */
+        wide rivals = wide_mul(wide_add(wide_least(wide_add(range.most, penalties)),
+                                        wide_splat(2 * w->probe.error)),
+                               wide_splat(1 + 2 * (float)PROBE_ROUNDING));
+        radius = wide_min(rivals, radius);
+        w->radius = wide_lane_zero(radius);
+    }
+    w->suspect_count += wide_push(WIDE_IN_ORDER, wide_add(range.least, penalties), radius,
+                                  octree_leaf_triangles(w->data, w->at),
+                                  w->suspects + w->suspect_count,
+                                  w->suspect_distances + w->suspect_count);
+    if (w->suspect_count > MAX_SUSPECTS)
+        hand_over_suspects(crew, w);
+}
+
+/* Takes each walker one step on, and drops those that have no more work. */
+static void run_round(search_crew *crew, walker_list *active) {
+    walker *at_nodes[WALKERS], *at_leaves[WALKERS], *between_trees[WALKERS];
+    size_t nodes = 0, leaves = 0, others = 0;
+    for (size_t i = 0; i < active->count; i++) {
+        walker *w = active->items[i];
+        pop(w);
+        for (size_t line = 0; line < 5; line++)
+            __builtin_prefetch((const char *)octree_child(w->data, w->at) + line * CACHE_LINE);
+        unsigned kind = octree_kind(w->at);
+        at_nodes[nodes] = at_leaves[leaves] = between_trees[others] = w;
+        nodes += kind == OCTREE_NODE;
+        leaves += kind - 1 < OCTREE_WIDTH;
+        others += kind > OCTREE_WIDTH;
+    }
+    for (size_t i = 0; i < nodes; i++)
+        visit_node(at_nodes[i]);
+    for (size_t i = 0; i < leaves; i++)
+        visit_leaf(crew, at_leaves[i]);
+    for (size_t i = 0; i < others; i++)
+        if (!change_tree(crew, between_trees[i])) {
+            size_t place = 0;
+            while (active->items[place] != between_trees[i])
+                place++;
+            active->items[place] = active->items[--active->count];
+        }
+}
+
+void KERNEL(search_walk)(const search_batch *batch) {
+    const octray_view *view = batch->view;
+    if (view->scene->facts.instance_count == 0 ||
+        (!view->scene->tree.data && view_hides_instance(view, 0)))
+        return;
+    search_crew crew;
+    crew.batch = crew.docket.batch = batch;
+    crew.started = crew.docket.count = 0;
+    walker_list active = {0};
+    for (walker *w = crew.walkers; w < crew.walkers + WALKERS && start_next(&crew, w); w++) {
+        w->suspect_count = 0;
+        w->in_instance = false;
+        wide_store(w->squares, wide_splat(0));
+        active.items[active.count++] = w;
+    }
+    octray_error stopped;
+    for (size_t round = 0; active.count > 0; round++) {
+        if (round % ROUNDS_BETWEEN_CHECKS == 0 && !octray_keep_going(batch->host, &stopped))
+            return;
+        run_round(&crew, &active);
+    }
+    docket_judge(&crew.docket);
 }

@@ -96,16 +96,6 @@ static contact contact_at(const octray_view *view, vec3 point, const nearby_spot
     return made;
 }
 
-static void find_contacts(lifter *lift, const octray_view *view, const tree_space *root,
-                          double reach, const octray_host *host) {
-    nearby_spot found[MAX_CONTACTS];
-    nearest_search search = {view, host, lift->point, reach, found, 0, MAX_CONTACTS};
-    search_tree(&search, root);
-    for (size_t i = 0; i < search.count; i++)
-        lift->contacts[i] = contact_at(view, lift->point, &found[i]);
-    lift->contact_count = search.count;
-}
-
 /* How far the farthest corner lies along `axis`. */
 static double rise_of(const contact *touch, vec3 axis) {
     const triangle3 *t = &touch->corners;
@@ -202,19 +192,17 @@ static bool steer(const barrier *barriers, size_t count, vec3 *way) {
     return false;
 }
 
-vec3 lift_off_surface(const octray_view *view, const tree_space *root, vec3 point, vec3 normal,
-                      const octray_host *host) {
+static vec3 lift_one(const octray_view *view, const point_search *search, vec3 normal) {
     lifter lift;
-    lift.point = point;
+    lift.point = search->point;
     lift.normal = normal;
-    vec3 rounding = input_rounding(point);
-    double reach = neighbourhood * root->unit + vec3_length(rounding) +
-                   16 * double_noise * vec3_magnitude(point);
-    find_contacts(&lift, view, root, reach, host);
+    lift.contact_count = search->count;
+    for (size_t i = 0; i < search->count; i++)
+        lift.contacts[i] = contact_at(view, lift.point, &search->found[i]);
     if (lift.contact_count > 0)
-        keep_touching(&lift, rounding);
+        keep_touching(&lift, input_rounding(lift.point));
     if (lift.contact_count == 0)
-        return point;
+        return lift.point;
 
     raise_barriers(&lift);
     vec3 way;
@@ -223,5 +211,19 @@ vec3 lift_off_surface(const octray_view *view, const tree_space *root, vec3 poin
     double length = 0;
     for (size_t i = 0; i < lift.barrier_count; i++)
         length = greater(length, lift.barriers[i].depth / vec3_dot(lift.barriers[i].normal, way));
-    return vec3_step(point, way, length);
+    return vec3_step(lift.point, way, length);
+}
+
+void lift_off_surface(const octray_view *view, const tree_space *root, vec3 *points,
+                      const vec3 *normals, size_t count, const octray_host *host) {
+    point_search searches[LIFT_BATCH];
+    nearby_spot found[LIFT_BATCH][MAX_CONTACTS];
+    for (size_t i = 0; i < count; i++) {
+        double reach = neighbourhood * root->unit + vec3_length(input_rounding(points[i])) +
+                       16 * double_noise * vec3_magnitude(points[i]);
+        searches[i] = (point_search){points[i], reach, found[i], 0};
+    }
+    search_all(&(search_batch){view, root, searches, count, MAX_CONTACTS, host});
+    for (size_t i = 0; i < count; i++)
+        points[i] = lift_one(view, &searches[i], normals[i]);
 }

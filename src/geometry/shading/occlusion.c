@@ -176,7 +176,7 @@ static void run_task(void *argument, size_t task) {
         behind[i] = 0;
         if (vec3_magnitude(fan.normal) == 0)
             continue;
-        fan.origin = lift_off_surface(job->view, &job->root, fan.origin, fan.normal, job->host);
+        lift_off_surface(job->view, &job->root, &fan.origin, &fan.normal, 1, job->host);
         if (job->sky->directions)
             behind[i] = enqueue_given(&queue, &fan);
         else

@@ -1,0 +1,65 @@
+/* Eight vectors at once. */
+#ifndef GEOMETRY_WIDE_WIDE3_H
+#define GEOMETRY_WIDE_WIDE3_H
+
+#include "geometry/kernel.h"
+#include "geometry/octree/octree.h"
+#include "geometry/wide/wide.h"
+
+typedef struct wide3 {
+    wide x, y, z;
+} wide3;
+
+ALWAYS_INLINE wide3 wide3_splat(const float v[3]) {
+    return (wide3){wide_splat(v[0]), wide_splat(v[1]), wide_splat(v[2])};
+}
+
+ALWAYS_INLINE wide3 wide3_load(const float rows[3][WIDE_LANES]) {
+    return (wide3){wide_load(rows[0]), wide_load(rows[1]), wide_load(rows[2])};
+}
+
+ALWAYS_INLINE wide3 wide3_add(wide3 a, wide3 b) {
+    return (wide3){wide_add(a.x, b.x), wide_add(a.y, b.y), wide_add(a.z, b.z)};
+}
+
+ALWAYS_INLINE wide3 wide3_sub(wide3 a, wide3 b) {
+    return (wide3){wide_sub(a.x, b.x), wide_sub(a.y, b.y), wide_sub(a.z, b.z)};
+}
+
+ALWAYS_INLINE wide3 wide3_min(wide3 a, wide3 b) {
+    return (wide3){wide_min(a.x, b.x), wide_min(a.y, b.y), wide_min(a.z, b.z)};
+}
+
+ALWAYS_INLINE wide3 wide3_max(wide3 a, wide3 b) {
+    return (wide3){wide_max(a.x, b.x), wide_max(a.y, b.y), wide_max(a.z, b.z)};
+}
+
+ALWAYS_INLINE wide3 wide3_abs(wide3 v) {
+    return (wide3){wide_abs(v.x), wide_abs(v.y), wide_abs(v.z)};
+}
+
+/* These two are fused where the CPU can, as `wide_mul_add` is. */
+ALWAYS_INLINE wide wide3_dot(wide3 a, wide3 b) {
+    return wide_mul_add(a.x, b.x, wide_mul_add(a.y, b.y, wide_mul(a.z, b.z)));
+}
+
+/* a * factor - b */
+ALWAYS_INLINE wide3 wide3_mul_sub(wide3 a, wide factor, wide3 b) {
+    return (wide3){wide_mul_sub(a.x, factor, b.x), wide_mul_sub(a.y, factor, b.y),
+                   wide_mul_sub(a.z, factor, b.z)};
+}
+
+/* The children's lower corners for side 0, and their upper ones for side 1. */
+ALWAYS_INLINE wide3 wide3_of_boxes(const octree_node *node, size_t side) {
+    return (wide3){wide_load(node->planes[0][side]), wide_load(node->planes[1][side]),
+                   wide_load(node->planes[2][side])};
+}
+
+/* Lanes past the leaf's last triangle are finite, and mean nothing. */
+ALWAYS_INLINE wide3 wide3_of_corners(const char *data, octree_ref leaf, size_t corner) {
+    return (wide3){wide_load(octree_leaf_row(data, leaf, 0, corner)),
+                   wide_load(octree_leaf_row(data, leaf, 1, corner)),
+                   wide_load(octree_leaf_row(data, leaf, 2, corner))};
+}
+
+#endif
