@@ -45,7 +45,8 @@ void docket_judge(search_docket *docket) {
     KERNEL_FOR(docket->batch->view->isa, find_feet)(&feet, docket->count);
     for (size_t i = 0; i < docket->count; i++) {
         const docket_entry *entry = &docket->entries[i];
-        octray_spot spot = {(int32_t)entry->instance, (int32_t)entry->triangle, feet.u[i], feet.v[i]};
+        octray_spot spot = {(int32_t)entry->instance, (int32_t)entry->triangle, feet.u[i],
+                            feet.v[i]};
         if (feet.distance[i] <= entry->search->reach)
             keep(entry->search, docket->batch->capacity, (nearby_spot){feet.distance[i], spot});
     }

@@ -84,7 +84,8 @@ static bool start_next(search_crew *crew, walker *w) {
 static void hand_over_suspects(search_crew *crew, walker *w) {
     for (size_t first = 0; first < w->suspect_count; first += WIDE_LANES) {
         size_t left = w->suspect_count - first;
-        unsigned lanes = wide_less_equal(wide_load(w->suspect_distances + first), wide_splat(w->radius));
+        unsigned lanes =
+            wide_less_equal(wide_load(w->suspect_distances + first), wide_splat(w->radius));
         for (lanes &= wide_first(left < WIDE_LANES ? left : WIDE_LANES); lanes; lanes &= lanes - 1)
             docket_add(&crew->docket, (docket_entry){w->search, w->instance,
                                                      w->suspects[first + __builtin_ctz(lanes)]});
@@ -134,8 +135,14 @@ ALWAYS_INLINE void visit_node(walker *w) {
 
 /* Infinite in the lanes to ignore, and 0 in the others. */
 ALWAYS_INLINE wide leaf_penalties(const walker *w, const octray_view *view) {
-    static const float ramp[2 * WIDE_LANES] = {[WIDE_LANES] = INFINITY, INFINITY, INFINITY, INFINITY,
-                                               INFINITY, INFINITY, INFINITY, INFINITY};
+    static const float ramp[2 * WIDE_LANES] = {[WIDE_LANES] = INFINITY,
+                                               INFINITY,
+                                               INFINITY,
+                                               INFINITY,
+                                               INFINITY,
+                                               INFINITY,
+                                               INFINITY,
+                                               INFINITY};
     wide unused = wide_load(ramp + WIDE_LANES - octree_kind(w->at));
     if (!w->hidden_parts)
         return unused;
@@ -153,16 +160,16 @@ ALWAYS_INLINE void visit_leaf(search_crew *crew, walker *w) {
     wide penalties = leaf_penalties(w, crew->batch->view), radius = wide_splat(w->radius);
     if (crew->batch->capacity == 1) {
         /* A rival's gauge can be too high by as much as this one's is too low. */
-        wide rivals = wide_mul(wide_add(wide_least(wide_add(range.most, penalties)),
-                                        wide_splat(2 * w->probe.error)),
-                               wide_splat(1 + 2 * (float)PROBE_ROUNDING));
+        wide rivals = wide_mul(
+            wide_add(wide_least(wide_add(range.most, penalties)), wide_splat(2 * w->probe.error)),
+            wide_splat(1 + 2 * (float)PROBE_ROUNDING));
         radius = wide_min(rivals, radius);
         w->radius = wide_lane_zero(radius);
     }
-    w->suspect_count += wide_push(WIDE_IN_ORDER, wide_add(range.least, penalties), radius,
-                                  octree_leaf_triangles(w->data, w->at),
-                                  w->suspects + w->suspect_count,
-                                  w->suspect_distances + w->suspect_count);
+    w->suspect_count +=
+        wide_push(WIDE_IN_ORDER, wide_add(range.least, penalties), radius,
+                  octree_leaf_triangles(w->data, w->at), w->suspects + w->suspect_count,
+                  w->suspect_distances + w->suspect_count);
     if (w->suspect_count > MAX_SUSPECTS)
         hand_over_suspects(crew, w);
 }

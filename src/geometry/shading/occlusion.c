@@ -5,23 +5,12 @@
 #include <string.h>
 
 #include "geometry/direction.h"
-#include "geometry/random.h"
 #include "geometry/shading/lift.h"
-#include "geometry/trig.h"
-#include "octray/rays.h"
+#include "geometry/shading/spread.h"
 
 enum {
-    RAYS_PER_TASK = 4096,
-    RAYS_PER_LIFT = 8, /* what lifting a sensor costs, about */
-    SENSORS_PER_TASK = RAYS_PER_TASK / RAYS_PER_LIFT,
-    RAYS_PER_BATCH = 1024,
+    RAYS_PER_TASK = 64 * FAN_RAYS
 };
-
-static const double golden_turn = 0.3819660112501051;
-
-/* No ray is flatter than this, so none meets a flat surface that rounding has tilted. Those left
- * out weigh a millionth. */
-static const double least_cosine = 0x1p-10;
 
 typedef struct tally {
     double blocked, total;
@@ -37,107 +26,77 @@ typedef struct occlusion_job {
     double (*bent_normals)[3];
     const octray_host *host;
     tree_space root;
+    sample_spread spread;
+    vec3 *directions;          /* the sky's, made unit; or NULL */
     size_t slices, run_length; /* for each sensor, and sensors for each task; one of them is 1 */
     tally *tallies;            /* for each task, if there are several slices */
 } occlusion_job;
 
-/* Rays that wait to be cast, and where each one counts. */
-typedef struct ray_queue {
-    const occlusion_job *job;
-    size_t count;
-    octray_ray rays[RAYS_PER_BATCH];
-    double weights[RAYS_PER_BATCH];
-    tally *tallies[RAYS_PER_BATCH];
-} ray_queue;
+static size_t at_most(size_t value, size_t limit) {
+    return value < limit ? value : limit;
+}
 
-/* One sensor's part of a task. */
-typedef struct ray_fan {
-    vec3 origin, normal;
-    size_t first, end; /* samples */
-    tally *sums;
-} ray_fan;
+static void trace(const occlusion_job *job, ray_fan *fan) {
+    KERNEL_FOR(job->view->isa, trace_fan)(job->view, fan, job->host);
+}
 
-static void cast_queued(ray_queue *queue) {
-    const occlusion_job *job = queue->job;
-    bool hits[RAYS_PER_BATCH] = {0};
-    octray_cast_any(job->view,
-                    &(octray_batch){.rays = queue->rays, .count = queue->count, .host = job->host},
-                    hits);
-    for (size_t i = 0; i < queue->count;) {
-        tally *owner = queue->tallies[i], sums = *owner;
-        for (; i < queue->count && queue->tallies[i] == owner; i++) {
-            double weight = queue->weights[i], blocked = weight * hits[i];
-            sums.total += weight;
-            sums.blocked += blocked;
-            sums.open = vec3_step(sums.open, vec3_load(queue->rays[i].direction), weight - blocked);
+static void tally_given(const occlusion_job *job, ray_fan *fan, size_t first, size_t count,
+                        tally *sums) {
+    const octray_sky *sky = job->sky;
+    const vec3 *directions = job->directions + first;
+    double weights[FAN_RAYS];
+    memset(fan->open, 0, sizeof fan->open);
+    for (size_t i = 0; i < count; i++) {
+        double cosine = vec3_dot(directions[i], fan->normal);
+        weights[i] =
+            (sky->weights ? sky->weights[first + i] : 1) * (sky->cosine ? greater(cosine, 0) : 1);
+        fan->open[i / FAN_TILE] |= ((cosine >= 0) & (weights[i] > 0)) << i % FAN_TILE;
+    }
+    for (size_t i = 0; i < count || i % FAN_TILE != 0; i++) {
+        vec3 direction = directions[at_most(i, count - 1)];
+        fan->directions[0][i] = (float)direction.x;
+        fan->directions[1][i] = (float)direction.y;
+        fan->directions[2][i] = (float)direction.z;
+    }
+    trace(job, fan);
+    for (size_t i = 0; i < count; i++) {
+        double open = weights[i] * fan_is_open(fan, i);
+        sums->total += weights[i];
+        sums->blocked += weights[i] - open;
+        sums->open = vec3_step(sums->open, directions[i], open);
+    }
+}
+
+static void tally_spread(const occlusion_job *job, ray_fan *fan, size_t count, tally *sums) {
+    trace(job, fan);
+    uint64_t words[FAN_RAYS / 64];
+    memcpy(words, fan->open, sizeof words);
+    size_t blocked = count;
+    for (size_t word = 0; word < FAN_RAYS / 64; word++)
+        blocked -= (size_t)__builtin_popcountll(words[word]);
+    sums->total += (double)count;
+    sums->blocked += (double)blocked;
+    for (size_t i = 0; job->bent_normals && i < count; i++) {
+        vec3 direction = {fan->directions[0][i], fan->directions[1][i], fan->directions[2][i]};
+        sums->open = vec3_step(sums->open, direction, fan_is_open(fan, i));
+    }
+}
+
+static tally tally_slice(const occlusion_job *job, ray_fan *fan, vec3 point, size_t slice) {
+    size_t first = slice * RAYS_PER_TASK;
+    size_t end = first + at_most(job->sky->samples - first, RAYS_PER_TASK);
+    tally sums = {0};
+    octray_error stopped;
+    for (; first < end && octray_keep_going(job->host, &stopped); first += FAN_RAYS) {
+        size_t count = at_most(end - first, FAN_RAYS);
+        if (job->directions) {
+            tally_given(job, fan, first, count, &sums);
+        } else {
+            spread_fill(&job->spread, point, first, fan);
+            tally_spread(job, fan, count, &sums);
         }
-        *owner = sums;
     }
-    queue->count = 0;
-}
-
-static inline void enqueue(ray_queue *queue, const ray_fan *fan, vec3 direction, double weight) {
-    octray_ray *ray = &queue->rays[queue->count];
-    vec3_store(ray->origin, fan->origin);
-    vec3_store(ray->direction, direction);
-    ray->min_distance = 0;
-    ray->max_distance = queue->job->sky->max_distance;
-    queue->weights[queue->count] = weight;
-    queue->tallies[queue->count] = fan->sums;
-    if (++queue->count == RAYS_PER_BATCH)
-        cast_queued(queue);
-}
-
-/* Their weights wait until the end, so that the sums run in the same order wherever a batch ends.
- */
-static double enqueue_given(ray_queue *queue, const ray_fan *fan) {
-    const octray_sky *sky = queue->job->sky;
-    double behind = 0;
-    for (size_t i = fan->first; i < fan->end; i++) {
-        vec3 direction = vec3_direction(vec3_load(sky->directions[i]));
-        double cosine = vec3_dot(direction, fan->normal);
-        double weight =
-            (sky->weights ? sky->weights[i] : 1) * (sky->cosine ? greater(cosine, 0) : 1);
-        if (cosine < 0)
-            behind += weight;
-        else if (weight > 0)
-            enqueue(queue, fan, direction, weight);
-    }
-    return behind;
-}
-
-/* From float32's digits alone, so that a point keeps its samples however it was sent. */
-static uint64_t key_of(uint64_t seed, const double point[3]) {
-    uint64_t key = random_key(seed);
-    for (int axis = 0; axis < 3; axis++) {
-        float rounded = (float)point[axis] + 0.0F;
-        uint32_t bits;
-        memcpy(&bits, &rounded, sizeof bits);
-        key = random_bits(key, bits);
-    }
-    return key;
-}
-
-/* Vogel's golden-angle spiral covers the unit disc evenly, and raising it onto the hemisphere
- * spreads it by the cosine. Each sensor shifts the spiral at random, which removes its bias. */
-static void enqueue_spread(ray_queue *queue, const ray_fan *fan, uint64_t key) {
-    /* Duff and others, "Building an orthonormal basis, revisited" (2017). */
-    vec3 n = fan->normal;
-    double sign = n.z < 0 ? -1 : 1, a = -1 / (sign + n.z), b = n.x * n.y * a;
-    vec3 tangent = {1 + sign * n.x * n.x * a, sign * b, -sign * n.x};
-    vec3 bitangent = {b, sign + n.y * n.y * a, -n.y};
-
-    double shift = random_unit(key, 0);
-    double step = (1 - least_cosine * least_cosine) / (double)queue->job->sky->samples;
-    trig_pair turn = trig_of_turns(golden_turn);
-    trig_pair angle = trig_of_turns(random_unit(key, 1) + (double)fan->first * golden_turn);
-    for (size_t i = fan->first; i < fan->end; i++) {
-        double square = ((double)(int64_t)i + shift) * step, radius = sqrt(square);
-        vec3 direction = vec3_step(vec3_scale(n, sqrt(1 - square)), tangent, radius * angle.cosine);
-        enqueue(queue, fan, vec3_step(direction, bitangent, radius * angle.sine), 1);
-        angle = (trig_pair){angle.sine * turn.cosine + angle.cosine * turn.sine,
-                            angle.cosine * turn.cosine - angle.sine * turn.sine};
-    }
+    return sums;
 }
 
 static vec3 normal_of(const octray_sensor *sensor) {
@@ -154,42 +113,32 @@ static void report(const occlusion_job *job, size_t row, tally sums) {
                    vec3_magnitude(sums.open) > 0 ? vec3_direction(sums.open) : normal);
 }
 
-static size_t at_most(size_t value, size_t limit) {
-    return value < limit ? value : limit;
-}
-
 static void run_task(void *argument, size_t task) {
     const occlusion_job *job = argument;
-    size_t first_row = task / job->slices * job->run_length;
-    size_t count = at_most(job->count - first_row, job->run_length);
-    size_t first = task % job->slices * RAYS_PER_TASK;
-    size_t end = first + at_most(job->sky->samples - first, RAYS_PER_TASK);
-    tally tallies[SENSORS_PER_TASK];
-    double behind[SENSORS_PER_TASK];
-    ray_queue queue;
-    queue.job = job;
-    queue.count = 0;
+    size_t first = task / job->slices * job->run_length;
+    size_t count = at_most(job->count - first, job->run_length);
+    const octray_sensor *sensors = job->sensors + first;
+    vec3 origins[LIFT_BATCH], normals[LIFT_BATCH] = {0};
     for (size_t i = 0; i < count; i++) {
-        const octray_sensor *sensor = &job->sensors[first_row + i];
-        ray_fan fan = {vec3_load(sensor->point), normal_of(sensor), first, end, &tallies[i]};
-        tallies[i] = (tally){0};
-        behind[i] = 0;
-        if (vec3_magnitude(fan.normal) == 0)
-            continue;
-        lift_off_surface(job->view, &job->root, &fan.origin, &fan.normal, 1, job->host);
-        if (job->sky->directions)
-            behind[i] = enqueue_given(&queue, &fan);
-        else
-            enqueue_spread(&queue, &fan, key_of(job->sky->seed, sensor->point));
+        normals[i] = normal_of(&sensors[i]);
+        /* NaN spares a sensor that faces nowhere the search. */
+        origins[i] =
+            vec3_magnitude(normals[i]) > 0 ? vec3_load(sensors[i].point) : (vec3){NAN, 0, 0};
     }
-    cast_queued(&queue);
+    lift_off_surface(job->view, &job->root, origins, normals, count, job->host);
+
+    ray_fan fan;
+    fan.max_distance = job->sky->max_distance;
     for (size_t i = 0; i < count; i++) {
-        tallies[i].blocked += behind[i];
-        tallies[i].total += behind[i];
+        fan.origin = origins[i];
+        fan.normal = normals[i];
+        tally sums = {0};
+        if (vec3_is_finite(fan.origin))
+            sums = tally_slice(job, &fan, vec3_load(sensors[i].point), task % job->slices);
         if (job->tallies)
-            job->tallies[task] = tallies[i];
+            job->tallies[task] = sums;
         else
-            report(job, first_row + i, tallies[i]);
+            report(job, first + i, sums);
     }
 }
 
@@ -204,31 +153,48 @@ static void join_slices(const occlusion_job *job) {
     }
 }
 
+static bool prepare_sky(occlusion_job *job, octray_error *error) {
+    const octray_sky *sky = job->sky;
+    if (!sky->directions) {
+        spread_init(&job->spread, sky->samples, sky->seed);
+        return true;
+    }
+    job->directions = octray_allocate(job->host, sky->samples, sizeof(vec3), error);
+    for (size_t i = 0; job->directions && i < sky->samples; i++) {
+        vec3 direction = job->directions[i] = vec3_direction(vec3_load(sky->directions[i]));
+        if (!vec3_is_finite(direction) || vec3_magnitude(direction) == 0)
+            return octray_fail(error, OCTRAY_INVALID,
+                               "direction %zu (from 0) is zero or not finite", i);
+    }
+    return job->directions != NULL;
+}
+
 bool octray_occlude(const octray_view *view, const octray_sky *sky, const octray_sensor *sensors,
                     size_t count, double *occlusion, double (*bent_normals)[3],
                     const octray_host *host, octray_error *error) {
     if (sky->samples == 0)
         return octray_fail(error, OCTRAY_INVALID, "occlusion needs at least one sample");
-    size_t cost = at_most(at_most(sky->samples, RAYS_PER_TASK) + RAYS_PER_LIFT, RAYS_PER_TASK);
-    occlusion_job job = {view,
-                         sky,
-                         sensors,
-                         count,
-                         occlusion,
-                         bent_normals,
-                         host,
-                         .slices = (sky->samples - 1) / RAYS_PER_TASK + 1,
-                         .run_length = RAYS_PER_TASK / cost};
+    occlusion_job job = {
+        view,
+        sky,
+        sensors,
+        count,
+        occlusion,
+        bent_normals,
+        host,
+        .slices = (sky->samples - 1) / RAYS_PER_TASK + 1,
+        .run_length = at_most(RAYS_PER_TASK / at_most(sky->samples, RAYS_PER_TASK), LIFT_BATCH)};
     tree_space_init_root(&job.root, view);
-    if (job.slices > 1) {
+    bool ok = prepare_sky(&job, error);
+    if (ok && job.slices > 1) {
         job.tallies = octray_allocate(host, count, job.slices * sizeof(tally), error);
-        if (!job.tallies)
-            return false;
+        ok = job.tallies != NULL;
     }
     size_t runs = (count + job.run_length - 1) / job.run_length;
-    bool ok = octray_run(host, runs * job.slices, run_task, &job, error);
+    ok = ok && octray_run(host, runs * job.slices, run_task, &job, error);
     if (ok && job.tallies)
         join_slices(&job);
     octray_free(host, job.tallies);
+    octray_free(host, job.directions);
     return ok;
 }

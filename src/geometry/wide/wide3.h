@@ -14,16 +14,29 @@ ALWAYS_INLINE wide3 wide3_splat(const float v[3]) {
     return (wide3){wide_splat(v[0]), wide_splat(v[1]), wide_splat(v[2])};
 }
 
-ALWAYS_INLINE wide3 wide3_load(const float rows[3][WIDE_LANES]) {
-    return (wide3){wide_load(rows[0]), wide_load(rows[1]), wide_load(rows[2])};
-}
-
 ALWAYS_INLINE wide3 wide3_add(wide3 a, wide3 b) {
     return (wide3){wide_add(a.x, b.x), wide_add(a.y, b.y), wide_add(a.z, b.z)};
 }
 
 ALWAYS_INLINE wide3 wide3_sub(wide3 a, wide3 b) {
     return (wide3){wide_sub(a.x, b.x), wide_sub(a.y, b.y), wide_sub(a.z, b.z)};
+}
+
+ALWAYS_INLINE wide3 wide3_mul(wide3 a, wide3 b) {
+    return (wide3){wide_mul(a.x, b.x), wide_mul(a.y, b.y), wide_mul(a.z, b.z)};
+}
+
+ALWAYS_INLINE wide wide3_sum(wide3 v) {
+    return wide_add(wide_add(v.x, v.y), v.z);
+}
+
+ALWAYS_INLINE wide wide3_magnitude(wide3 v) {
+    return wide_max_abs(wide_max_abs(v.x, v.y), v.z);
+}
+
+ALWAYS_INLINE wide3 wide3_cross(wide3 a, wide3 b) {
+    return wide3_sub(wide3_mul((wide3){a.y, a.z, a.x}, (wide3){b.z, b.x, b.y}),
+                     wide3_mul((wide3){a.z, a.x, a.y}, (wide3){b.y, b.z, b.x}));
 }
 
 ALWAYS_INLINE wide3 wide3_min(wide3 a, wide3 b) {

@@ -167,6 +167,12 @@ static void shade(const occlusion_bake *bake, size_t row, double color[4]) {
     }
 }
 
+/* A vertex's is unit already. Left as it is, it gives the same bits when it is sent back. */
+static vec3 unit_normal(const occlusion_bake *bake, size_t row) {
+    vec3 normal = vec3_load(bake->sensors[row].normal);
+    return bake->of_vertices ? normal : vec3_direction(normal);
+}
+
 static bool fill(const void *context, query_chunk *chunk, octray_error *error) {
     (void)error;
     const occlusion_bake *bake = context;
@@ -179,8 +185,7 @@ static bool fill(const void *context, query_chunk *chunk, octray_error *error) {
         if (table->surface.point)
             memcpy(table->surface.point[i], bake->sensors[row].point, sizeof(double[3]));
         if (table->surface.normal)
-            vec3_store(table->surface.normal[i],
-                       vec3_direction(vec3_load(bake->sensors[row].normal)));
+            vec3_store(table->surface.normal[i], unit_normal(bake, row));
         if (table->surface.instance)
             table->surface.instance[i] = bake->instances[row];
         if (table->surface.color)

@@ -1,0 +1,31 @@
+/* A fan is a few hundred rays from one point, all on one side of a plane through it. Traced
+ * together they share the walk down to that point, and skip all that lies behind the plane. */
+#ifndef GEOMETRY_SHADING_FAN_H
+#define GEOMETRY_SHADING_FAN_H
+
+#include "geometry/kernel.h"
+#include "geometry/scene.h"
+
+enum {
+    FAN_TILE = 8, /* rays that are tested as one vector; the closer together, the quicker */
+    FAN_TILES = 32,
+    FAN_RAYS = FAN_TILE * FAN_TILES,
+};
+
+typedef struct ray_fan {
+    _Alignas(64) float directions[3][FAN_RAYS]; /* unit; finite up to the end of the last tile */
+    uint8_t open[FAN_TILES];                    /* a bit for each ray to trace, and 0 elsewhere */
+    vec3 origin, normal;
+    double max_distance;
+} ray_fan;
+
+static inline bool fan_is_open(const ray_fan *fan, size_t ray) {
+    return fan->open[ray / FAN_TILE] >> ray % FAN_TILE & 1;
+}
+
+/* Clears the bits of the rays that meet a triangle, edges included. Once the host stops, the bits
+ * mean nothing. */
+typedef void fan_kernel(const octray_view *view, ray_fan *fan, const octray_host *host);
+fan_kernel KERNEL_COPIES(trace_fan);
+
+#endif
