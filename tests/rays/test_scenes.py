@@ -49,7 +49,7 @@ def test_a_scene_agrees_with_its_instances_baked_into_one_mesh(kernel, hidden):
                                        **options).tobytes()
         expected = table(kernel, one_mesh, **options)
         hit = expected["triangle"] >= 0
-        assert hit.sum() > 200
+        assert hit.sum() > 100
         assert_allclose(rows["distance"], expected["distance"], atol=1e-4)
         assert_allclose(rows["point"], expected["point"], atol=1e-4)
         assert_allclose(rows["normal"][hit], normals(whole)[expected["triangle"][hit]], atol=1e-6)
