@@ -28,10 +28,12 @@ typedef struct mesh_format {
 /* The surest signs come first. A binary STL may begin with anything, and an OBJ has no header. */
 static const mesh_format formats[] = {
     {"stl", CODING_BINARY, is_exactly_binary_stl, read_binary_stl},
+    {"glb", CODING_BINARY, looks_like_glb, read_glb},
     {"ply", CODING_EITHER, looks_like_ply, read_ply},
     {NULL, CODING_BINARY, looks_foreign, refuse_foreign},
     {"off", CODING_EITHER, looks_like_off, read_off},
     {"stl", CODING_TEXT, looks_like_text_stl, read_text_stl},
+    {"gltf", CODING_TEXT, looks_like_gltf, read_gltf},
     {"json", CODING_TEXT, looks_like_json, read_json},
     {"obj", CODING_TEXT, looks_like_obj, read_obj},
     {"stl", CODING_BINARY, looks_like_binary_stl, read_binary_stl},

@@ -37,6 +37,10 @@ bool looks_like_json(span file) {
     return json_peek(&scanner) == JSON_OBJECT || json_peek(&scanner) == JSON_ARRAY;
 }
 
+bool is_json_mesh_key(const char *key) {
+    return names_find(keys, key) >= 0;
+}
+
 /* Points an error that is filled at a member of the document, and is false. */
 static bool blame_key(const char *key, octray_error *error) {
     char escaped[2 * JSON_MAX_KEY], *out = escaped;

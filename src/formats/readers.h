@@ -28,6 +28,7 @@ bool looks_like_gltf(span file);
 bool read_gltf(mesh_reader *reader, octray_error *error);
 
 bool looks_like_json(span file);
+bool is_json_mesh_key(const char *key);
 bool read_json(mesh_reader *reader, octray_error *error);
 
 /* Files of other kinds, known by their first bytes. Reading one fails, and says what to do. */

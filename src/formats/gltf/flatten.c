@@ -1,0 +1,166 @@
+#include "formats/gltf/flatten.h"
+
+enum {
+    ROWS_PER_TASK = 1 << 14
+};
+
+typedef enum row_kind {
+    ROW_VERTEX,
+    ROW_TRIANGLE,
+    ROW_KINDS,
+} row_kind;
+
+/* One primitive of one placement. */
+typedef struct piece {
+    const gltf_placement *placement;
+    const gltf_primitive *primitive;
+    uint32_t firsts[ROW_KINDS];
+    uint32_t base_vertex; /* that its index 0 means */
+    bool is_mirrored;
+} piece;
+
+typedef struct flattening {
+    const gltf_document *document;
+    octray_mesh *mesh;
+    piece *pieces; /* then one more, whose firsts are the totals */
+    size_t piece_count;
+    row_kind kind; /* that is being written */
+} flattening;
+
+static bool lay_out(flattening *job, gltf_document *document, const gltf_scene *scene,
+                    bool used[CHANNEL_COUNT]) {
+    job->pieces = gltf_allocate(document, scene->primitive_count + 1, sizeof *job->pieces);
+    if (!job->pieces)
+        return false;
+    piece *next = job->pieces;
+    for (size_t i = 0; i < scene->count; i++) {
+        const gltf_placement *placement = &scene->placements[i];
+        const gltf_matrix *matrix = &placement->matrix;
+        size_t base = next->firsts[ROW_VERTEX];
+        for (size_t k = 0; k < placement->mesh->primitive_count; k++, next++) {
+            const gltf_primitive *primitive = &placement->mesh->primitives[k];
+            next->placement = placement;
+            next->primitive = primitive;
+            next->base_vertex = base + primitive->first_vertex;
+            next->is_mirrored = vec3_dot(matrix->x, vec3_cross(matrix->y, matrix->z)) < 0;
+            next[1].firsts[ROW_VERTEX] = next->firsts[ROW_VERTEX] + primitive->vertex_count;
+            next[1].firsts[ROW_TRIANGLE] = next->firsts[ROW_TRIANGLE] + primitive->triangle_count;
+            for (channel_kind channel = 0; channel < CHANNEL_COUNT; channel++)
+                used[channel] |= primitive->channels[channel] != NULL;
+            uint32_t groups[] = {placement->name, placement->mesh->name, primitive->material};
+            if (!groups_begin_part(document->reader, next->firsts[ROW_TRIANGLE], groups,
+                                   LENGTH_OF(groups), document->error))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Gives an error that is filled the accessor's pointer, and the item's offset if it has one. */
+static bool blame_item(const flattening *job, const gltf_accessor *accessor, size_t index,
+                       octray_error *error) {
+    span file = job->document->reader->file;
+    uintptr_t offset = (uintptr_t)accessor_item(accessor, index) - (uintptr_t)file.start;
+    error->offset = offset < span_size(file) ? (int64_t)offset : -1;
+    return gltf_blame(job->document, accessor->json, error);
+}
+
+/* The cofactors are the inverse transpose but for its scale, and exist for a singular matrix. */
+static vec3 place_normal(const piece *from, vec3 normal) {
+    const gltf_matrix *m = &from->placement->matrix;
+    gltf_matrix cofactors = {vec3_cross(m->y, m->z), vec3_cross(m->z, m->x), vec3_cross(m->x, m->y),
+                             .origin = {0, 0, 0}};
+    return vec3_scale(vec3_unit(gltf_apply_linear(&cofactors, normal)), from->is_mirrored ? -1 : 1);
+}
+
+static bool write_vertex(const flattening *job, const piece *from, size_t row,
+                         octray_error *error) {
+    const gltf_accessor *const *channels = from->primitive->channels;
+    size_t index = row - from->firsts[ROW_VERTEX];
+    for (channel_kind channel = CHANNEL_UV; channel < CHANNEL_COUNT; channel++) {
+        if (!attribute_of(job->mesh, channel)->values)
+            continue;
+        double values[4] = {NAN, NAN, NAN, NAN};
+        if (channels[channel])
+            accessor_read(channels[channel], index, values);
+        if (channel == CHANNEL_NORMAL)
+            vec3_store(values, place_normal(from, vec3_load(values)));
+        attribute_store(job->mesh, channel, row, values);
+    }
+    double *position = job->mesh->positions[row];
+    accessor_read(channels[CHANNEL_POSITION], index, position);
+    vec3_store(position, gltf_apply(&from->placement->matrix, vec3_load(position)));
+    const mesh_reader *reader = job->document->reader;
+    return reader_check_position(reader, reader->file.start, position, error) ||
+           blame_item(job, channels[CHANNEL_POSITION], index, error);
+}
+
+/* Where a triangle's corner is among the primitive's indices, in the specification's order. */
+static size_t corner_place(gltf_mode mode, size_t triangle, size_t corner) {
+    if (mode == GLTF_FAN)
+        return corner == 2 ? 0 : triangle + 1 + corner;
+    if (mode == GLTF_STRIP)
+        return triangle + (triangle % 2 == 1 && corner > 0 ? 3 - corner : corner);
+    return 3 * triangle + corner;
+}
+
+/* A mirror turns the winding over, and glTF asks for it to be turned back. */
+static bool write_triangle(const flattening *job, const piece *from, size_t row,
+                           octray_error *error) {
+    const gltf_accessor *indices = from->primitive->indices;
+    size_t vertex_count = from->primitive->channels[CHANNEL_POSITION]->count;
+    for (size_t corner = 0; corner < 3; corner++) {
+        size_t place =
+            corner_place(from->primitive->mode, row - from->firsts[ROW_TRIANGLE], corner);
+        double index = indices ? scalar_load(accessor_item(indices, place), indices->type, false)
+                               : (double)place;
+        if (indices && !(index >= 0 && index < (double)vertex_count))
+            return octray_fail(error, OCTRAY_INVALID,
+                               "the face uses vertex %.15g (counting from 0), but there are %zu",
+                               index, vertex_count) ||
+                   blame_item(job, indices, place, error);
+        size_t slot = from->is_mirrored && corner > 0 ? 3 - corner : corner;
+        job->mesh->triangles[row][slot] = from->base_vertex + (uint32_t)index;
+    }
+    return true;
+}
+
+static bool write_rows(void *argument, size_t index, octray_error *error) {
+    const flattening *job = argument;
+    size_t row = index * ROWS_PER_TASK, end = row + ROWS_PER_TASK, low = 0;
+    for (size_t high = job->piece_count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        *(job->pieces[middle].firsts[job->kind] <= row ? &low : &high) = middle;
+    }
+    for (; low < job->piece_count && row < end; low++) {
+        const piece *from = &job->pieces[low];
+        for (; row < end && row < from[1].firsts[job->kind]; row++)
+            if (job->kind == ROW_VERTEX ? !write_vertex(job, from, row, error)
+                                        : !write_triangle(job, from, row, error))
+                return false;
+    }
+    return true;
+}
+
+bool gltf_flatten(gltf_document *document, const gltf_scene *scene) {
+    mesh_reader *reader = document->reader;
+    octray_mesh *mesh = reader->mesh;
+    octray_error *error = document->error;
+    flattening job = {document, mesh, .piece_count = scene->primitive_count};
+    bool used[CHANNEL_COUNT] = {false};
+    if (!lay_out(&job, document, scene, used) ||
+        !reader_allocate_positions(reader, scene->vertex_count, error))
+        return false;
+    for (channel_kind channel = CHANNEL_UV; channel < CHANNEL_COUNT; channel++)
+        if (used[channel] &&
+            !reader_allocate_attribute(reader, channel, scene->vertex_count, error))
+            return false;
+    mesh->triangle_count = scene->triangle_count;
+    mesh->triangles =
+        octray_allocate(reader->host, mesh->triangle_count, sizeof *mesh->triangles, error);
+    bool ok = mesh->triangles != NULL;
+    for (job.kind = 0; ok && job.kind < ROW_KINDS; job.kind++)
+        ok = reader_run(reader, job.pieces[job.piece_count].firsts[job.kind] / ROWS_PER_TASK + 1,
+                        write_rows, &job, error);
+    return ok;
+}

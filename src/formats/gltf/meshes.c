@@ -1,0 +1,117 @@
+#include "formats/gltf/meshes.h"
+
+enum {
+    SHARING_WINDOW = 16, /* how many earlier primitives may lend their vertices */
+};
+
+static const char *const attribute_keys[CHANNEL_COUNT] = {"POSITION", "TEXCOORD_0", "NORMAL",
+                                                          "COLOR_0"};
+
+bool gltf_refuse_draco(octray_error *error) {
+    return octray_fail(error, OCTRAY_UNSUPPORTED,
+                       "this glTF file is compressed with Draco (KHR_draco_mesh_compression), "
+                       "which is not read; export it again without compression, or run: "
+                       "gltf-transform copy in.glb out.glb");
+}
+
+bool gltf_name_as_group(gltf_document *document, gltf_entry *entry, uint32_t *group) {
+    if (!entry->is_named &&
+        !groups_intern(document->reader, span_of(gltf_string(entry->json, "name")), &entry->group,
+                       document->error))
+        return false;
+    entry->is_named = true;
+    *group = entry->group;
+    return true;
+}
+
+static bool load_channels(gltf_document *document, const cJSON *json, gltf_primitive *primitive) {
+    const cJSON *attributes = gltf_member(json, "attributes");
+    for (channel_kind channel = 0; channel < CHANNEL_COUNT; channel++) {
+        size_t most = attribute_width(channel), least = channel == CHANNEL_COLOR ? 3 : most;
+        if (!gltf_load_accessor(document, attributes, attribute_keys[channel], least, most,
+                                &primitive->channels[channel]))
+            return false;
+        const gltf_accessor *positions = primitive->channels[CHANNEL_POSITION];
+        const gltf_accessor *loaded = primitive->channels[channel];
+        if (!positions)
+            return true;
+        /* A file may keep plain data beside Draco's, and is then read as any other. */
+        if (gltf_extension(json, "KHR_draco_mesh_compression") && !positions->has_view)
+            return gltf_refuse_draco(document->error);
+        if (loaded && loaded->count < positions->count)
+            return gltf_fail(document, attributes, OCTRAY_INVALID,
+                             "%s has %zu items, but there are %zu vertices",
+                             attribute_keys[channel], loaded->count, positions->count);
+    }
+    return true;
+}
+
+/* Leaves the primitive with no triangles if it has none to give. */
+static bool load_primitive(gltf_document *document, const cJSON *json, gltf_primitive *primitive,
+                           size_t *skipped_count) {
+    *primitive = (gltf_primitive){.material = NO_GROUP};
+    size_t mode = GLTF_TRIANGLES;
+    if (!gltf_size(document, json, "mode", &mode))
+        return false;
+    if (mode > GLTF_FAN)
+        return gltf_fail(document, json, OCTRAY_INVALID, "%zu is no mode", mode);
+    if (mode < GLTF_TRIANGLES) {
+        ++*skipped_count;
+        return true;
+    }
+    if (!load_channels(document, json, primitive) ||
+        !gltf_load_accessor(document, json, "indices", 1, 1, &primitive->indices))
+        return false;
+    const gltf_accessor *positions = primitive->channels[CHANNEL_POSITION];
+    size_t corners = !positions ? 0 : (primitive->indices ? primitive->indices : positions)->count;
+    primitive->mode = (gltf_mode)mode;
+    primitive->triangle_count = mode == GLTF_TRIANGLES ? corners / 3
+                                : corners > 2          ? corners - 2
+                                                       : 0;
+    const cJSON *index = primitive->triangle_count > 0 ? gltf_member(json, "material") : NULL;
+    gltf_entry *material = index ? gltf_entry_at(document, index, GLTF_MATERIALS) : NULL;
+    return !index || (material && gltf_name_as_group(document, material, &primitive->material));
+}
+
+/* Some programs give each material a primitive over all of the mesh's vertices. */
+static void place_vertices(gltf_mesh *mesh, gltf_primitive *primitive) {
+    for (size_t back = 1; back <= mesh->primitive_count && back <= SHARING_WINDOW; back++) {
+        const gltf_primitive *earlier = primitive - back;
+        if (memcmp(earlier->channels, primitive->channels, sizeof primitive->channels) == 0) {
+            primitive->first_vertex = earlier->first_vertex;
+            return;
+        }
+    }
+    primitive->first_vertex = mesh->vertex_count;
+    primitive->vertex_count = primitive->channels[CHANNEL_POSITION]->count;
+    mesh->vertex_count += primitive->vertex_count;
+}
+
+static bool load_primitives(gltf_document *document, const cJSON *list, gltf_mesh *mesh) {
+    mesh->primitives = gltf_allocate(document, cJSON_GetArraySize(list), sizeof *mesh->primitives);
+    if (!mesh->primitives)
+        return false;
+    for (const cJSON *json = list ? list->child : NULL; json; json = json->next) {
+        gltf_primitive *primitive = &mesh->primitives[mesh->primitive_count];
+        if (!load_primitive(document, json, primitive, &mesh->skipped_count))
+            return false;
+        if (primitive->triangle_count == 0)
+            continue;
+        place_vertices(mesh, primitive);
+        mesh->triangle_count += primitive->triangle_count;
+        mesh->primitive_count++;
+        if (!reader_admit(document->reader, mesh->vertex_count, mesh->triangle_count,
+                          document->error))
+            return false;
+    }
+    return true;
+}
+
+const gltf_mesh *gltf_load_mesh(gltf_document *document, gltf_entry *entry) {
+    if (entry->loaded)
+        return entry->loaded;
+    gltf_mesh *mesh = gltf_allocate(document, 1, sizeof *mesh);
+    bool ok = mesh && load_primitives(document, gltf_member(entry->json, "primitives"), mesh) &&
+              (mesh->triangle_count == 0 || gltf_name_as_group(document, entry, &mesh->name));
+    return ok ? entry->loaded = mesh : NULL;
+}

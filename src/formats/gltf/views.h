@@ -1,0 +1,16 @@
+/* A glTF file's bytes: its buffers, and the views that slice or unpack them. Each is loaded when
+ * geometry first needs it, so those of pictures and animations are never touched. */
+#ifndef FORMATS_GLTF_VIEWS_H
+#define FORMATS_GLTF_VIEWS_H
+
+#include "formats/gltf/document.h"
+
+typedef struct gltf_view {
+    span bytes;
+    size_t stride; /* 0 where items are packed */
+} gltf_view;
+
+/* The view that `object` names as its bufferView, or NULL on failure. */
+const gltf_view *gltf_load_view(gltf_document *document, const cJSON *object);
+
+#endif
