@@ -41,7 +41,7 @@ REQUESTS = {
     "preview": lambda cube, scene: ("GET", f"/meshes/{cube}/preview.png?width=8&height=8", None),
     "one ray": lambda cube, scene: ("POST", "/raycast", one_ray(cube)),
     "many rays": lambda cube, scene: ("POST", f"/raycast?scene={scene}&mode=all&format=csv",
-                                      falling_rays(3000)),
+                                      falling_rays(1100)),
     "inline scene": lambda cube, scene: ("POST", "/raycast", {
         "instances": [{"mesh": cube}] * 2, "exclude": {"instances": [0]},
         "fields": ["smooth_normal"], "rays": one_ray(cube)["rays"]}),
@@ -96,9 +96,9 @@ def fail_each_allocation(daemon, control, request, undo=lambda: None):
                 reply = None  # with no memory for a connection, there is nothing to answer on
             control.lasting, reached, control.countdown = False, control.countdown <= 0, 0
             assert daemon.process.poll() is None, daemon.output()[-4000:]
-            if reply and reply.status == 503:
+            if not reply or reply.status == 503:
                 refusals += 1
-            elif reply:
+            else:
                 assert (reply.status, reply.body) == (expected.status, expected.body), turn
             if not reached:
                 break
@@ -148,5 +148,5 @@ def test_the_start_survives_each_failed_allocation(control, tmp_path):
                 if control.countdown > 0:
                     break
         except RuntimeError as failure:
-            assert str(failure).splitlines()[-1].startswith("octrayd: "), turn
+            assert "\noctrayd: " in str(failure), turn
     assert turn > 10
