@@ -1,0 +1,105 @@
+/* One triangle of one instance, as it lies in the world. */
+#ifndef SCATTER_FACET_H
+#define SCATTER_FACET_H
+
+#include "geometry/box.h"
+#include "geometry/scene.h"
+#include "geometry/triangle.h"
+
+/* The weights of a triangle's second and third vertices. */
+typedef struct vec2 {
+    double u, v;
+} vec2;
+
+typedef struct facet {
+    const octray_mesh *mesh;
+    const octray_transform *placement, *outer;
+    int32_t instance, triangle;
+    triangle3 corners;     /* in object space */
+    vec3 first, along[2];  /* the first corner, and the edges that leave it */
+    vec3 cross;            /* of those edges */
+    double area, rounding; /* no computed point is farther than `rounding` from its true place */
+} facet;
+
+/* Rounds as `octray_surface_describe` does, so that what holds for this holds for a reply. */
+static inline vec3 facet_point(const facet *f, vec2 at) {
+    vec3 point = triangle_point(f->corners, at.u, at.v);
+    if (!f->placement->identity)
+        point = point_to_world(f->placement, point);
+    return f->outer->identity ? point : point_to_world(f->outer, point);
+}
+
+static inline vec3 facet_vector(const facet *f, vec2 step) {
+    return vec3_step(vec3_scale(f->along[0], step.u), f->along[1], step.v);
+}
+
+static inline void facet_move(facet *f, const octray_transform *transform) {
+    if (transform->identity)
+        return;
+    const double(*m)[3] = transform->linear;
+    vec3 rows = vec3_max(vec3_max(vec3_abs(vec3_load(m[0])), vec3_abs(vec3_load(m[1]))),
+                         vec3_abs(vec3_load(m[2])));
+    f->rounding = f->rounding * (rows.x + rows.y + rows.z) +
+                  0x1p-48 * vec3_magnitude(vec3_load(transform->position));
+    f->first = point_to_world(transform, f->first);
+    f->along[0] = matrix_apply(m, f->along[0]);
+    f->along[1] = matrix_apply(m, f->along[1]);
+}
+
+static inline void facet_init(facet *f, const octray_view *view, size_t instance, size_t triangle) {
+    const octray_instance *placed = &view->scene->facts.instances[instance];
+    f->mesh = &placed->model->mesh;
+    f->placement = &placed->transform;
+    f->outer = &view->transform;
+    f->instance = (int32_t)instance;
+    f->triangle = (int32_t)triangle;
+    f->corners = mesh_triangle(f->mesh, triangle);
+    f->first = f->corners.a;
+    f->along[0] = vec3_sub(f->corners.b, f->corners.a);
+    f->along[1] = vec3_sub(f->corners.c, f->corners.a);
+    f->rounding = 0x1p-48 * triangle_magnitude(f->corners);
+    f->area = triangle_area(f->corners);
+    facet_move(f, f->placement);
+    facet_move(f, f->outer);
+    f->cross = vec3_cross(f->along[0], f->along[1]);
+    if (f->area > 0 && !(f->placement->identity && f->outer->identity))
+        f->area = vec3_length(f->cross) / 2;
+}
+
+/* Of unit length, and outward under a mirror too. Needs an area. */
+static inline vec3 facet_normal(const facet *f) {
+    double twice = f->placement->mirrored != f->outer->mirrored ? -2 * f->area : 2 * f->area;
+    return (vec3){f->cross.x / twice, f->cross.y / twice, f->cross.z / twice};
+}
+
+/* How a transform scales areas. */
+typedef struct area_scale {
+    double most;
+    bool uniform; /* every area grows by `most` */
+} area_scale;
+
+static inline area_scale instance_area_scale(const octray_view *view, size_t instance) {
+    octray_transform transform = view_transform(view, instance);
+    vec3 x = vec3_load(transform.linear[0]), y = vec3_load(transform.linear[1]);
+    vec3 z = vec3_load(transform.linear[2]);
+    double xx = vec3_dot(x, x), yy = vec3_dot(y, y), zz = vec3_dot(z, z);
+    double skew = fabs(xx - yy) + fabs(xx - zz) + fabs(vec3_dot(x, y)) + fabs(vec3_dot(y, z)) +
+                  fabs(vec3_dot(z, x));
+    if (skew <= 0x1p-40 * xx)
+        return (area_scale){xx, true};
+    /* The Frobenius norm of the cofactors bounds their largest singular value. */
+    vec3 cofactors = {vec3_length(vec3_cross(y, z)), vec3_length(vec3_cross(z, x)),
+                      vec3_length(vec3_cross(x, y))};
+    return (area_scale){vec3_length(cofactors), false};
+}
+
+/* In object space, of the triangles from `first` up to but not including `end`. */
+static inline double model_area_between(const octray_model *model, size_t first, size_t end) {
+    return model->area_sums[end - 1] - (first > 0 ? model->area_sums[first - 1] : 0);
+}
+
+static inline octray_box view_bounds(const octray_view *view) {
+    return box_to_world(&view->transform, view->scene->facts.bounds);
+}
+
+#endif

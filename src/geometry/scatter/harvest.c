@@ -1,0 +1,145 @@
+/* How time is cut into windows changes the cost, but never the points. */
+#include "geometry/scatter/harvest.h"
+
+#include "geometry/scatter/exposure.h"
+#include "geometry/scatter/sweep.h"
+
+enum {
+    POINTS_PER_TASK = 16384,
+    POINTS_TO_WEIGH_BY = 16384,
+    /* With this many sealed candidates and no other, `exposed` is taken to leave nothing. */
+    SEALED_FOR_CERTAIN = 16384,
+    /* So many of the finest cells make up a line about one spacing long. */
+    OPEN_CELLS_PER_POINT = 2048,
+};
+
+/* A window at this density, times the spacing squared, has about as many candidates as will fit. */
+static const double first_spaced_density = 0.6;
+static const double spaced_growth = 4, max_growth = 64, end_of_time = 1e300;
+
+typedef struct harvester {
+    const scatter_terms *terms;
+    harvest_goal goal;
+    spacing_state spacing;
+    scatter_sweep sweep;
+    scatter_harvest *harvest;
+} harvester;
+
+/* Expecting this many, one all but surely gets `count`. */
+static double with_spare(size_t count) {
+    return (double)count + 4 * sqrt((double)count) + 8;
+}
+
+static double first_time(const harvester *h, double area) {
+    double radius = greater(h->goal.spacing.least, h->goal.spacing.even);
+    double time = h->goal.count == SIZE_MAX ? INFINITY : with_spare(h->goal.count) / area;
+    if (radius > 0)
+        time = lesser(1.25 * time, greater(first_spaced_density / radius / radius, 16 / area));
+    return time;
+}
+
+static double growth_after(const harvester *h, size_t candidates) {
+    size_t held = h->harvest->points.count;
+    double shortfall = with_spare(h->goal.count) / (double)(held + 1);
+    if (!h->sweep.spacing)
+        return lesser(shortfall, max_growth);
+    if (candidates == 0)
+        return spaced_growth * spaced_growth;
+    return lesser(2.5 * shortfall, spaced_growth);
+}
+
+typedef struct handover {
+    const ticket *tickets;
+    scatter_point *points;
+} handover;
+
+static void hand_over(void *argument, size_t first, size_t end) {
+    const handover *job = argument;
+    for (size_t i = first; i < end; i++)
+        job->points[i] = job->tickets[i].holder->point;
+}
+
+static bool keep(harvester *h, const ticket *tickets, size_t count, octray_error *error) {
+    point_list *points = &h->harvest->points;
+    if (count == 0)
+        return true;
+    if (!octray_grow(h->terms->host, &points->items, &points->capacity, points->count + count,
+                     sizeof(scatter_point), error))
+        return false;
+    handover job = {tickets, points->items + points->count};
+    points->count += count;
+    h->harvest->time = tickets[count - 1].time;
+    return octray_run_ranges(h->terms->host, count, POINTS_PER_TASK, hand_over, &job, error);
+}
+
+static bool take_window(harvester *h, octray_error *error) {
+    scatter_sweep *sweep = &h->sweep;
+    size_t wanted = h->goal.count - h->harvest->points.count;
+    ticket_list tickets;
+    bool ok = tickets_issue(&tickets, sweep->found, sweep->list_count, sweep->plan.window,
+                            h->terms->host, error) &&
+              (!h->terms->options->exposed ||
+               exposure_filter(h->terms, &tickets, &sweep->tally, error)) &&
+              (!sweep->spacing || spacing_admit(sweep->spacing, &tickets, wanted, error)) &&
+              keep(h, tickets.items, tickets.count < wanted ? tickets.count : wanted, error);
+    octray_free(h->terms->host, tickets.items);
+    return ok;
+}
+
+static bool is_done(const harvester *h) {
+    size_t held = h->harvest->points.count;
+    bool all_sealed = held == 0 && h->sweep.tally.refused[FILTER_EXPOSED] >= SEALED_FOR_CERTAIN;
+    return held == h->goal.count || h->sweep.plan.last || sweep_is_over(&h->sweep) ||
+           (h->sweep.spacing ? h->sweep.spacing->tile_in_doubt : all_sealed);
+}
+
+/* Cells that stay open to the finest size are gaps too small to matter, unless there are whole
+ * lines of them: then the filters left a sliver that the search could not get into. */
+static bool check_gaps(const harvester *h, octray_error *error) {
+    size_t held = h->harvest->points.count;
+    if (held == h->goal.count || h->terms->options->exposed ||
+        h->sweep.open_cells <= OPEN_CELLS_PER_POINT * held)
+        return true;
+    return sweep_fail_sliver(&h->sweep, error);
+}
+
+static bool take_windows(harvester *h, double time, octray_error *error) {
+    double limit = lesser(h->goal.time, end_of_time);
+    do {
+        size_t before = h->sweep.found_count;
+        if (!sweep_advance(&h->sweep, lesser(time, limit), time >= limit, error) ||
+            !take_window(h, error))
+            return false;
+        time *= growth_after(h, h->sweep.found_count - before);
+    } while (!is_done(h));
+    return h->spacing.tile_in_doubt || check_gaps(h, error);
+}
+
+bool harvest_gather(scatter_harvest *harvest, const scatter_terms *terms,
+                    const scatter_roster *roster, harvest_goal goal, octray_error *error) {
+    harvest->points.count = 0;
+    harvester h = {.terms = terms, .goal = goal, .harvest = harvest};
+    bool spaced = goal.spacing.least > 0 || goal.spacing.even > 0;
+    spacing_init(&h.spacing, terms, goal.spacing, roster->domain);
+    bool ok = sweep_init(&h.sweep, terms, roster, spaced ? &h.spacing : NULL, error);
+    if (ok && roster->area > 0 && goal.count > 0 && goal.time > 0)
+        ok = take_windows(&h, first_time(&h, roster->area), error);
+    harvest->tally = h.sweep.tally;
+    harvest->tile_in_doubt = h.spacing.tile_in_doubt;
+    sweep_finish(&h.sweep);
+    spacing_finish(&h.spacing);
+    return ok;
+}
+
+bool harvest_weigh(scatter_harvest *harvest, const scatter_terms *terms,
+                   const scatter_roster *roster, double time, double *area, octray_error *error) {
+    *area = roster->area;
+    if (!roster->domain && !terms_cut_triangles(terms))
+        return true;
+    harvest_goal goal = {.count = POINTS_TO_WEIGH_BY, .time = time};
+    if (!harvest_gather(harvest, terms, roster, goal, error))
+        return false;
+    size_t count = harvest->points.count;
+    *area = count == 0 ? 0 : (double)count / (count == goal.count ? harvest->time : time);
+    return true;
+}

@@ -1,0 +1,284 @@
+/* Chooses how to make the points that the options ask for, and says why if some are missing. */
+#include "geometry/scatter/scatter.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "geometry/scatter/harvest.h"
+#include "geometry/scatter/region.h"
+#include "octray/surface.h"
+
+enum {
+    POINTS_PER_RUN = 256,
+    /* The first margin around a tile, in spacings. Doubt seldom gets half as far. */
+    TILE_MARGIN = 16,
+    /* An estimate is rough, so a scatter that may be only this far past the limit is tried. */
+    POINTS_WORTH_TRYING = 100000,
+};
+
+/* How many points fill a plane, per spacing squared. */
+static const double jammed_density = 0.69;
+
+typedef struct maker {
+    octray_scatter *scatter;
+    const scatter_terms *terms;
+    const octray_scatter_options *options;
+    scatter_roster roster;
+    scatter_harvest harvest;
+} maker;
+
+octray_scatter_options octray_scatter_defaults(void) {
+    return (octray_scatter_options){
+        .up = {0, 1, 0},
+        .slope = {0, 180},
+        .height = {-INFINITY, INFINITY},
+        .yaw = {0, 360},
+        .scale = {1, 1},
+        .max_points = SIZE_MAX,
+        .max_work = SIZE_MAX,
+    };
+}
+
+OCTRAY_PRINTF(2, 3) static void warn(octray_scatter *scatter, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(scatter->warning, sizeof scatter->warning, format, arguments);
+    va_end(arguments);
+    scatter->facts.warning = scatter->warning;
+}
+
+/* Of the filters that turned surface down, the last one took what the others had left. */
+static void warn_of_no_surface(octray_scatter *scatter, const scatter_tally *tally) {
+    size_t filter = FILTER_COUNT;
+    while (filter > 0 && tally->refused[filter - 1] == 0)
+        filter--;
+    if (filter == 0)
+        warn(scatter, "there is no surface to place points on");
+    else
+        warn(scatter, "%s leaves no surface to place points on%s", filter_names[filter - 1],
+             filter - 1 != FILTER_REGION && tally->refused[FILTER_REGION] ? " in this region" : "");
+}
+
+static bool check_count(const octray_scatter_options *options, double count, octray_error *error) {
+    if (count <= (double)options->max_points && count < 0x1p53)
+        return true;
+    if (options->amount == OCTRAY_BY_COUNT)
+        return octray_fail_limit(error, "rows", "count is %.0f, but a scatter may have %zu points",
+                                 count, options->max_points);
+    return octray_fail_limit(
+        error, "rows", "this %s gives about %.3g points, but a scatter may have %zu%s",
+        options->amount == OCTRAY_BY_DENSITY ? "density" : "min_distance", lesser(count, 1e300),
+        options->max_points, options->even ? "" : "; ask for one region at a time");
+}
+
+/* Keeps those of the scatter's points that lie in the region. */
+static bool cut_to_region(octray_scatter *scatter, const octray_box *region,
+                          const octray_host *host, octray_error *error) {
+    point_list kept = {0};
+    bool ok = octray_grow(host, &kept.items, &kept.capacity, 1, sizeof(scatter_point), error);
+    for (size_t first = 0; ok && first < scatter->facts.count; first += POINTS_PER_RUN) {
+        size_t left = scatter->facts.count - first;
+        size_t count = left < POINTS_PER_RUN ? left : POINTS_PER_RUN;
+        octray_spot spots[POINTS_PER_RUN];
+        int64_t ids[POINTS_PER_RUN];
+        double positions[POINTS_PER_RUN][3];
+        octray_scatter_read(scatter, first, count, spots, ids);
+        octray_surface_describe(scatter->view, spots, count,
+                                &(octray_surface_columns){.point = positions});
+        ok = octray_keep_going(host, error) &&
+             octray_grow(host, &kept.items, &kept.capacity, kept.count + count,
+                         sizeof(scatter_point), error);
+        for (size_t i = 0; ok && i < count; i++)
+            if (region_holds(region, vec3_load(positions[i])))
+                kept.items[kept.count++] = (scatter_point){spots[i], ids[i]};
+    }
+    octray_free(host, scatter->points.items);
+    scatter->points = kept;
+    scatter->facts.count = kept.count;
+    return ok;
+}
+
+static bool make_uniformly(maker *m, octray_error *error) {
+    octray_scatter *scatter = m->scatter;
+    if (!uniform_init(&scatter->uniform, m->terms, error))
+        return false;
+    scatter->facts.area = scatter->uniform.area;
+    scatter->facts.count = scatter->uniform.area > 0 ? m->options->count : 0;
+    if (scatter->facts.count < m->options->count) {
+        scatter_tally tally = {.refused[FILTER_EXCLUDE] = m->terms->view->hidden_instances != NULL};
+        warn_of_no_surface(scatter, &tally);
+    }
+    return true;
+}
+
+/* The time by which the options' density has arrived. */
+static double time_limit(const maker *m) {
+    return m->options->amount == OCTRAY_BY_DENSITY ? m->options->density * m->terms->weights.most
+                                                   : INFINITY;
+}
+
+static bool gather_evenly(maker *m, size_t *wanted, octray_error *error) {
+    double area;
+    if (!harvest_weigh(&m->harvest, m->terms, &m->roster, INFINITY, &area, error))
+        return false;
+    if (m->options->amount == OCTRAY_BY_DENSITY) {
+        double count = area > 0 ? floor(area * time_limit(m) + 0.5) : 0;
+        if (!check_count(m->options, count, error))
+            return false;
+        *wanted = (size_t)count;
+    }
+    return harvest_evenly(&m->harvest, m->terms, &m->roster, *wanted, area, error);
+}
+
+static bool gather_by_count(maker *m, octray_error *error) {
+    size_t wanted = m->options->count;
+    harvest_goal goal = {wanted, INFINITY, {.least = m->options->min_distance}};
+    if (!roster_init(&m->roster, m->terms, NULL, error) ||
+        !(m->options->even ? gather_evenly(m, &wanted, error)
+                           : harvest_gather(&m->harvest, m->terms, &m->roster, goal, error)))
+        return false;
+    size_t count = m->harvest.points.count;
+    if (count > 0 && count < wanted)
+        warn(m->scatter, "only %zu of the %zu points fit at a min_distance of %g", count, wanted,
+             m->options->min_distance);
+    return true;
+}
+
+/* Refuses far too many points without making them. */
+static bool check_estimate(maker *m, octray_error *error) {
+    double spacing = m->options->min_distance, area = m->roster.area;
+    double area_per_point = 1 / time_limit(m) + spacing * spacing / jammed_density;
+    double allowed = lesser(1.25 * (double)m->options->max_points + POINTS_WORTH_TRYING, 0x1p53);
+    if (area <= allowed * area_per_point || area_per_point == INFINITY)
+        return true;
+    return harvest_weigh(&m->harvest, m->terms, &m->roster, time_limit(m), &area, error) &&
+           (area <= allowed * area_per_point ||
+            check_count(m->options, area / area_per_point, error));
+}
+
+static bool gather_with_margin(maker *m, harvest_goal goal, octray_error *error) {
+    double margin = TILE_MARGIN * goal.spacing.least;
+    goal.spacing.tile = m->options->region;
+    bool ok;
+    do {
+        octray_box domain = region_grown(*goal.spacing.tile, margin);
+        scatter_roster roster;
+        ok = roster_init(&roster, m->terms, &domain, error) &&
+             harvest_gather(&m->harvest, m->terms, &roster, goal, error);
+        roster_finish(&roster, m->terms->host);
+        margin *= 2;
+    } while (ok && m->harvest.tile_in_doubt);
+    return ok;
+}
+
+static bool gather_by_time(maker *m, octray_error *error) {
+    harvest_goal goal = {SIZE_MAX, time_limit(m), {.least = m->options->min_distance}};
+    if (!roster_init(&m->roster, m->terms, m->options->region, error) || !check_estimate(m, error))
+        return false;
+    if (m->options->region && goal.spacing.least > 0 && m->roster.area > 0)
+        return gather_with_margin(m, goal, error);
+    return harvest_gather(&m->harvest, m->terms, &m->roster, goal, error);
+}
+
+/* No points may be chance, or there may be no surface. Asking for just one point tells which. */
+static bool explain_emptiness(maker *m, octray_error *error) {
+    harvest_goal goal = {.count = 1, .time = INFINITY};
+    octray_error trouble;
+    if (harvest_gather(&m->harvest, m->terms, &m->roster, goal, &trouble)) {
+        if (m->harvest.points.count == 0)
+            warn_of_no_surface(m->scatter, &m->harvest.tally);
+        return true;
+    }
+    if (trouble.kind != OCTRAY_INVALID) {
+        *error = trouble;
+        return false;
+    }
+    warn(m->scatter, "%.190s", trouble.message);
+    return true;
+}
+
+static bool make_from_arrivals(maker *m, bool counted, octray_error *error) {
+    if (!(counted ? gather_by_count(m, error) : gather_by_time(m, error)))
+        return false;
+    m->scatter->points = m->harvest.points;
+    m->scatter->facts.count = m->harvest.points.count;
+    m->scatter->facts.area = m->roster.area;
+    m->harvest = (scatter_harvest){0};
+    return true;
+}
+
+static bool make(maker *m, octray_error *error) {
+    const octray_scatter_options *options = m->options;
+    octray_scatter *scatter = m->scatter;
+    bool by_count = options->amount == OCTRAY_BY_COUNT;
+    bool counted = by_count || (options->even && options->amount == OCTRAY_BY_DENSITY);
+    bool uniform = uniform_serves(m->terms);
+    if ((by_count && !check_count(options, (double)options->count, error)) ||
+        !(uniform ? make_uniformly(m, error) : make_from_arrivals(m, counted, error)))
+        return false;
+    size_t made = scatter->facts.count;
+    if (options->region) {
+        scatter->facts.area = NAN;
+        if ((counted || options->min_distance > 0) &&
+            !cut_to_region(scatter, options->region, m->terms->host, error))
+            return false;
+    }
+    if (scatter->facts.count > 0 || scatter->facts.warning || (by_count && options->count == 0))
+        return check_count(options, (double)scatter->facts.count, error);
+    if (!counted || made == 0)
+        return explain_emptiness(m, error);
+    warn(scatter, "region holds none of the %zu points", made);
+    return true;
+}
+
+octray_scatter *octray_scatter_create(const octray_view *view,
+                                      const octray_scatter_options *options,
+                                      const octray_host *host, octray_error *error) {
+    octray_scatter *scatter = octray_allocate(host, 1, sizeof *scatter, error);
+    if (!scatter)
+        return NULL;
+    scatter_terms terms;
+    bool ok = terms_init(&terms, view, options, host, error);
+    *scatter = (octray_scatter){.view = view,
+                                .seed = options->seed,
+                                .up = terms.up,
+                                .align = options->align,
+                                .yaw = options->yaw,
+                                .scale = options->scale};
+    maker m = {.scatter = scatter, .terms = &terms, .options = options};
+    ok = ok && make(&m, error);
+    octray_free(host, m.harvest.points.items);
+    roster_finish(&m.roster, host);
+    terms_finish(&terms);
+    if (ok)
+        return scatter;
+    octray_scatter_destroy(scatter, host);
+    return NULL;
+}
+
+void octray_scatter_destroy(octray_scatter *scatter, const octray_host *host) {
+    if (!scatter)
+        return;
+    uniform_finish(&scatter->uniform, host);
+    octray_free(host, scatter->points.items);
+    octray_free(host, scatter);
+}
+
+const octray_scatter_facts *octray_scatter_describe(const octray_scatter *scatter) {
+    return &scatter->facts;
+}
+
+void octray_scatter_read(const octray_scatter *scatter, size_t first, size_t count,
+                         octray_spot *spots, int64_t *ids) {
+    const scatter_point *points = scatter->points.items;
+    if (!points) {
+        uniform_read(&scatter->uniform, first, count, spots);
+        for (size_t i = 0; i < count; i++)
+            ids[i] = (int64_t)(first + i);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        spots[i] = points[first + i].spot;
+        ids[i] = points[first + i].id;
+    }
+}

@@ -1,0 +1,125 @@
+#include "geometry/scatter/spacing.h"
+
+#include "geometry/scatter/region.h"
+
+enum {
+    /* Even a speck of surface, far from all others, then expects 60 arrivals. */
+    LEAST_DEPTH = 3,
+    LEAST_DEPTH_EXPOSED = 1,
+    TICKETS_PER_POLL = 4096,
+    PREFETCH_DISTANCE = 8,
+};
+
+/* As shares of the spacing. Sealed surface never fills up and costs many rays a candidate, so with
+ * `exposed` the search for gaps ends sooner, when about 0.02% of the surface is in one. */
+static const double finest_cell = 0x1p-10, finest_cell_exposed = 0.5;
+
+/* A cell in doubt is at most one spacing across, and so reaches this far from its centre. */
+static const double doubt_reach = 1.5 + 0x1p-10;
+
+static double radius_for(const spacing_state *spacing, double weight) {
+    const spacing_rule *rule = &spacing->rule;
+    if (rule->even == 0 || weight == 1)
+        return spacing->kept.least_radius;
+    return clamp(rule->even / sqrt(weight), rule->least, rule->even * (1 << GRID_TOP_LEVEL));
+}
+
+void spacing_init(spacing_state *spacing, const scatter_terms *terms, spacing_rule rule,
+                  const octray_box *domain) {
+    *spacing = (spacing_state){.terms = terms, .rule = rule};
+    octray_box bounds = view_bounds(terms->view);
+    grid_init(&spacing->kept, bounds, greater(rule.least, rule.even));
+    grid_init(&spacing->doubts, bounds, doubt_reach * rule.least);
+    if (rule.tile)
+        spacing->known = region_grown(*domain, -doubt_reach * rule.least);
+}
+
+void spacing_finish(spacing_state *spacing) {
+    grid_finish(&spacing->kept, spacing->terms->host);
+    grid_finish(&spacing->doubts, spacing->terms->host);
+}
+
+static bool is_in_doubt(const spacing_state *spacing, vec3 position, spacing_hints *hints) {
+    return spacing->rule.tile &&
+           (!region_holds(&spacing->known, position) ||
+            grid_clashes(&spacing->doubts, (grid_ball){position, INFINITY}, &hints->doubt));
+}
+
+static void add_doubt(spacing_state *spacing, grid_ball ball) {
+    octray_box near_tile = region_grown(*spacing->rule.tile, spacing->rule.least);
+    spacing->tile_in_doubt |= region_holds(&near_tile, ball.centre);
+    grid_add(&spacing->doubts, ball);
+}
+
+spacing_verdict spacing_judge_cell(const spacing_state *spacing, const cell_outline *outline,
+                                   size_t depth, double weight, double rounding,
+                                   spacing_hints *hints) {
+    double radius = radius_for(spacing, weight);
+    vec3 size = vec3_scale(box_size(outline->box), 1 / radius);
+    double square = vec3_dot(size, size);
+    /* A wider cell is so seldom covered by one point that looking is not worth it. */
+    if (square > 2)
+        return SPACING_OPEN;
+    if (grid_covers(&spacing->kept, outline->corners, radius, rounding, &hints->kept))
+        return SPACING_FULL;
+    if (square <= 1 && is_in_doubt(spacing, box_centre(outline->box), hints))
+        return SPACING_IN_DOUBT;
+    bool exposed = spacing->terms->options->exposed;
+    double finest = exposed ? finest_cell_exposed : finest_cell;
+    return square < finest * finest && depth >= (exposed ? LEAST_DEPTH_EXPOSED : LEAST_DEPTH)
+               ? SPACING_FINEST
+               : SPACING_OPEN;
+}
+
+bool spacing_refuses(const spacing_state *spacing, vec3 position, double weight,
+                     spacing_hints *hints) {
+    return grid_clashes(&spacing->kept, (grid_ball){position, radius_for(spacing, weight)},
+                        &hints->kept);
+}
+
+bool spacing_doubt_cells(spacing_state *spacing, const vec3 *centres, size_t count,
+                         octray_error *error) {
+    if (!grid_reserve(&spacing->doubts, count, spacing->terms->host, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        add_doubt(spacing, (grid_ball){centres[i], spacing->doubts.least_radius});
+    return true;
+}
+
+static grid_ball ball_of(const spacing_state *spacing, const candidate *c) {
+    const scatter_terms *terms = spacing->terms;
+    if (spacing->rule.even == 0 || !weights_are_given(&terms->weights))
+        return (grid_ball){c->position, spacing->kept.least_radius};
+    const octray_spot *spot = &c->point.spot;
+    facet f;
+    facet_init(&f, terms->view, (size_t)spot->instance, (size_t)spot->triangle);
+    double weight = weights_at(&terms->weights, &f, (vec2){spot->u, spot->v}, c->position);
+    return (grid_ball){c->position, radius_for(spacing, weight)};
+}
+
+bool spacing_admit(spacing_state *spacing, ticket_list *tickets, size_t wanted,
+                   octray_error *error) {
+    const octray_host *host = spacing->terms->host;
+    size_t count = tickets->count, kept = 0;
+    if (!grid_reserve(&spacing->kept, count < wanted ? count : wanted, host, error) ||
+        !grid_reserve(&spacing->doubts, spacing->rule.tile ? count : 0, host, error))
+        return false;
+    for (size_t i = 0; i < count && kept < wanted; i++) {
+        if (i % TICKETS_PER_POLL == 0 && !octray_keep_going(host, error))
+            return false;
+        if (i + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(tickets->items[i + PREFETCH_DISTANCE].holder);
+        grid_ball ball = ball_of(spacing, tickets->items[i].holder);
+        spacing_hints hints = {0};
+        if (grid_clashes(&spacing->kept, ball, &hints.kept))
+            continue;
+        if (is_in_doubt(spacing, ball.centre, &hints)) {
+            add_doubt(spacing, ball);
+            continue;
+        }
+        grid_add(&spacing->kept, ball);
+        tickets->items[kept++] = tickets->items[i];
+    }
+    tickets->count = kept;
+    return true;
+}

@@ -1,0 +1,28 @@
+/* The independent streams of random numbers that one seed gives a scatter. */
+#ifndef SCATTER_STREAMS_H
+#define SCATTER_STREAMS_H
+
+#include "geometry/random.h"
+
+/* Their numbers are part of what a seed means. */
+typedef enum scatter_stream {
+    STREAM_UNIFORM = 0,
+    STREAM_ARRIVALS = 1,
+    STREAM_EXPOSURE = 2,
+    STREAM_ORIENT = 3,
+} scatter_stream;
+
+static inline uint64_t stream_key(uint64_t seed, scatter_stream stream) {
+    return random_bits(random_key(seed), stream);
+}
+
+/* Two uniform numbers from one draw. Neither is ever 0 or 1, so no point lies on an edge. */
+static inline double unit_from_high(uint64_t bits) {
+    return ((double)(int64_t)(bits >> 32) + 0.5) * 0x1p-32;
+}
+
+static inline double unit_from_low(uint64_t bits) {
+    return ((double)(int64_t)(bits & UINT32_MAX) + 0.5) * 0x1p-32;
+}
+
+#endif
