@@ -63,6 +63,8 @@ void budget_release(memory_budget *budget, budget_account *account, size_t bytes
 }
 
 void budget_settle(memory_budget *budget, budget_account *account, size_t bytes) {
+    if (account->held == 0)
+        return;
     if (account->held > bytes)
         budget_release(budget, account, account->held - bytes);
     pthread_mutex_lock(&budget->lock);

@@ -2,11 +2,7 @@
 
 static void run(void *context, size_t count, octray_task *task, void *argument) {
     work_lease *lease = context;
-    if (lease->pool)
-        pool_run(lease->pool, count, task, argument, &lease->stopped);
-    else
-        for (size_t index = 0; index < count; index++)
-            task(argument, index);
+    pool_run(lease->pool, count, task, argument, &lease->stopped);
 }
 
 static bool stopped(void *context) {
@@ -29,5 +25,5 @@ void lease_init(work_lease *lease, worker_pool *pool, memory_budget *budget) {
 }
 
 void lease_finish(work_lease *lease) {
-    budget_release(lease->budget, &lease->account, SIZE_MAX);
+    budget_settle(lease->budget, &lease->account, 0);
 }

@@ -7,7 +7,7 @@
 
 typedef struct work_lease {
     octray_host host;
-    worker_pool *pool; /* NULL to run tasks on the calling thread */
+    worker_pool *pool;
     memory_budget *budget;
     budget_account account;
     atomic_bool stopped; /* any thread may set it */

@@ -1,4 +1,3 @@
-#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +6,7 @@
 
 #include "server/address.h"
 #include "server/file.h"
+#include "server/heap.h"
 #include "server/http/network.h"
 #include "server/lease.h"
 
@@ -60,6 +60,7 @@ static bool serve(const server_settings *settings, octray_error *error) {
     listening_socket listener;
     if (!address_listen(settings->host, settings->port, &listener, error))
         return false;
+    heap_configure(settings->memory_budget);
     server_state server;
     bool ok = state_init(&server, settings, listener.loopback, error);
     for (size_t i = 0; ok && i < settings->file_count; i++)

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "octray/host.h"
+#include "server/heap.h"
 #include "server/thread.h"
 
 enum {
@@ -43,9 +44,12 @@ static void *run_errands(void *argument) {
     } while (await_errand(self));
     pthread_cond_destroy(&self->called);
     octray_free(NULL, self);
-    if (--set->thread_count == 0)
+    bool last = --set->thread_count == 0, gone_quiet = last && !set->closing;
+    if (last)
         pthread_cond_signal(&set->emptied);
     pthread_mutex_unlock(&set->lock);
+    if (gone_quiet)
+        heap_trim();
     return NULL;
 }
 

@@ -106,3 +106,18 @@ def test_64_of_the_largest_bodies_fit_under_a_cap_on_memory(limit):
         assert statuses == {200, 503}
         assert send(0) == 200
         assert daemon.memory("VmHWM") < 0.75 * cap
+
+
+@pytest.mark.unsanitized
+def test_resident_memory_follows_the_budget_however_many_threads_have_used_it():
+    budget = 96 << 20
+    with Daemon("--threads", 2, "--memory-budget", budget) as daemon:
+        cube, idle = daemon.upload(shapes.CUBE), daemon.memory()
+
+        def scatter(turn):
+            count = 100_000 + 7001 * (turn % 40)
+            return daemon.post("/scatter", {"mesh": cube, "count": count, "format": "npy"}).status
+
+        with ThreadPoolExecutor(32) as clients:
+            assert set(clients.map(scatter, range(300))) == {200, 503}
+        assert daemon.memory("VmHWM") - idle < 1.25 * budget

@@ -84,7 +84,7 @@ bool exchange_begin(http_connection *connection, const char *method, const char 
     connection->stop_reason = PROBLEM_NONE;
     memcpy(exchange->method, method, strnlen(method, sizeof exchange->method - 1));
     memcpy(exchange->path, path, strnlen(path, sizeof exchange->path - 1));
-    lease_init(&exchange->lease, NULL, &server->budget);
+    lease_init(&exchange->lease, server->pool, &server->budget);
     const request_head *head = &exchange->head;
     head_read(connection->handle, &exchange->head);
     if (head->content_length && !head->transfer_encoding)
@@ -128,20 +128,21 @@ static bool needs_gunzip(const http_exchange *exchange) {
 
 static bool call_route(server_state *server, http_exchange *exchange, bool in_place) {
     static _Alignas(64) const char no_body[64];
+    /* What runs in place is small and runs alone, so it needs neither workers nor a budget. */
+    static const octray_host unbounded;
     server_call *call = &exchange->call;
     call->request.body = exchange->body.bytes ? exchange->body.bytes : no_body;
     call->request.body_size = exchange->body.size;
     call->request.accept = exchange->head.accept;
     call->request.content_type = exchange->head.content_type;
     call->id = exchange->match.id[0] ? exchange->match.id : NULL;
-    call->host = &exchange->lease.host;
+    call->host = in_place ? &unbounded : &exchange->lease.host;
     call->catalog = server->catalog;
     call->limits = &server->settings->limits;
     call->isa = server->settings->isa;
     call->server = server;
     call->in_place = in_place;
     call->deferred = false;
-    exchange->lease.pool = in_place ? NULL : server->pool;
     return exchange->match.route->handle(call, &exchange->problem.error);
 }
 

@@ -14,6 +14,9 @@
 #include "server/http/exchange.h"
 #include "server/http/patrol.h"
 
+/* In seconds. Finished work waits at most this long to be noticed. */
+static const double longest_turn = 100e-6;
+
 struct http_network {
     http_site site;
     struct MHD_Daemon *daemon;
@@ -190,8 +193,22 @@ static bool may_exit(const http_network *network) {
 
 /* No timeout is set in libmicrohttpd, so it names one only when it has work left over. If it was at
  * its limit of connections, it listens again only in the run after one has closed. */
+static bool has_work_left(const http_network *network) {
+    return network->vacated ||
+           MHD_get_timeout(network->daemon, &(MHD_UNSIGNED_LONG_LONG){0}) == MHD_YES;
+}
+
+/* A run moves only a few kilobytes of a body, so several share the cost of one `poll`. */
+static void move_bytes(http_network *network) {
+    double until = clock_seconds() + longest_turn;
+    do {
+        network->vacated = false;
+        MHD_run(network->daemon);
+    } while (has_work_left(network) && clock_seconds() < until);
+}
+
 static int milliseconds_to_wait(const http_network *network) {
-    if (network->vacated || MHD_get_timeout(network->daemon, &(MHD_UNSIGNED_LONG_LONG){0}) == MHD_YES)
+    if (has_work_left(network))
         return 0;
     bool idle = LIST_EMPTY(&network->connections) && network->site.lingering.count == 0;
     return idle ? -1 : PATROL_MILLISECONDS;
@@ -221,8 +238,7 @@ void network_run(http_network *network) {
             resume_finished(network);
         if (sources[LINGERING].revents)
             linger_discard(&network->site.lingering);
-        network->vacated = false;
-        MHD_run(network->daemon);
+        move_bytes(network);
         patrol(network);
     }
 }

@@ -11,6 +11,8 @@ enum {
     LARGEST_COPIED = 32 << 10,
     /* A larger one is sent in blocks that stay in the CPU's cache, and let other clients in. */
     BLOCK_SIZE = 256 << 10,
+    /* Unmapping a block takes up to a millisecond for each ten megabytes. */
+    LARGEST_FREED_HERE = 32 << 20,
     MAX_HEADERS = WIRE_MAX_HEADERS + 16,
 };
 
@@ -83,6 +85,22 @@ static void list_headers(const http_connection *connection, header_list *headers
     add(headers, "X-Content-Type-Options", "nosniff");
 }
 
+static void free_apart(void *block) {
+    octray_free(NULL, block);
+}
+
+static void free_piece(http_connection *connection, wire_piece *piece) {
+    const octray_host *host = &connection->exchange.lease.host;
+    size_t size = octray_block_size(piece->block);
+    runner_errand errand = {free_apart, piece->block};
+    octray_error ignored;
+    if (size > LARGEST_FREED_HERE && runners_start(&connection->site->runners, errand, &ignored))
+        host->release(host->context, size);
+    else
+        octray_free(host, piece->block);
+    piece->block = NULL;
+}
+
 /* Frees each piece as soon as it has been copied out. */
 static ssize_t read_reply(void *argument, uint64_t position, char *out, size_t capacity) {
     (void)position;
@@ -99,8 +117,7 @@ static ssize_t read_reply(void *argument, uint64_t position, char *out, size_t c
         size += taken;
         exchange->sent_of_piece += taken;
         if (taken == left) {
-            octray_free(&exchange->lease.host, piece->block);
-            piece->block = NULL;
+            free_piece(connection, piece);
             exchange->sent_pieces++;
             exchange->sent_of_piece = 0;
         }

@@ -1,5 +1,5 @@
 /* The routes that report on the daemon. They take no body, so they always run on the network
- * thread, and answer however busy the workers are. */
+ * thread, and answer however busy the workers are and however spent the budget is. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -11,8 +11,7 @@
 bool route_health(server_call *call, octray_error *error) {
     static const char well[] = "{\"status\":\"ok\",\"version\":\"" OCTRAY_VERSION "\"}\n";
     call->reply.content_type = "application/json";
-    /* No host, because a daemon whose budget is spent is busy and not ill. */
-    return wire_reply_append(&call->reply, (wire_piece){well, strlen(well), NULL}, NULL, error);
+    return wire_reply_append(&call->reply, (wire_piece){well, strlen(well), NULL}, call->host, error);
 }
 
 static void declare(text_writer *out, const char *name, const char *type, const char *help) {
@@ -102,14 +101,13 @@ static void write_totals(text_writer *out, server_state *server) {
                  octray_isa_name(settings->isa));
 }
 
-/* Outside the budget too: metrics matter most when it is spent. */
 bool route_metrics(server_call *call, octray_error *error) {
-    text_writer out = writer_growing(NULL, error);
+    text_writer out = writer_growing(call->host, error);
     write_requests(&out, &call->server->metrics);
     write_latencies(&out, &call->server->metrics);
     write_totals(&out, call->server);
     call->reply.content_type = "text/plain; version=0.0.4; charset=utf-8";
-    return wire_reply_append(&call->reply, (wire_piece){out.text, out.size, out.text}, NULL,
+    return wire_reply_append(&call->reply, (wire_piece){out.text, out.size, out.text}, call->host,
                              error) &&
            !out.failed;
 }
