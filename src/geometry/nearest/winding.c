@@ -1,5 +1,6 @@
 #include "geometry/nearest/winding.h"
 
+#include "geometry/direction.h"
 #include "geometry/triangle.h"
 
 enum {
@@ -19,8 +20,8 @@ typedef struct dipole_source {
     const octray_winding *winding;
 } dipole_source;
 
-static vec3 from_floats(const float v[3]) {
-    return (vec3){v[0], v[1], v[2]};
+static vec3 column_of(const float rows[3][OCTREE_WIDTH], size_t child) {
+    return (vec3){rows[0][child], rows[1][child], rows[2][child]};
 }
 
 static void add_patch(dipole_sum *sum, vec3 centre, vec3 flux, double area) {
@@ -35,8 +36,8 @@ static vec3 centre_of(dipole_sum sum) {
 
 static dipole_sum sum_node(const dipole_node *node) {
     dipole_sum sum = {0};
-    for (const dipole *child = node->children; child < node->children + OCTREE_WIDTH; child++)
-        add_patch(&sum, from_floats(child->centre), from_floats(child->flux), child->area);
+    for (size_t c = 0; c < OCTREE_WIDTH; c++)
+        add_patch(&sum, column_of(node->centres, c), column_of(node->fluxes, c), node->areas[c]);
     return sum;
 }
 
@@ -84,18 +85,17 @@ static dipole_sum sum_instance(const dipole_source *source, size_t instance) {
     return sum;
 }
 
-static dipole dipole_of(dipole_sum sum, const octree_node *node, size_t child) {
+static void set_dipole(dipole_node *into, dipole_sum sum, const octree_node *node, size_t child) {
     double centre[3], flux[3];
     vec3_store(centre, centre_of(sum));
     vec3_store(flux, sum.flux);
-    dipole made = {.area = (float)sum.area};
+    into->areas[child] = (float)sum.area;
     for (size_t axis = 0; axis < 3; axis++) {
-        made.centre[axis] = (float)centre[axis];
-        made.flux[axis] = (float)flux[axis];
-        made.extent[axis] = (float)greater(centre[axis] - node->planes[axis][0][child],
-                                           node->planes[axis][1][child] - centre[axis]);
+        into->centres[axis][child] = (float)centre[axis];
+        into->fluxes[axis][child] = (float)flux[axis];
+        into->extents[axis][child] = (float)greater(centre[axis] - node->planes[axis][0][child],
+                                                    node->planes[axis][1][child] - centre[axis]);
     }
-    return made;
 }
 
 static void fill_node(const dipole_source *source, dipole_node *table, size_t index) {
@@ -107,7 +107,7 @@ static void fill_node(const dipole_source *source, dipole_node *table, size_t in
         dipole_sum sum = kind == OCTREE_NODE       ? sum_node(&table[octree_node_index(ref)])
                          : kind == OCTREE_INSTANCE ? sum_instance(source, octree_instance(ref))
                                                    : sum_leaf(source, ref);
-        table[index].children[c] = dipole_of(sum, node, c);
+        set_dipole(&table[index], sum, node, c);
     }
 }
 
@@ -173,4 +173,17 @@ void octray_winding_destroy(octray_winding *winding, const octray_host *host) {
             octray_free(host, (void *)winding->models[i]);
     octray_free(host, winding->top_level);
     octray_free(host, winding);
+}
+
+void octray_find_inside(const octray_winding *winding, const double (*points)[3], size_t count,
+                        bool *inside, const octray_host *host) {
+    tree_space root;
+    tree_space_init_root(&root, winding->view);
+    inside_kernel *kernel = KERNEL_FOR(winding->view->isa, is_inside);
+    octray_error stopped;
+    for (size_t i = 0; i < count; i++) {
+        vec3 point = vec3_load(points[i]);
+        inside[i] = vec3_is_finite(point) && octray_keep_going(host, &stopped) &&
+                    kernel(winding, &root, point, host);
+    }
 }

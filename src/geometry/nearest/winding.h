@@ -2,20 +2,16 @@
 #ifndef GEOMETRY_NEAREST_WINDING_H
 #define GEOMETRY_NEAREST_WINDING_H
 
-#include "geometry/scene.h"
+#include "geometry/kernel.h"
+#include "geometry/nearest/space.h"
 #include "octray/nearest.h"
 
-/* The triangles under one child, in the tree's frame. */
-typedef struct dipole {
-    float centre[3]; /* of their area */
-    float flux[3];   /* the sum of their normals, each as long as its triangle's area */
-    float extent[3]; /* from the centre to the farther side of their box */
-    float area;      /* 0 if none of them is shown */
-} dipole;
-
-/* A table has one for each node. */
+/* A table has one for each node. It sums up the triangles under each child, in the tree's frame. */
 typedef struct dipole_node {
-    dipole children[OCTREE_WIDTH];
+    float centres[3][OCTREE_WIDTH]; /* of their area */
+    float fluxes[3][OCTREE_WIDTH];  /* the sum of their normals, each as long as its area */
+    float extents[3][OCTREE_WIDTH]; /* from the centre to the farther side of their box */
+    float areas[OCTREE_WIDTH];      /* 0 if none of them is shown */
 } dipole_node;
 
 struct octray_winding {
@@ -23,5 +19,10 @@ struct octray_winding {
     dipole_node *top_level;      /* NULL for a model's own scene */
     const dipole_node *models[]; /* for each of the scene's distinct models */
 };
+
+/* `root` is the view's. */
+typedef bool inside_kernel(const octray_winding *winding, const tree_space *root, vec3 point,
+                           const octray_host *host);
+inside_kernel KERNEL_COPIES(is_inside);
 
 #endif

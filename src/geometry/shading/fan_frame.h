@@ -5,16 +5,15 @@
 #ifndef GEOMETRY_SHADING_FAN_FRAME_H
 #define GEOMETRY_SHADING_FAN_FRAME_H
 
+#include <string.h>
+
 #include "geometry/direction.h"
 #include "geometry/shading/fan.h"
 #include "geometry/wide/across.h"
 #include "geometry/wide/wide3.h"
 
-/* Some of a fan's rays. */
-typedef struct ray_set {
-    uint32_t tiles;           /* a bit for each that has any */
-    uint8_t lanes[FAN_TILES]; /* of those tiles */
-} ray_set;
+/* A bit for each tile of a fan. */
+typedef uint32_t tile_set;
 
 typedef struct fan_frame {
     /* In object space; a step of one direction is one unit in the world. */
@@ -26,6 +25,7 @@ typedef struct fan_frame {
     float point_above[3], point_below[3]; /* moved by `blur` on every axis */
     float blur;                           /* bounds the errors that grow with `point` */
     float reach;                          /* the greatest of the limits */
+    tile_set heading[3][2]; /* [axis][0 for back, 1 for forward]: those with a ray that way */
     const char *data;
     ray_fan *fan;
     const octray_mesh *mesh;  /* NULL for a scene's top level */
@@ -94,6 +94,9 @@ ALWAYS_INLINE wide3 frame_turn_tile(fan_frame *restrict frame, const ray_fan *re
 /* A step too small to matter stands in for none, so that no product is NaN. */
 ALWAYS_INLINE void frame_store_axis(fan_frame *frame, size_t axis, size_t tile, wide step) {
     wide most = wide_splat(1 / FAN_FLATTEST), least = wide_splat(-1 / FAN_FLATTEST);
+    unsigned forward = wide_less(wide_splat(0), step), back = wide_less(step, wide_splat(0));
+    frame->heading[axis][0] |= (tile_set)(back != 0) << tile;
+    frame->heading[axis][1] |= (tile_set)(forward != 0) << tile;
     wide_store(frame->steps[axis] + tile * FAN_TILE, step);
     wide_store(frame->inverses[axis] + tile * FAN_TILE,
                wide_min(wide_max(wide_div(wide_splat(1), step), least), most));
@@ -101,8 +104,9 @@ ALWAYS_INLINE void frame_store_axis(fan_frame *frame, size_t axis, size_t tile, 
 
 /* Only the tiles in `tiles` are brought into the frame. */
 static inline void frame_init(fan_frame *frame, ray_fan *fan, const octree *tree,
-                              const octray_transform *to_world, uint32_t tiles) {
+                              const octray_transform *to_world, tile_set tiles) {
     frame->fan = fan;
+    memset(frame->heading, 0, sizeof frame->heading);
     frame_place(frame, tree, to_world);
     double growth = 0;
     for (size_t row = 0; row < 3; row++)

@@ -5,7 +5,7 @@
 #include "geometry/shading/shadow.h"
 
 enum {
-    CROWD = 12, /* fewer rays than this go on as strays */
+    CROWD = 16, /* fewer rays than this go on as strays */
     STRAYS_PER_ROUND = 48,
     STRAYS_TO_GATHER = 512,
     /* Each level leaves at most one round's siblings waiting. */
@@ -30,6 +30,12 @@ typedef struct fan_walk {
 typedef struct errand {
     uint32_t ray, goal;
 } errand;
+
+typedef struct ray_list {
+    tile_set tiles;
+    size_t count;
+    uint8_t rays[FAN_RAYS + FAN_TILE];
+} ray_list;
 
 /* Closing every ray ends the walk. */
 static void heed_host(fan_walk *walk) {
@@ -114,22 +120,19 @@ static void run_strays(fan_walk *walk, const fan_frame *frame) {
     walk->stray_count = 0;
 }
 
-static void add_strays(fan_walk *walk, const fan_frame *frame, const ray_set *rays,
-                       octree_ref ref) {
-    uint64_t words[FAN_RAYS / 64];
-    memcpy(words, rays->lanes, sizeof words);
+/* Copies the whole list, which is quicker than to ask how long it is. */
+ALWAYS_INLINE void add_strays(fan_walk *walk, const fan_frame *frame, const ray_list *rays,
+                              octree_ref ref) {
     size_t top = walk->stray_count;
-    for (size_t word = 0; word < FAN_RAYS / 64; word++)
-        for (uint64_t bits = words[word]; bits; bits &= bits - 1) {
-            walk->stray_refs[top] = ref;
-            walk->stray_rays[top++] = (uint8_t)(64 * word + (size_t)__builtin_ctzll(bits));
-        }
-    walk->stray_count = top;
-    if (top > STRAYS_TO_GATHER)
+    memcpy(walk->stray_rays + top, rays->rays, CROWD);
+    for (size_t i = 0; i < CROWD; i++)
+        walk->stray_refs[top + i] = ref;
+    walk->stray_count = top + rays->count;
+    if (walk->stray_count > STRAYS_TO_GATHER)
         run_strays(walk, frame);
 }
 
-static void visit_leaf(const fan_frame *frame, const ray_set *rays, octree_ref leaf) {
+static void visit_leaf(const fan_frame *frame, tile_set visitors, octree_ref leaf) {
     const uint32_t *triangles = octree_leaf_triangles(frame->data, leaf);
     uint8_t *restrict open = frame->fan->open;
     for (unsigned lanes = frame_risen_triangles(frame, leaf); lanes; lanes &= lanes - 1) {
@@ -137,90 +140,113 @@ static void visit_leaf(const fan_frame *frame, const ray_set *rays, octree_ref l
         if (is_hidden(frame, triangle))
             continue;
         shadow cast = shadow_of(frame, triangle);
-        for (uint32_t tiles = rays->tiles; tiles; tiles &= tiles - 1) {
+        for (tile_set tiles = visitors; tiles; tiles &= tiles - 1) {
             size_t tile = (size_t)__builtin_ctz(tiles);
             open[tile] &= ~shadow_covers_tile(&cast, frame, tile);
         }
     }
 }
 
-/* Those of `rays` that are still open and meet the box, and how many they are. */
-ALWAYS_INLINE size_t rays_into_box(const fan_frame *frame, const ray_set *rays, wide_box box,
-                                   ray_set *restrict met) {
+/* Lists the rays of `tiles` that are still open and meet the box. */
+ALWAYS_INLINE void list_rays_into(const fan_frame *frame, tile_set tiles, wide_box box,
+                                  ray_list *restrict met) {
     size_t count = 0;
-    uint32_t met_tiles = 0;
-    memset(met->lanes, 0, sizeof met->lanes);
-    for (uint32_t tiles = rays->tiles; tiles; tiles &= tiles - 1) {
+    tile_set met_tiles = 0;
+    for (; tiles; tiles &= tiles - 1) {
         size_t tile = (size_t)__builtin_ctz(tiles);
         wide_span span = cross_boxes(box, frame_tile(frame->inverses, tile),
                                      wide_load(frame->limits + tile * FAN_TILE));
         unsigned lanes = wide_less_equal(span.enter, span.leave) & frame->fan->open[tile];
-        met->lanes[tile] = (uint8_t)lanes;
-        met_tiles |= (uint32_t)(lanes != 0) << tile;
-        count += (size_t)__builtin_popcount(lanes);
+        count += wide_list_bits(lanes, tile * FAN_TILE, met->rays + count);
+        met_tiles |= (tile_set)(lanes != 0) << tile;
     }
     met->tiles = met_tiles;
-    return count;
+    met->count = count;
 }
 
-static void visit_instance(fan_walk *walk, size_t instance, const ray_set *rays);
+/* A node's children, as a crowd sees them. */
+typedef struct node_view {
+    float planes[3][2][OCTREE_WIDTH]; /* from the fan's point */
+    tile_set tiles[OCTREE_WIDTH];     /* that head for the right side of that point */
+    /* Those within reach that rise above the fan's plane, the nearest last. */
+    uint32_t order[OCTREE_WIDTH];
+    size_t count;
+} node_view;
 
-static void visit_node(fan_walk *walk, const fan_frame *frame, const ray_set *rays,
-                       octree_ref ref) {
+ALWAYS_INLINE void view_node(const fan_frame *frame, const octree_node *node, tile_set tiles,
+                             node_view *restrict seen) {
+    /* An unused child's planes are infinite, and would give NaN. */
+    wide3 zero = wide3_splat((const float[]){0, 0, 0}), normal = wide3_splat(frame->normal);
+    wide3 beyond = wide3_splat((const float[]){0x1p50F, 0x1p50F, 0x1p50F});
+    wide_box boxes = frame_boxes(frame, node);
+    wide3 low = wide3_min(boxes.low, beyond), high = wide3_max(boxes.high, wide3_sub(zero, beyond));
+    wide3 gaps = wide3_max(wide3_max(low, wide3_sub(zero, high)), zero);
+    wide rise = wide3_sum(wide3_max(wide3_mul(low, normal), wide3_mul(high, normal)));
+    wide sunk = wide_mul(wide_min(rise, zero.x), wide_splat(-0x1p74F));
+
     static const uint32_t in_order[OCTREE_WIDTH] = {0, 1, 2, 3, 4, 5, 6, 7};
+    float ignored[WIDE_LANES];
+    seen->count = wide_push_sorted(wide_abs(wide_max(wide_max3(gaps.x, gaps.y, gaps.z), sunk)),
+                                   wide_splat(frame->reach), in_order, seen->order, ignored);
+    wide3_store(seen->planes[0][0], seen->planes[1][0], seen->planes[2][0], low);
+    wide3_store(seen->planes[0][1], seen->planes[1][1], seen->planes[2][1], high);
+#pragma GCC unroll 1
+    for (size_t c = 0; c < OCTREE_WIDTH; c++) {
+        tile_set heading = tiles;
+#pragma GCC unroll 3
+        for (size_t axis = 0; axis < 3; axis++)
+            heading &= (frame->heading[axis][1] | -(tile_set)(seen->planes[axis][0][c] <= 0)) &
+                       (frame->heading[axis][0] | -(tile_set)(seen->planes[axis][1][c] >= 0));
+        seen->tiles[c] = heading;
+    }
+}
+
+ALWAYS_INLINE wide3 corner_of(const node_view *seen, size_t side, size_t child) {
+    return (wide3){wide_splat(seen->planes[0][side][child]),
+                   wide_splat(seen->planes[1][side][child]),
+                   wide_splat(seen->planes[2][side][child])};
+}
+
+static void visit_instance(fan_walk *walk, size_t instance, tile_set tiles);
+
+static void visit_node(fan_walk *walk, const fan_frame *frame, tile_set tiles, octree_ref ref) {
     const octree_node *node = octree_child(frame->data, ref);
     heed_host(walk);
-    wide_box boxes = frame_boxes(frame, node);
-    wide3 zero = wide3_splat((const float[]){0, 0, 0}), normal = wide3_splat(frame->normal);
-    wide3 gaps = wide3_max(wide3_max(boxes.low, wide3_sub(zero, boxes.high)), zero);
-    wide rise = wide3_sum(wide3_max(wide3_mul(boxes.low, normal), wide3_mul(boxes.high, normal)));
-    unsigned risen = wide_less_equal(zero.x, rise);
-
-    float planes[2][3][WIDE_LANES], distances[WIDE_LANES];
-    wide_store(planes[0][0], boxes.low.x), wide_store(planes[1][0], boxes.high.x);
-    wide_store(planes[0][1], boxes.low.y), wide_store(planes[1][1], boxes.high.y);
-    wide_store(planes[0][2], boxes.low.z), wide_store(planes[1][2], boxes.high.z);
-    uint32_t order[WIDE_LANES];
-    size_t count = wide_push_sorted(wide_max3(gaps.x, gaps.y, gaps.z), wide_splat(frame->reach),
-                                    in_order, order, distances);
-    while (count-- > 0) {
-        size_t c = order[count];
-        if (!(risen >> c & 1))
-            continue;
-        wide_box box = {
-            {wide_splat(planes[0][0][c]), wide_splat(planes[0][1][c]), wide_splat(planes[0][2][c])},
-            {wide_splat(planes[1][0][c]), wide_splat(planes[1][1][c]),
-             wide_splat(planes[1][2][c])}};
+    node_view seen;
+    view_node(frame, node, tiles, &seen);
+    while (seen.count-- > 0) {
+        size_t c = seen.order[seen.count];
         octree_ref child = node->children[c];
-        ray_set met;
-        size_t crowd = rays_into_box(frame, rays, box, &met);
-        if (crowd == 0)
-            continue;
-        if (octree_kind(child) == OCTREE_INSTANCE)
-            visit_instance(walk, octree_instance(child), &met);
-        else if (crowd < CROWD && frame->mesh)
+        ray_list met;
+        list_rays_into(frame, seen.tiles[c],
+                       (wide_box){corner_of(&seen, 0, c), corner_of(&seen, 1, c)}, &met);
+        if (frame->mesh && met.count < CROWD)
             add_strays(walk, frame, &met, child);
+        else if (met.count == 0)
+            continue;
         else if (octree_kind(child) == OCTREE_NODE)
-            visit_node(walk, frame, &met, child);
+            visit_node(walk, frame, met.tiles, child);
+        else if (octree_kind(child) == OCTREE_INSTANCE)
+            visit_instance(walk, octree_instance(child), met.tiles);
         else
-            visit_leaf(frame, &met, child);
+            visit_leaf(frame, met.tiles, child);
     }
 }
 
 /* Not inlined, so that its frame is not on the stack of every level. */
 static __attribute__((noinline)) void visit_instance(fan_walk *walk, size_t instance,
-                                                     const ray_set *rays) {
+                                                     tile_set tiles) {
     const octray_view *view = walk->view;
     if (view_hides_instance(view, instance))
         return;
     const octray_model *model = view_model(view, instance);
     octray_transform to_world = view_transform(view, instance);
     fan_frame frame;
-    frame_init(&frame, walk->fan, &model->tree, &to_world, rays->tiles);
+    frame_init(&frame, walk->fan, &model->tree, &to_world, tiles);
     frame.mesh = &model->mesh;
     frame.hidden_parts =
         view->hidden_parts ? view->hidden_parts[view->scene->model_indices[instance]] : NULL;
-    visit_node(walk, &frame, rays, 0);
+    visit_node(walk, &frame, tiles, 0);
     run_strays(walk, &frame);
 }
 
@@ -230,17 +256,17 @@ void KERNEL(trace_fan)(const octray_view *view, ray_fan *fan, const octray_host 
     walk.host = host;
     walk.fan = fan;
     walk.steps = walk.stray_count = 0;
-    ray_set rays = {0};
+    tile_set tiles = 0;
     for (size_t tile = 0; tile < FAN_TILES; tile++)
-        rays.tiles |= (uint32_t)(fan->open[tile] != 0) << tile;
-    if (rays.tiles == 0 || view->scene->facts.instance_count == 0)
+        tiles |= (tile_set)(fan->open[tile] != 0) << tile;
+    if (tiles == 0 || view->scene->facts.instance_count == 0)
         return;
     if (!view->scene->tree.data) {
-        visit_instance(&walk, 0, &rays);
+        visit_instance(&walk, 0, tiles);
         return;
     }
     fan_frame frame;
-    frame_init(&frame, fan, &view->scene->tree, &view->transform, rays.tiles);
+    frame_init(&frame, fan, &view->scene->tree, &view->transform, tiles);
     frame.mesh = NULL;
-    visit_node(&walk, &frame, &rays, 0);
+    visit_node(&walk, &frame, tiles, 0);
 }

@@ -8,7 +8,13 @@
 #ifndef GEOMETRY_WIDE_ACROSS_H
 #define GEOMETRY_WIDE_ACROSS_H
 
+#include <string.h>
+
 #include "geometry/wide/wide.h"
+
+#if !defined(__AVX2__) || defined(__AVX512VL__)
+extern const uint64_t wide_set_bits[256];
+#endif
 
 #ifdef __AVX2__
 
@@ -72,6 +78,13 @@ static inline size_t wide_push_sorted(wide keys, wide limit, const uint32_t *ref
 }
 
 #endif
+
+/* Writes `first` plus the place of each set bit, and counts them. May write eight bytes. */
+static inline size_t wide_list_bits(unsigned bits, size_t first, uint8_t *out) {
+    uint64_t places = wide_set_bits[bits] + first * 0x0101010101010101;
+    memcpy(out, &places, sizeof places);
+    return (size_t)__builtin_popcount(bits);
+}
 
 static inline float wide_lane_zero(wide a) {
     float values[WIDE_LANES];

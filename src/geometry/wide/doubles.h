@@ -35,6 +35,16 @@ ALWAYS_INLINE doubles doubles_load(const double *values) {
     return loaded;
 }
 
+ALWAYS_INLINE doubles doubles_from_floats(const float *values) {
+#if defined(__AVX512F__)
+    return _mm512_cvtps_pd(_mm256_loadu_ps(values));
+#elif defined(__AVX2__)
+    return _mm256_cvtps_pd(_mm_loadu_ps(values));
+#else
+    return (doubles){values[0], values[1]};
+#endif
+}
+
 ALWAYS_INLINE void doubles_store(double *values, doubles a) {
     memcpy(values, &a, sizeof a);
 }
@@ -97,6 +107,10 @@ ALWAYS_INLINE doubles3 doubles3_step(doubles3 a, doubles3 b, doubles factor) {
 
 ALWAYS_INLINE doubles doubles3_dot(doubles3 a, doubles3 b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+ALWAYS_INLINE doubles doubles3_length(doubles3 v) {
+    return doubles_sqrt(doubles3_dot(v, v));
 }
 
 ALWAYS_INLINE doubles3 doubles3_cross(doubles3 a, doubles3 b) {

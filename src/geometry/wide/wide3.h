@@ -14,6 +14,12 @@ ALWAYS_INLINE wide3 wide3_splat(const float v[3]) {
     return (wide3){wide_splat(v[0]), wide_splat(v[1]), wide_splat(v[2])};
 }
 
+ALWAYS_INLINE void wide3_store(float *x, float *y, float *z, wide3 v) {
+    wide_store(x, v.x);
+    wide_store(y, v.y);
+    wide_store(z, v.z);
+}
+
 ALWAYS_INLINE wide3 wide3_add(wide3 a, wide3 b) {
     return (wide3){wide_add(a.x, b.x), wide_add(a.y, b.y), wide_add(a.z, b.z)};
 }
