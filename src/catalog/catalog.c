@@ -208,9 +208,13 @@ bool catalog_describe(mesh_catalog *catalog, catalog_kind kind, const char *id,
 void *catalog_read_file(mesh_catalog *catalog, catalog_kind kind, const char *id, size_t *size,
                         const octray_host *host, octray_error *error) {
     catalog_id whole;
-    return find(catalog, kind, id, &whole, error)
-               ? store_read_file(&catalog->store, kind, &whole, size, host, error)
-               : NULL;
+    if (!find(catalog, kind, id, &whole, error))
+        return NULL;
+    void *bytes = store_read_file(&catalog->store, kind, &whole, size, host, error);
+    /* A cached copy would go on vouching for it, and clients would skip the upload that heals. */
+    if (!bytes && error->kind == OCTRAY_DAMAGED)
+        cache_forget(&catalog->cache, kind, &whole);
+    return bytes;
 }
 
 static bool list_item(mesh_catalog *catalog, catalog_kind kind, const catalog_id *id,

@@ -275,7 +275,7 @@ bool store_keeps(const disk_store *store, catalog_kind kind, const catalog_id *i
 
 bool store_check_room(disk_store *store, catalog_kind kind, const catalog_id *id, uint64_t size,
                       octray_error *error) {
-    if (store->bound == 0)
+    if (store->bound == 0 || store_has(store, kind, id))
         return true;
     uint64_t used;
     pthread_mutex_lock(&store->usage_mutex);
@@ -284,8 +284,9 @@ bool store_check_room(disk_store *store, catalog_kind kind, const catalog_id *id
     if (!ok)
         return false;
 
-    store_path file = layout_file(kind, id), summary = layout_summary(kind, id);
-    uint64_t replaced = disk_size(store->root, file.text) + disk_size(store->root, summary.text);
+    /* A kill between two renames leaves a file with no summary. */
+    store_path file = layout_file(kind, id);
+    uint64_t replaced = disk_size(store->root, file.text);
     if (size <= replaced || used + size - replaced <= store->bound)
         return true;
     octray_error_set(error, OCTRAY_DISK_FULL,

@@ -44,7 +44,7 @@ bool store_read_summary(disk_store *store, catalog_kind kind, catalog_summary *s
 bool store_keeps(const disk_store *store, catalog_kind kind, const catalog_id *id,
                  const void *bytes, size_t size);
 
-/* Fails if `size` bytes in place of the item's would take the store past its bound. */
+/* Fails if a new item of `size` bytes would take the store past its bound. A repair never does. */
 bool store_check_room(disk_store *store, catalog_kind kind, const catalog_id *id, uint64_t size,
                       octray_error *error);
 
