@@ -47,7 +47,7 @@ typedef struct catalog_instance {
     octray_transform transform;
 } catalog_instance;
 
-/* The same for a scene. */
+/* The same for a scene. If a mesh is not found, the error points at /instances/N/mesh. */
 bool catalog_add_scene(mesh_catalog *catalog, const catalog_instance *instances, size_t count,
                        const char *name, catalog_summary *summary, const octray_host *host,
                        octray_error *error);

@@ -97,8 +97,10 @@ static int compare_meshes(const void *a, const void *b, void *instances) {
 static bool enter_mesh(mesh_catalog *catalog, mesh_table *table, const char *mesh, size_t instance,
                        const octray_host *host, octray_error *error) {
     catalog_id id;
-    if (!store_find(&catalog->store, CATALOG_MESH, mesh, &id, error))
-        return octray_fail(error, error->kind, "instance %zu: %s", instance, error->message);
+    if (!store_find(&catalog->store, CATALOG_MESH, mesh, &id, error)) {
+        octray_error_point_at(error, "/instances/%zu/mesh", instance);
+        return false;
+    }
     if (table->count > 0 && strcmp(id.text, table->ids[table->count - 1].text) == 0)
         return true;
     if (!octray_grow(host, &table->ids, &table->capacity, table->count + 1, sizeof id, error))

@@ -9,10 +9,14 @@ static bool add_scene(server_call *call, wire_input *input, octray_error *error)
     size_t count;
     const catalog_instance *instances =
         query_read_scene(input, call->limits->instances, &count, error);
+    if (!instances)
+        return false;
     catalog_summary summary;
-    return instances &&
-           catalog_add_scene(call->catalog, instances, count, name, &summary, call->host, error) &&
-           stored_reply_added(call, CATALOG_SCENE, &summary, error);
+    if (catalog_add_scene(call->catalog, instances, count, name, &summary, call->host, error))
+        return stored_reply_added(call, CATALOG_SCENE, &summary, error);
+    if (error->pointer[0] && !wire_given(wire_get(&input->options, "instances")))
+        octray_error_point_at(error, "/mesh");
+    return false;
 }
 
 bool route_scene_create(server_call *call, octray_error *error) {
