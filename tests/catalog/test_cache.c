@@ -216,8 +216,8 @@ static bool query_scene(mesh_catalog *catalog, int strip, race *shared, octray_e
 static bool query_mesh(mesh_catalog *catalog, int strip, race *shared, octray_error *error) {
     catalog_entry *entry =
         catalog_acquire(catalog, CATALOG_MESH, strips[strip].id.text, NULL, error);
-    if (entry)
-        shared->served++, shared->wrong += entry_height(entry) != strip;
+    shared->served += entry != NULL;
+    shared->wrong += entry && entry_height(entry) != strip;
     catalog_release(catalog, entry);
     return entry != NULL;
 }

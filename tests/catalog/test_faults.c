@@ -29,7 +29,9 @@ static char calls[256];      /* a letter for each call since `arrange` */
 static atomic_size_t call_count;
 
 static void arrange(int call, int kind) {
-    countdown = call, trouble = kind, call_count = 0;
+    countdown = call;
+    trouble = kind;
+    call_count = 0;
     memset(calls, 0, sizeof calls);
 }
 

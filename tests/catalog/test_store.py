@@ -1,0 +1,201 @@
+"""What the store promises when the daemon is killed, the disk is full, or its files are harmed."""
+import http.client
+import itertools
+import os
+import random
+import resource
+import shutil
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from catalog.files import (drop, file_path, height_in, listed, plate, sha256, stored_files,
+                           summary_path)
+from harness.daemon import Daemon
+
+
+def test_no_kill_loses_an_accepted_mesh_or_leaves_a_partial_one(tmp_path):
+    moments, heights = random.Random(1), itertools.count()
+    sent, accepted = {}, set()
+
+    def upload_until_killed(daemon, busy):
+        for height in heights:
+            file = plate(height, (1, 20, 60)[height % 3])
+            sent[sha256(file)] = height
+            try:
+                accepted.add(daemon.upload(file))
+            except (OSError, http.client.HTTPException):
+                return
+            finally:
+                busy.set()
+
+    for _ in range(20):
+        with Daemon(data_dir=tmp_path) as daemon, ThreadPoolExecutor() as pool:
+            busy = threading.Event()
+            clients = [pool.submit(upload_until_killed, daemon, busy) for _ in range(3)]
+            busy.wait()
+            time.sleep(moments.uniform(0, 0.02))
+            daemon.kill()
+            for client in clients:
+                client.result()
+
+    with Daemon(data_dir=tmp_path) as daemon:
+        stored = {entry["id"] for entry in listed(daemon)}
+        assert len(accepted) >= 20 and accepted <= stored
+        for mesh, height in sent.items():
+            if mesh in stored:
+                assert sha256(daemon.get(f"/meshes/{mesh}/file").body) == mesh
+                assert height_in(drop(daemon, mesh=mesh)) == height
+            else:
+                daemon.get(f"/meshes/{mesh}/file").problem(404)
+
+
+def test_drafts_go_only_once_no_replica_can_be_writing_them(tmp_path):
+    (tmp_path / "incoming").mkdir()
+    for name, minutes in (("old.part", 61), ("recent.part", 59), ("not-ours.txt", 61)):
+        (tmp_path / "incoming" / name).write_text("v 0 0")
+        os.utime(tmp_path / "incoming" / name, (time.time() - 60 * minutes,) * 2)
+    with Daemon(data_dir=tmp_path):
+        assert [path.name for path in stored_files(tmp_path)] == ["not-ours.txt", "recent.part"]
+
+
+def test_a_disk_that_takes_no_more_gives_507_and_loses_nothing():
+    with Daemon() as daemon:
+        small, large = daemon.upload(plate(1)), plate(2, 100)
+        files = stored_files(daemon.data_dir)
+        soft, hard = resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (len(large) // 2, hard))
+        daemon.post("/meshes", large).problem(507)
+        drop(daemon, mesh=sha256(large)).problem(404)
+        assert stored_files(daemon.data_dir) == files
+        assert height_in(drop(daemon, mesh=small)) == 1
+
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (soft, hard))
+        assert daemon.post("/meshes", large).status == 201
+
+
+@pytest.mark.concurrent
+def test_replicas_together_keep_within_the_store_size(tmp_path):
+    files = [plate(height, 30) for height in range(12)]
+    bound = int(4.5 * len(files[0]))
+    with (Daemon("--store-size", bound, data_dir=tmp_path) as first,
+          Daemon("--store-size", bound, data_dir=tmp_path) as second,
+          ThreadPoolExecutor(len(files)) as pool):
+        replies = list(pool.map(lambda daemon, file: daemon.post("/meshes", file),
+                                itertools.cycle([first, second]), files))
+        kept = [file for file, reply in zip(files, replies) if reply.status == 201]
+        assert len(kept) == 4 and {reply.status for reply in replies} == {201, 507}
+        assert sum(path.stat().st_size for path in stored_files(tmp_path)) <= bound
+
+        assert "--store-size" in first.post("/meshes", plate(99, 30)).problem(507)["detail"]
+        crowd = {"instances": [{"mesh": sha256(kept[0])}] * 1000}
+        first.post("/scenes", crowd).problem(507)
+        assert first.post("/meshes", kept[0]).status == 200
+        second.request("DELETE", f"/meshes/{sha256(kept[0])}").ok()
+        assert first.post("/meshes", plate(99, 30)).status == 201
+
+
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) * 3 // 4] ^= 1
+    path.write_bytes(content)
+
+
+HARMS = {
+    "flipped": flip_a_bit,
+    "cut": lambda path: os.truncate(path, path.stat().st_size - 1),
+    "emptied": lambda path: os.truncate(path, 0),
+    "lengthened": lambda path: path.write_bytes(path.read_bytes() + b"\0"),
+}
+
+
+@pytest.mark.parametrize("harm", [*HARMS.values(), Path.unlink], ids=[*HARMS, "removed"])
+def test_a_damaged_file_is_reported_and_healed_by_its_upload(harm):
+    with Daemon("--cache-size", 0) as daemon:
+        file, sound = plate(4, 8), daemon.upload(plate(1))
+        mesh = daemon.upload(file, name="first")
+        body = {"instances": [{"mesh": mesh}]}
+        scene = daemon.post("/scenes", body).json()["id"]
+
+        harm(file_path(daemon.data_dir, mesh))
+        for reply in (drop(daemon, mesh=mesh), drop(daemon, scene=scene),
+                      daemon.get(f"/meshes/{mesh}"), daemon.get(f"/meshes/{mesh}/file")):
+            problem = reply.problem(500)
+            assert problem["code"] == "damaged"
+            assert mesh in problem["detail"] and "upload it again" in problem["detail"]
+        assert height_in(drop(daemon, mesh=sound)) == 1
+        assert daemon.post("/meshes", file, name="second").ok().json()["name"] == "first"
+        assert daemon.get(f"/meshes/{mesh}/file").body == file
+
+        harm(file_path(daemon.data_dir, scene, "scenes"))
+        assert scene in drop(daemon, scene=scene).problem(500)["detail"]
+        daemon.post("/scenes", body).ok()
+        assert height_in(drop(daemon, scene=scene)) == 4
+
+
+@pytest.mark.parametrize("harm", HARMS.values(), ids=HARMS)
+def test_a_damaged_summary_is_marked_in_the_list_and_healed_by_an_upload(harm):
+    with Daemon() as daemon:
+        summary = daemon.post("/meshes", plate(4)).json()
+        mesh = summary["id"]
+        harm(summary_path(daemon.data_dir, mesh))
+        assert daemon.get(f"/meshes/{mesh}").problem(500)["code"] == "damaged"
+        assert listed(daemon) == [{"id": mesh, "damaged": True}]
+        assert height_in(drop(daemon, mesh=mesh)) == 4
+        daemon.upload(plate(4))
+        assert listed(daemon) == [summary]
+
+
+def test_an_upload_heals_a_file_while_its_mesh_is_cached_and_the_store_is_full(tmp_path):
+    with Daemon(data_dir=tmp_path) as daemon:
+        mesh = daemon.upload(plate(4, 8))
+    with Daemon("--store-size", 1, data_dir=tmp_path) as daemon:
+        drop(daemon, mesh=mesh).ok()
+        os.truncate(file_path(tmp_path, mesh), 10)
+        assert daemon.post("/meshes", plate(4, 8)).status == 200
+        assert file_path(tmp_path, mesh).read_bytes() == plate(4, 8)
+
+
+def test_damage_that_has_been_seen_is_not_hidden_by_the_cache():
+    with Daemon() as daemon:
+        mesh = daemon.upload(plate(4))
+        flip_a_bit(file_path(daemon.data_dir, mesh))
+        assert height_in(drop(daemon, mesh=mesh)) == 4
+        daemon.get(f"/meshes/{mesh}/file").problem(500)
+        assert daemon.request("HEAD", f"/meshes/{mesh}").status == 500
+        assert daemon.metrics()["octray_store_damaged_total"] == 2
+
+
+def test_files_that_others_leave_in_the_store_are_ignored(tmp_path):
+    with Daemon(data_dir=tmp_path / "new" / "nested folder") as daemon:
+        mesh = daemon.upload(plate(4))
+        for name in (".DS_Store", "Thumbs.db", f"{mesh} (copy).json", f"{mesh}.json~"):
+            file_path(daemon.data_dir, mesh).with_name(name).write_text("other")
+        assert [entry["id"] for entry in listed(daemon)] == [mesh]
+        assert height_in(drop(daemon, mesh=mesh[:12])) == 4
+
+
+def test_a_version_1_store_opens(tmp_path):
+    """Users have stores like this folder, so it must never be made anew."""
+    shutil.copytree(Path(__file__).parent / "store-v1", tmp_path, dirs_exist_ok=True)
+    with Daemon(data_dir=tmp_path) as daemon:
+        (mesh,), (scene,) = listed(daemon), listed(daemon, "scenes")
+        assert (mesh["name"], mesh["triangles"], scene["name"]) == ("floor.obj", 2, "two floors")
+        assert height_in(drop(daemon, mesh=mesh["id"])) == 1
+        assert height_in(drop(daemon, scene=scene["id"])) == 4
+
+        assert daemon.post("/meshes", daemon.get(f"/meshes/{mesh['id']}/file").body).status == 200
+        again = daemon.post("/scenes", {"instances": [
+            {"mesh": mesh["id"]},
+            {"mesh": mesh["id"], "transform": {"scale": [2, 1, 2], "position": [0, 3, 0]}}]})
+        assert (again.status, again.json()) == (200, scene)
+
+
+def test_a_later_store_is_refused_and_left_alone(tmp_path):
+    (tmp_path / "version").write_text("octray store 2\n")
+    with pytest.raises(RuntimeError, match='"octray store 2".*"octray store 1"'):
+        Daemon(data_dir=tmp_path)
+    assert os.listdir(tmp_path) == ["version"]
