@@ -3,8 +3,8 @@ ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
-        g++ meson pkgconf libcjson-dev libmeshoptimizer-dev libmicrohttpd-dev libpng-dev \
-        nettle-dev zlib1g-dev
+        g++ meson pkgconf python3-yaml libcjson-dev libmeshoptimizer-dev \
+        libmicrohttpd-dev libpng-dev nettle-dev zlib1g-dev
 WORKDIR /source
 COPY . .
 RUN meson setup build --prefix=/usr/local && meson install -C build --strip

@@ -1,0 +1,68 @@
+"""The compose files as docker-compose reads them, and what they hand to the image's build."""
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness.daemon import BUILD, ROOT
+
+FILES = ["compose.yaml", "compose.replicas.yaml"]
+DOCKERFILE = (ROOT / "docker" / "Dockerfile").read_text()
+
+
+def services(file, **variables):
+    if not shutil.which("docker-compose"):
+        pytest.skip("docker-compose is not on PATH")
+    result = subprocess.run(
+        ["docker-compose", "-f", ROOT / file, "config", "--format", "json"], text=True,
+        env={"PATH": os.environ["PATH"], **variables}, capture_output=True, check=False)
+    assert (result.returncode, result.stderr) == (0, "")
+    return json.loads(result.stdout)["services"]
+
+
+@pytest.mark.parametrize("file, front", zip(FILES, ["octray", "proxy"]))
+def test_only_one_loopback_port_is_published(file, front):
+    for variables, published in (({}, "8080"), ({"PUBLIC_PORT": "9000"}, "9000")):
+        ports = [(name, port["host_ip"], port["published"], port["target"])
+                 for name, service in services(file, **variables).items()
+                 for port in service.get("ports", [])]
+        assert ports == [(front, "127.0.0.1", published, 8080)]
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_the_daemon_can_write_only_to_its_named_volume(file):
+    daemon = services(file)["octray"]
+    (volume,) = daemon["volumes"]
+    assert daemon["read_only"] and volume["type"] == "volume"
+    assert volume["target"] == re.search(r"OCTRAY_DATA_DIR=(\S+)", DOCKERFILE)[1]
+    assert Path(daemon["build"]["context"], daemon["build"]["dockerfile"]).read_text() == DOCKERFILE
+
+
+def test_replicas_are_the_single_daemon_behind_the_shipped_proxy():
+    single, several = services(FILES[0]), services(FILES[1], REPLICAS="5")
+    assert several["octray"].pop("deploy")["replicas"] == 5
+    del several["octray"]["mem_limit"], single["octray"]["ports"]
+    assert several["octray"] == single["octray"]
+    assert Path(several["proxy"]["volumes"][0]["source"]) == ROOT / "docker" / "haproxy.cfg"
+
+
+def test_every_variable_is_a_setting_of_the_daemon():
+    usage = subprocess.check_output([BUILD / "octrayd", "--help"], text=True)
+    text = DOCKERFILE + "".join((ROOT / file).read_text() for file in FILES)
+    flags = {name.lower().replace("_", "-") for name in re.findall(r"OCTRAY_(\w+)", text)}
+    assert "data-dir" in flags and flags <= set(re.findall(r"--([\w-]+)", usage))
+
+
+@pytest.mark.unsanitized
+def test_the_build_context_holds_all_that_the_build_reads(tmp_path):
+    for name in re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, tmp_path / name)
+    for command in (["meson", "setup", "build"], ["ninja", "-C", "build", "-n"]):
+        result = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True, check=False)
+        assert result.returncode == 0, result.stdout + result.stderr
+    assert "octrayd" in result.stdout
