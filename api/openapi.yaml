@@ -1030,7 +1030,7 @@ components:
         triangles: {type: integer, description: Those with no area too}
         bounds: {$ref: "#/components/schemas/Box", description: Of the vertices that triangles use}
         area: {type: number}
-        closed: {type: boolean, description: Whether it has no open border; vertices match by position}
+        closed: {type: boolean, description: No open border, going by position}
         groups: {type: array, items: {type: string}, description: The field `group` indexes these}
         attributes: {type: array, items: {type: string, enum: [normal, uv, color]}}
         warnings: {type: array, items: {type: string}}
@@ -1186,7 +1186,7 @@ components:
           type: string
           enum: [closest, any, count, all]
           default: closest
-        max_hits: {type: integer, minimum: 1, description: The most rows for one ray in the mode `all`}
+        max_hits: {type: integer, minimum: 1, description: Rows for one ray in the mode `all`}
     Ray:
       type: object
       additionalProperties: false
@@ -1204,7 +1204,7 @@ components:
       properties:
         position: {$ref: "#/components/schemas/Vector"}
         target: {$ref: "#/components/schemas/Vector"}
-        up: {$ref: "#/components/schemas/Vector", description: "By default +y, or -z when looking along y"}
+        up: {$ref: "#/components/schemas/Vector", description: "Default +y; along y, -z"}
         width: {type: integer, minimum: 1}
         height: {type: integer, minimum: 1}
         fov:
@@ -1297,7 +1297,7 @@ components:
           required: [min, max, values]
           additionalProperties: false
           properties:
-            axes: {type: string, pattern: "^[xyz]{2}$", description: "Along a row, then across rows"}
+            axes: {type: string, pattern: "^[xyz]{2}$", description: "Along rows, then across"}
             min: {$ref: "#/components/schemas/Pair"}
             max: {$ref: "#/components/schemas/Pair"}
             values: {type: array, items: {$ref: "#/components/schemas/Numbers"}}
@@ -1363,7 +1363,7 @@ components:
         color:
           $ref: "#/components/schemas/Quadruple"
           description: The vertex's colour, or white, darkened by the occlusion
-        instance: {$ref: "#/components/schemas/Index", description: A default for a scene's vertices}
+        instance: {$ref: "#/components/schemas/Index", description: For a scene's vertices}
 
     NearestRequest:
       type: object

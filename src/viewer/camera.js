@@ -66,7 +66,8 @@ export class View {
     this.eye = step(orbit.target, this.ahead, -orbit.distance);
     this.near = orbit.distance * 1e-3;
     this.focal = height / 2 / HALF_HEIGHT;
-    this.camera = { position: this.eye, target: orbit.target, up: orbit.up, fov: FOV, width, height };
+    const { target, up } = orbit;
+    this.camera = { position: this.eye, target, up, fov: FOV, width, height };
   }
 
   /** A world point as [right, above, depth] from the eye. */

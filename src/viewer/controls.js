@@ -40,14 +40,16 @@ export function attachControls(canvas, stage, { pick, reset }) {
   };
 
   canvas.onpointerup = event => {
-    if (pointers.delete(event.pointerId) && travel <= CLICK_SLACK) pick(event.offsetX, event.offsetY);
+    const clicked = pointers.delete(event.pointerId) && travel <= CLICK_SLACK;
+    if (clicked) pick(event.offsetX, event.offsetY);
   };
   canvas.onpointercancel = event => pointers.delete(event.pointerId);
   canvas.oncontextmenu = event => event.preventDefault();
 
   canvas.addEventListener('wheel', event => {
     event.preventDefault();
-    zoom(Math.exp(-event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 0.0015 : 0.05)));
+    const rate = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 0.0015 : 0.05;
+    zoom(Math.exp(-event.deltaY * rate));
   }, { passive: false });
 
   const keys = {

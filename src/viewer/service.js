@@ -52,7 +52,8 @@ export const asJson = buffer => JSON.parse(new TextDecoder().decode(buffer));
 
 function failure(reply) {
   const problem = reply.getResponseHeader('Content-Type') === 'application/problem+json'
-    ? asJson(reply.response) : { detail: `The server answered ${reply.status} ${reply.statusText}` };
+    ? asJson(reply.response)
+    : { detail: `The server answered ${reply.status} ${reply.statusText}` };
   return Object.assign(new Error(problem.detail), { problem });
 }
 

@@ -27,7 +27,8 @@ def test_the_result_has_the_shape_of_the_input(square, dtype):
     for hits in (square.raycast(origins, DOWN), square.raycast(rays),
                  square.raycast(origins, targets=[0, 0, -1]), square.nearest(origins)):
         assert hits["distance"].tolist() == heights.tolist() and hits.flags.writeable
-    assert square.raycast(origins[::-1, ::2], DOWN)["distance"].tolist() == [[9, 11], [5, 7], [1, 3]]
+    strided = square.raycast(origins[::-1, ::2], DOWN)
+    assert strided["distance"].tolist() == heights[::-1, ::2].tolist()
 
 
 def test_an_empty_batch_gives_an_empty_table(square):

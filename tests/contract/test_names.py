@@ -17,7 +17,8 @@ RAY = {"origin": [0.5, 0.25, 1], "direction": [0, 0, -1]}
 CAMERA = {"position": [0.5, 0.5, 1], "target": [0.5, 0.5, 0], "width": 1, "height": 1}
 # Between them, a route's requests allow all of its fields.
 REQUESTS = {
-    "/raycast": [{"rays": [RAY]}, {"camera": CAMERA, "mode": "all"}, {"rays": [RAY], "mode": "count"}],
+    "/raycast": [{"rays": [RAY]}, {"camera": CAMERA, "mode": "all"},
+                 {"rays": [RAY], "mode": "count"}],
     "/scatter": [{"count": 1, "orient": {}}],
     "/occlusion": [{"samples": 1}],
     "/nearest": [{"points": [[0, 0, 1]]}],
@@ -30,8 +31,8 @@ def request_schema(path):
 
 
 def test_routes():
-    routes = set(re.findall(r'\{"([A-Z]+)", "(/[^"]*)"', (ROOT / "src/server/router.c").read_text()))
-    assert routes == {(method, path) for method, path in OPERATIONS if method != "HEAD"}
+    routes = re.findall(r'\{"([A-Z]+)", "(/[^"]*)"', (ROOT / "src/server/router.c").read_text())
+    assert set(routes) == {(method, path) for method, path in OPERATIONS if method != "HEAD"}
 
 
 def test_error_codes():

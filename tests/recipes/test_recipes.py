@@ -126,4 +126,5 @@ def test_csharp(printed, terrain, tmp_path):
     run("dotnet", "new", "console", "-o", "rays", "--no-restore", "--no-update-check", env=env)
     (tmp_path / "rays/Program.cs").write_text(printed("languages.md", "csharp"))
     run("dotnet", "build", "rays", "--source", tmp_path, "--disable-build-servers", env=env)
-    assert run("dotnet", "run", "--no-build", "--project", "rays", env=env) == expected_output(terrain)
+    output = run("dotnet", "run", "--no-build", "--project", "rays", env=env)
+    assert output == expected_output(terrain)

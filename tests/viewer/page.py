@@ -18,10 +18,11 @@ from harness.daemon import PATIENCE
 DROP = """
 const [name, text] = arguments, dataTransfer = new DataTransfer();
 dataTransfer.items.add(new File([Uint8Array.from(atob(text), c => c.charCodeAt(0))], name));
-document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }));
+document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
 """
 IDLE = """
-return document.getElementById('busy').hidden && document.getElementById('canvas').ariaBusy != 'true';
+return document.getElementById('busy').hidden &&
+  document.getElementById('canvas').ariaBusy != 'true';
 """
 
 
