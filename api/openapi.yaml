@@ -453,9 +453,27 @@ paths:
               schema: {$ref: "#/components/schemas/Scatter"}
               examples:
                 count:
-                  value: {count: 1, area: 1, warnings: [], points: []}
+                  value:
+                    count: 1
+                    area: 1
+                    warnings: []
+                    points:
+                      - point: [0.7301123790675774, 0.7307693453039974, 0]
+                        normal: [0, 0, 1]
+                        triangle: 1
+                        barycentric: [0.26923066, 0.7301124, 0.00065696624]
                 forest:
-                  value: {count: 2, area: 10000, warnings: [], points: []}
+                  value:
+                    count: 2
+                    area: 10000
+                    warnings: []
+                    points:
+                      - point: [13.586608734925528, 89.6520787569096, 0]
+                        rotation: [0, 0, 0.4311431, 0.90228355]
+                        scale: 0.9836403
+                      - point: [33.50399491693777, 2.5306985353696883, 0]
+                        rotation: [0, 0, 0.48757488, 0.8730812]
+                        scale: 0.9960022
             <<: *tables
         <<: *withBody
 
@@ -787,11 +805,21 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            status: 401
+            title: Unauthorized
+            code: unauthorized
+            detail: the token is not known
     Forbidden:
       description: The token is read-only, or the `Origin` or `Host` is not allowed.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            status: 403
+            title: Forbidden
+            code: read_only
+            detail: the token is read-only, and this route changes the store
     NotFound:
       description: Nothing has that ID, or one of the scene's meshes has been deleted.
       content:
@@ -850,6 +878,11 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            status: 503
+            title: Service Unavailable
+            code: overloaded
+            detail: there is no memory for the reply
     PastDeadline:
       description: The work took longer than `--deadline`. Ask for less at a time.
       content:
@@ -966,9 +999,14 @@ components:
         min: {$ref: "#/components/schemas/Vector"}
         max: {$ref: "#/components/schemas/Vector"}
     Interval:
-      type: object
-      additionalProperties: false
-      properties: {min: {type: number}, max: {type: number}}
+      oneOf:
+        - type: object
+          additionalProperties: false
+          properties: {min: {type: number}, max: {type: number}}
+        - $ref: "#/components/schemas/Pair"
+    Spread:
+      description: A range to draw from, or one value
+      oneOf: [{$ref: "#/components/schemas/Interval"}, {type: number}]
     Seed:
       description: Any whole number of 64 bits
       type: integer
@@ -1281,8 +1319,11 @@ components:
               minimum: 0
               maximum: 1
               default: 0
-            yaw: {$ref: "#/components/schemas/Pair", description: A range of degrees about `up`}
-            scale: {$ref: "#/components/schemas/Pair", description: A range}
+            yaw:
+              $ref: "#/components/schemas/Spread"
+              description: Degrees about `up`
+              default: [0, 360]
+            scale: {$ref: "#/components/schemas/Spread", default: 1}
     Weights:
       description: One of these, to multiply the density
       type: object
@@ -1297,7 +1338,11 @@ components:
           required: [min, max, values]
           additionalProperties: false
           properties:
-            axes: {type: string, pattern: "^[xyz]{2}$", description: "Along rows, then across"}
+            axes:
+              description: The axis along a row, and the one from row to row
+              type: string
+              enum: [xz, xy, yz, zx, yx, zy]
+              default: xz
             min: {$ref: "#/components/schemas/Pair"}
             max: {$ref: "#/components/schemas/Pair"}
             values: {type: array, items: {$ref: "#/components/schemas/Numbers"}}
@@ -1396,6 +1441,11 @@ components:
         barycentrics:
           $ref: "#/components/schemas/Rows"
           description: Three weights a row, which are divided by their sum
+        instance:
+          description: On a scene, for all rows or for each
+          oneOf:
+            - $ref: "#/components/schemas/Index"
+            - {type: array, items: {$ref: "#/components/schemas/Index"}}
         points:
           description: In place of those, rows with `triangle`, `barycentric` and maybe `instance`
           type: array

@@ -26,9 +26,9 @@ def resolved(node):
 
 
 def properties(schema):
-    """Those of an object's schema, with the ones that it inherits."""
+    """Those of an object's schema, with the ones that it inherits or may have."""
     schema = resolved(schema)
-    inherited = [properties(parent) for parent in schema.get("allOf", [])]
+    inherited = [properties(parent) for parent in schema.get("allOf", schema.get("oneOf", []))]
     return functools.reduce(dict.__or__, inherited, schema.get("properties", {}))
 
 

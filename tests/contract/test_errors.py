@@ -1,7 +1,7 @@
 """Real refusals have the status, headers and shape that the document gives them."""
 import pytest
 
-from contract.document import DOCUMENT, OPERATIONS, check, resolved
+from contract.document import DOCUMENT, OPERATIONS, check
 from harness import shapes
 from harness.daemon import Daemon
 
@@ -51,21 +51,29 @@ def test_other_methods_are_told_the_documented_ones(daemon, path):
     assert set(reply.headers["Allow"].split(", ")) - {"HEAD", "OPTIONS"} == methods - {"HEAD"}
 
 
-@pytest.mark.parametrize("name, flags, path, request_body", [
-    ("Malformed", [], "/raycast", '{"rays": [}'),
-    ("NotFound", [], "/raycast", {"mesh": "0123456789ab", "rays": []}),
-    ("TooLarge", ["--max-rows", 1000], "/nearest", {"points": [[0, 0, 0]] * 2000}),
-    ("Unsupported", [], "/meshes", b"Kaydara FBX Binary  \0\x1a\0" + bytes(99)),
-    ("Invalid", [], "/raycast", {"rays": [{"origin": [0, 0, 1], "direction": [0, 0, 0]}]}),
-    ("PastDeadline", ["--deadline", 0.5], "/occlusion", {"samples": 10 ** 9}),
-    ("StoreFull", ["--store-size", "64K"], "/meshes", shapes.as_ply(shapes.torus(99, 99))),
-], ids=lambda value: value if isinstance(value, str) and value.isalpha() else "")
-def test_the_example_errors_are_real(name, flags, path, request_body):
+def assert_like_its_example(path, reply, status):
+    example = check("POST", path, reply)["example"]
+    assert {**reply.problem(status), "detail": ""} == {**example, "detail": ""}
+
+
+@pytest.mark.parametrize("status, flags, path, request_body", [
+    (400, [], "/raycast", '{"rays": [}'),
+    (404, [], "/raycast", {"mesh": "0123456789ab", "rays": []}),
+    (413, ["--max-rows", 1000], "/nearest", {"points": [[0, 0, 0]] * 2000}),
+    (415, [], "/meshes", b"Kaydara FBX Binary  \0\x1a\0" + bytes(99)),
+    (422, [], "/raycast", {"rays": [{"origin": [0, 0, 1], "direction": [0, 0, 0]}]}),
+    (504, ["--deadline", 0.5], "/occlusion", {"samples": 10 ** 9}),
+    (507, ["--store-size", "64K"], "/meshes", shapes.as_ply(shapes.torus(99, 99))),
+], ids=lambda value: value if isinstance(value, int) else "")
+def test_the_example_errors_are_real(status, flags, path, request_body):
     with Daemon(*flags) as daemon:
         square = daemon.upload(shapes.SQUARE)
         body = {"mesh": square, **request_body} if isinstance(request_body, dict) else request_body
         reply = daemon.post(path, body)
-    media = check("POST", path, reply)
-    assert media is resolved(DOCUMENT["components"]["responses"][name])["content"][
-        "application/problem+json"]
-    assert {**reply.json(), "detail": ""} == {**media["example"], "detail": ""}
+    assert_like_its_example(path, reply, status)
+
+
+@pytest.mark.parametrize("token, status", [("wrong", 401), (READER, 403)])
+def test_the_example_refusals_are_real(guarded, token, status):
+    reply = guarded.request("POST", "/meshes", "", bearer(token))
+    assert_like_its_example("/meshes", reply, status)
