@@ -38,8 +38,7 @@ struct job_run {
     const octray_host *host;
     const wire_encoding *encoding;
     size_t grain, row_size;
-    char *records;    /* where all rows go, if each one's place is known beforehand */
-    wire_spool spool; /* otherwise */
+    wire_spool spool;
     atomic_size_t rows_out;
     pthread_mutex_t lock;
     workspace *idle;
@@ -117,10 +116,6 @@ static bool encode(workspace *space, octray_error *error) {
     job_run *run = space->run;
     const query_chunk *chunk = &space->chunk;
     const wire_layout *layout = &run->query->layout;
-    if (run->records) {
-        run->encoding->rows(layout, &chunk->table, run->records + chunk->first * run->row_size);
-        return true;
-    }
     if (!make_room(&space->output, chunk->table.row_count * run->row_size + WIRE_TEXT_SLACK,
                    run->host, error))
         return false;
@@ -162,27 +157,24 @@ static void charge_phases(const job_run *run) {
     run->query->clock = now;
 }
 
-static bool prepare_output(job_run *run, octray_error *error) {
-    size_t count = run->job->count;
-    if (!run->encoding->binary || run->job->ragged || count == 0)
-        return wire_spool_init(&run->spool, (count + run->grain - 1) / run->grain, run->host,
-                               error);
-    run->records = octray_allocate(run->host, count, run->row_size, error);
-    return run->records != NULL;
+/* A reply whose size is known is refused before any work if memory could not hold it. */
+static bool admit_reply(const job_run *run, octray_error *error) {
+    const octray_host *host = run->host;
+    size_t size = run->job->count * run->row_size;
+    if (!run->encoding->binary || run->job->ragged || run->job->count <= run->grain)
+        return true;
+    if (!host->reserve(host->context, size, error))
+        return false;
+    host->release(host->context, size);
+    return true;
 }
 
 static bool assemble_reply(job_run *run, octray_error *error) {
     wire_reply *reply = &run->query->call->reply;
-    if (!wire_begin_reply(reply, &run->query->layout, &run->job->heading, run->rows_out, run->host,
-                          error))
-        return false;
-    if (run->records) {
-        wire_piece all = {run->records, run->rows_out * run->row_size, run->records};
-        run->records = NULL;
-        return wire_reply_append(reply, all, run->host, error);
-    }
     const char *tail = run->encoding->tail;
-    return wire_spool_drain(&run->spool, run->encoding->separator, reply, error) &&
+    return wire_begin_reply(reply, &run->query->layout, &run->job->heading, run->rows_out,
+                            run->host, error) &&
+           wire_spool_drain(&run->spool, run->encoding->separator, reply, error) &&
            (!tail ||
             wire_reply_append(reply, (wire_piece){tail, strlen(tail), NULL}, run->host, error));
 }
@@ -197,7 +189,6 @@ static void finish_run(job_run *run) {
         octray_free(run->host, space);
     }
     wire_spool_finish(&run->spool);
-    octray_free(run->host, run->records);
 }
 
 static size_t grain_of(const query_job *job) {
@@ -224,8 +215,10 @@ bool query_run(query_state *query, const query_job *job, octray_error *error) {
                    .grain = grain_of(job),
                    .row_size = encoding->row_size(&query->layout),
                    .lock = PTHREAD_MUTEX_INITIALIZER};
-    bool ok = prepare_output(&run, error) &&
-              wire_run_ranges(run.host, job->count, run.grain, run_chunk, &run, error);
+    bool ok =
+        admit_reply(&run, error) &&
+        wire_spool_init(&run.spool, (job->count + run.grain - 1) / run.grain, run.host, error) &&
+        wire_run_ranges(run.host, job->count, run.grain, run_chunk, &run, error);
     charge_phases(&run);
     ok = ok && assemble_reply(&run, error);
     finish_run(&run);

@@ -116,25 +116,12 @@ static bool skip_number(json_scanner *scanner) {
     return skip_digits(scanner);
 }
 
-/* Whether a number starts as JSON wants: `number_parse` takes "01", "1." and "inf" as well. */
-static bool starts_strictly(const char *at, const char *end) {
-    at += at < end && *at == '-';
-    const char *first = at;
-    while (at < end && is_digit(*at))
-        at++;
-    return at > first && (*first != '0' || at == first + 1) && end - at > 1 &&
-           (*at != '.' || is_digit(at[1]));
-}
-
 bool json_read_number(json_scanner *scanner, double *number) {
     json_next_byte(scanner);
-    const char *first = scanner->at;
-    if (starts_strictly(first, scanner->end)) {
-        const char *stop = number_parse(first, scanner->end, number);
-        if (stop == scanner->end || (*stop | 0x20) != 'e') {
-            scanner->at = stop;
-            return true;
-        }
+    const char *first = scanner->at, *stop = number_parse_plain(first, scanner->end, number);
+    if (stop) {
+        scanner->at = stop;
+        return true;
     }
     return skip_number(scanner) && number_parse(first, scanner->at, number);
 }

@@ -9,15 +9,19 @@ extern "C" {
 #endif
 
 enum {
-    NUMBER_MAX_LENGTH = 32
+    NUMBER_MAX_LENGTH = 40
 };
 
 /* Reads a number at `text`, not past `end`, and returns where it stops, or NULL if there is none.
  * Takes a sign, ".5", "1.", "inf" and "nan". Too large gives infinity, and too small zero. */
 const char *number_parse(const char *text, const char *end, double *value);
 
-/* Each writes the shortest text that reads back as `value`, with no NUL, and returns its end.
- * `out` has room for NUMBER_MAX_LENGTH bytes. */
+/* The quick path of `number_parse`. It reads only what JSON calls a number, with no exponent, and
+ * gives NULL for a few of those too, leaving nonsense in `*value`. */
+const char *number_parse_plain(const char *text, const char *end, double *value);
+
+/* Each writes the fewest digits that read back as `value`, with no NUL, and returns their end. It
+ * may use all of NUMBER_MAX_LENGTH bytes at `out`, and keeps 24 at most. */
 char *number_print_double(char *out, double value);
 char *number_print_float(char *out, float value);
 char *number_print_integer(char *out, int64_t value);

@@ -8,15 +8,18 @@
 #error "records are read and written as a little-endian machine holds them"
 #endif
 
-typedef void converter(const char *in, size_t in_stride, size_t count, double *out, size_t stride);
+typedef bool converter(const char *in, size_t in_stride, size_t count, double *out, size_t stride);
 
 #define DEFINE_CONVERTER(name, type, expression)                                                   \
-    static void name(const char *in, size_t in_stride, size_t count, double *out, size_t stride) { \
+    static bool name(const char *in, size_t in_stride, size_t count, double *out, size_t stride) { \
+        bool finite = true;                                                                        \
         for (size_t i = 0; i < count; i++) {                                                       \
             type number;                                                                           \
             memcpy(&number, in + i * in_stride, sizeof number);                                    \
             out[i * stride] = (double)(expression);                                                \
+            finite &= fabs(out[i * stride]) <= DBL_MAX;                                            \
         }                                                                                          \
+        return finite;                                                                             \
     }
 
 static double from_half(uint16_t bits) {
@@ -118,19 +121,19 @@ const char *array_column_at(const array_column *column, size_t row) {
     return column->first + row * column->stride;
 }
 
-void array_column_read(const array_column *column, size_t first, size_t count, double *out,
+bool array_column_read(const array_column *column, size_t first, size_t count, double *out,
                        size_t stride) {
     const array_type *type = column->field->type;
     bool swapped = column->field->swapped;
-    if (!swapped && column->row_axes <= 1) {
-        type->convert(array_column_at(column, first), column->stride, count, out, stride);
-        return;
-    }
+    if (!swapped && column->row_axes <= 1)
+        return type->convert(array_column_at(column, first), column->stride, count, out, stride);
+    bool finite = true;
     for (size_t i = 0; i < count; i++) {
         const char *in = array_column_at(column, first + i);
         char bytes[sizeof(long double)];
         for (size_t byte = 0; byte < type->size; byte++)
             bytes[byte] = in[swapped ? type->size - 1 - byte : byte];
-        type->convert(bytes, 0, 1, &out[i * stride], 0);
+        finite &= type->convert(bytes, 0, 1, &out[i * stride], 0);
     }
+    return finite;
 }

@@ -57,8 +57,8 @@ array_column array_field_column(const wire_array *array, const array_field *fiel
 
 const char *array_column_at(const array_column *column, size_t row);
 
-/* Writes `count` numbers, `stride` apart. */
-void array_column_read(const array_column *column, size_t first, size_t count, double *out,
+/* Writes `count` numbers, `stride` apart. Returns whether all are finite. */
+bool array_column_read(const array_column *column, size_t first, size_t count, double *out,
                        size_t stride);
 
 #endif

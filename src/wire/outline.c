@@ -36,30 +36,40 @@ static uint64_t lane_bits(bytes16 lanes) {
 #endif
 }
 
-/* A bit for each bracket, comma, quote and backslash in the window at `at`. */
-static uint64_t punctuation(const char *at, const char *limit) {
+/* A bit for each byte of a window. */
+typedef struct punctuation {
+    uint64_t brackets; /* and backslashes and bars, which are rare, and come at no cost */
+    uint64_t commas, quotes;
+} punctuation;
+
+static inline punctuation punctuation_at(const char *at, const char *limit) {
     char padded[WINDOW];
     if (limit - at < WINDOW)
         at = memcpy(memset(padded, 0, WINDOW), at, limit - at);
-    uint64_t bits = 0;
+    punctuation found = {0};
 #pragma GCC unroll 4
     for (int i = 0; i < WINDOW; i += 16) {
         bytes16 bytes;
         memcpy(&bytes, at + i, sizeof bytes);
         bytes16 folded = bytes | 0x20; /* makes [ \ ] into { | } */
-        bits |= lane_bits(((folded >= '{') & (folded <= '}')) | (bytes == ',') | (bytes == '"'))
-                << i;
+        found.brackets |= lane_bits((folded > 'z') & (folded < '~')) << i;
+        found.commas |= lane_bits(bytes == ',') << i;
+        found.quotes |= lane_bits(bytes == '"') << i;
     }
-    return bits;
+    return found;
 }
+
+/* What a byte adds to the depth. */
+static const signed char rises[256] = {['['] = 1, ['{'] = 1, [']'] = -1, ['}'] = -1};
 
 /* `outline_advance` without the jumps. */
 static outline_place walk(outline_place place, size_t commas, const char *limit) {
     const char *escaped = NULL;
     for (const char *window = place.at; window < limit;) {
-        for (uint64_t bits = punctuation(window, limit); bits; bits &= bits - 1) {
+        punctuation found = punctuation_at(window, limit);
+        for (uint64_t bits = found.brackets | found.commas | found.quotes; bits; bits &= bits - 1) {
             const char *at = window + __builtin_ctzll(bits);
-            char byte = *at;
+            unsigned char byte = *at;
             if (place.quoted) {
                 if (at != escaped && byte == '\\')
                     escaped = at + 1;
@@ -68,7 +78,7 @@ static outline_place walk(outline_place place, size_t commas, const char *limit)
             }
             place.quoted = byte == '"';
             place.commas += (byte == ',') & (place.depth == 0);
-            place.depth += ((byte | 0x20) == '{') - ((byte | 0x20) == '}');
+            place.depth += rises[byte];
             if (place.depth < 0 || place.commas == commas) {
                 place.at = at + 1;
                 return place;
@@ -87,6 +97,45 @@ static void sum_up(outline_block *block, const char *end, bool quoted) {
     block->rise = block->lowest + place.depth;
     block->commas = place.commas;
     block->ends_quoted = place.quoted;
+}
+
+/* Sets each bit that has an odd number of set bits at or below it. */
+static uint64_t running_parity(uint64_t bits) {
+    for (int shift = 1; shift < WINDOW; shift *= 2)
+        bits ^= bits << shift;
+    return bits;
+}
+
+/* As `sum_up` from outside a string, but it looks only at brackets, and at the commas that count.
+ * False if there is a backslash, since not every quote then starts or ends a string. */
+static bool sum_up_quickly(outline_block *block, const char *end) {
+    if (memchr(block->start, '\\', end - block->start))
+        return false;
+    ptrdiff_t above = 0, lowest = 0;
+    size_t commas = 0;
+    uint64_t quoted = 0;
+    for (ptrdiff_t done = 0; done < end - block->start; done += WINDOW) {
+        const char *window = block->start + done;
+        punctuation found = punctuation_at(window, end);
+        quoted = running_parity(found.quotes) ^ -(quoted >> 63);
+        uint64_t counted = above == 0 ? ~0ULL : 0; /* the bytes at the least depth */
+        for (uint64_t bits = found.brackets & ~quoted; bits; bits &= bits - 1) {
+            ptrdiff_t before = above;
+            above += rises[(unsigned char)window[__builtin_ctzll(bits)]];
+            uint64_t onward = bits | -bits;
+            counted ^= onward & -(uint64_t)((before == 0) != (above == 0));
+            if (above < 0) {
+                lowest--;
+                above = 0;
+                commas = 0;
+                counted = onward;
+            }
+        }
+        for (counted &= found.commas & ~quoted; counted; counted &= counted - 1)
+            commas++;
+    }
+    *block = (outline_block){block->start, lowest + above, lowest, commas, quoted >> 63};
+    return true;
 }
 
 static size_t block_count(const json_outline *outline) {
@@ -108,10 +157,11 @@ static void sum_up_blocks(void *argument, size_t first, size_t end) {
     for (size_t k = first; k < end; k++) {
         outline_block *block = &outline->blocks[k];
         *block = (outline_block){.start = k == 0 ? outline->text : past_comma(outline, k, BLOCK)};
-        if (block->start) {
-            const char *next = past_comma(outline, k + 1, SIZE_MAX);
+        if (!block->start)
+            continue;
+        const char *next = past_comma(outline, k + 1, SIZE_MAX);
+        if (!sum_up_quickly(block, next ? next : outline->end))
             sum_up(block, next ? next : outline->end, false);
-        }
     }
 }
 

@@ -191,7 +191,7 @@ static void fail_in_list(const rows_source *source, size_t row, const char *key,
     found = wire_here(found.document, &scanner);
     if (!source->parts)
         wire_error_set(found, error, "%s", rest);
-    else if (wire_kind(found) != JSON_OBJECT || rows_is_vector(source, scanner))
+    else if (!rows_is_object(source, &scanner))
         wire_error_set(found, error, "is a row whose %s %s", key, rest);
     else
         wire_error_set((wire_value){.document = found.document, .at = found.at, .key = key}, error,

@@ -44,8 +44,8 @@ typedef struct rows_source {
     unsigned char slots[ROWS_MAX_WIDTH]; /* where in a row each plain number goes */
 } rows_source;
 
-/* Whether the object that is next is the source's one plain part, as {"x", "y", "z"}. */
-bool rows_is_vector(const rows_source *source, json_scanner scanner);
+/* Whether the row that is next is an object of parts, and not a plain row or {"x", "y", "z"}. */
+bool rows_is_object(const rows_source *source, json_scanner *scanner);
 
 typedef struct wire_rows {
     bool given; /* false if the request has no table, and no option for a plain part */
@@ -62,6 +62,10 @@ typedef struct wire_rows {
     size_t source_count;
     array_column columns[ROWS_MAX_WIDTH]; /* of the binary body; `array` is NULL for the rest */
 } wire_rows;
+
+static inline const wire_part *rows_part_at(const wire_rows *rows, size_t slot) {
+    return &rows->shape->parts[rows->slot_parts[slot]];
+}
 
 /* Counts the rows, and checks that lists agree on their number. Holds nothing but pointers. */
 bool wire_rows_open(wire_rows *rows, wire_input *input, const wire_shape *shape,

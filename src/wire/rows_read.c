@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "text/names.h"
-#include "wire/rows.h"
+#include "wire/rows_pattern.h"
 #include "wire/table.h"
 
 enum {
@@ -14,21 +14,19 @@ static bool has_one_part(const rows_source *source) {
     return (source->plain_parts & (source->plain_parts - 1)) == 0;
 }
 
-bool rows_is_vector(const rows_source *source, json_scanner scanner) {
-    if (!has_one_part(source))
+bool rows_is_object(const rows_source *source, json_scanner *scanner) {
+    if (!source->parts || json_next_byte(scanner) != '{')
         return false;
-    json_cursor member = json_enter(&scanner);
-    return json_next(&scanner, &member) && strlen(member.key) == 1 && strchr("xyzw", member.key[0]);
-}
-
-static const wire_part *part_at(const wire_rows *rows, size_t slot) {
-    return &rows->shape->parts[rows->slot_parts[slot]];
+    json_scanner ahead = *scanner;
+    json_cursor member = json_enter(&ahead);
+    return !has_one_part(source) || !json_next(&ahead, &member) || strlen(member.key) != 1 ||
+           !strchr("xyzw", member.key[0]);
 }
 
 static bool fail_range(const wire_rows *rows, size_t row, size_t slot, double number,
                        octray_error *error) {
     char complaint[160];
-    const wire_part *part = part_at(rows, slot);
+    const wire_part *part = rows_part_at(rows, slot);
     return wire_rows_fail(rows, row, part->key, error, "%s%s",
                           part->width > 1 ? "has a value that " : "",
                           wire_range_complaint(part->range, number, complaint, sizeof complaint));
@@ -68,7 +66,7 @@ static bool scan_flat(const wire_rows *rows, const rows_source *source, json_sca
         size_t slot = source->slots[i];
         if (i > 0 && !json_take(scanner, ','))
             return json_expected(scanner, "','");
-        if (!wire_scan_numbers(source->value.document, scanner, 1, part_at(rows, slot)->range,
+        if (!wire_scan_numbers(source->value.document, scanner, 1, rows_part_at(rows, slot)->range,
                                &out[slot]))
             return false;
     }
@@ -79,7 +77,7 @@ static bool scan_row(const wire_rows *rows, const rows_source *source, size_t ro
                      json_scanner *scanner, double *out) {
     if (source->flat)
         return scan_flat(rows, source, scanner, out);
-    if (source->parts && json_next_byte(scanner) == '{' && !rows_is_vector(source, *scanner))
+    if (rows_is_object(source, scanner))
         return scan_object(rows, source, scanner, out);
     if (has_one_part(source))
         return scan_part(rows, source, __builtin_ctz(source->plain_parts), scanner, out);
@@ -91,7 +89,7 @@ static bool scan_row(const wire_rows *rows, const rows_source *source, size_t ro
     for (size_t i = 0; i < source->plain_width; i++) {
         size_t slot = source->slots[i];
         out[slot] = numbers[i];
-        if (!wire_in_range(part_at(rows, slot)->range, numbers[i]))
+        if (!wire_in_range(rows_part_at(rows, slot)->range, numbers[i]))
             return fail_range(rows, row, slot, numbers[i], scanner->error);
     }
     return true;
@@ -102,39 +100,48 @@ static bool read_list(const wire_rows *rows, const rows_source *source, size_t f
     json_scanner scanner = wire_scanner(source->value, error);
     scanner.at =
         outline_list_seek(&source->list, source->flat ? first * source->plain_width : first);
-    for (size_t row = first; row < first + count; row++, out += rows->width) {
+    row_pattern pattern;
+    bool learnt = false;
+    for (size_t row = first, misfits = 0; row < first + count; row++, out += rows->width) {
+        json_next_byte(&scanner);
+        bool last = row + 1 == source->count;
+        if (learnt && !last && pattern_read(&pattern, &scanner, out))
+            continue;
+        json_scanner start = scanner;
         if (!scan_row(rows, source, row, &scanner, out))
             return false;
-        if (!json_take(&scanner, row + 1 < source->count ? ',' : ']'))
+        if (!json_take(&scanner, last ? ']' : ','))
             return json_expected(&scanner, "',' or ']'");
+        /* Ever more rarely, so that rows with nothing in common pay little for it. */
+        misfits++;
+        if (!last && (misfits & (misfits - 1)) == 0)
+            learnt = pattern_learn(&pattern, rows, source, start);
     }
     return true;
 }
 
-/* How many numbers of a column are in range before one is not. */
-static size_t count_in_range(const double *column, size_t count, size_t stride, wire_range range) {
-    size_t i = 0;
-    while (i < count && wire_in_range(&range, column[i * stride]))
-        i++;
-    return i;
+static bool fail_in_array(const wire_rows *rows, size_t first, const double *out,
+                          octray_error *error) {
+    for (size_t i = 0;; i++) {
+        size_t slot = i % rows->width;
+        if (rows->columns[slot].array && !wire_in_range(rows_part_at(rows, slot)->range, out[i]))
+            return fail_range(rows, first + i / rows->width, slot, out[i], error);
+    }
 }
 
 static bool read_columns(const wire_rows *rows, size_t first, size_t count, double *out,
                          octray_error *error) {
-    size_t good = count, bad_slot = 0;
+    bool in_range = true;
     for (size_t slot = 0; slot < rows->width; slot++) {
         if (!rows->columns[slot].array)
             continue;
-        array_column_read(&rows->columns[slot], first, count, out + slot, rows->width);
-        size_t in_range =
-            count_in_range(out + slot, good, rows->width, *part_at(rows, slot)->range);
-        if (in_range < good) {
-            good = in_range;
-            bad_slot = slot;
-        }
+        const wire_range *range = rows_part_at(rows, slot)->range;
+        bool finite =
+            array_column_read(&rows->columns[slot], first, count, out + slot, rows->width);
+        for (size_t i = 0; (!finite || range != &wire_finite) && i < count; i++)
+            in_range &= wire_in_range(range, out[i * rows->width + slot]);
     }
-    return good == count ||
-           fail_range(rows, first + good, bad_slot, out[good * rows->width + bad_slot], error);
+    return in_range || fail_in_array(rows, first, out, error);
 }
 
 static bool read_array(const wire_rows *rows, size_t first, size_t count, double *out,
@@ -144,6 +151,18 @@ static bool read_array(const wire_rows *rows, size_t first, size_t count, double
                           count - done < ROWS_PER_PASS ? count - done : ROWS_PER_PASS,
                           out + done * rows->width, error))
             return false;
+    return true;
+}
+
+static bool check_present(const wire_rows *rows, size_t first, size_t count, const double *out,
+                          octray_error *error) {
+    for (size_t p = 0; p < rows->part_count; p++) {
+        if (rows->shape->parts[p].optional || rows->columns[rows->starts[p]].array)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            if (isnan(out[i * rows->width + rows->starts[p]]))
+                return wire_rows_fail(rows, first + i, rows->keys[p], error, "is missing");
+    }
     return true;
 }
 
@@ -161,10 +180,5 @@ bool wire_rows_read(const wire_rows *rows, size_t first, size_t count, double *o
         if (!(wire_given(source->value) ? read_list(rows, source, first, count, out, error)
                                         : read_array(rows, first, count, out, error)))
             return false;
-
-    for (size_t p = 0; p < rows->part_count; p++)
-        for (size_t i = 0; !rows->shape->parts[p].optional && i < count; i++)
-            if (isnan(out[i * rows->width + rows->starts[p]]))
-                return wire_rows_fail(rows, first + i, rows->keys[p], error, "is missing");
-    return true;
+    return check_present(rows, first, count, out, error);
 }

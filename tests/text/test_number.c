@@ -49,7 +49,16 @@ TEST(reads_what_the_c_library_reads) {
     for (int i = 0; i < TRIES; i++) {
         char text[400];
         snprintf(text, sizeof text, i % 2 ? "%.*g" : "%.*f", i % 23, random_double(&seed));
-        require(parsed(text) == strtod(text, NULL), "%s was read as %.17g", text, parsed(text));
+        double expected = strtod(text, NULL), value;
+        require(parsed(text) == expected, "%s was read as %.17g", text, parsed(text));
+        size_t size = strlen(text);
+        memcpy(text + size,
+               i % 3 ? "/1234567"
+                     : ":\xb1\xff"
+                       "12345",
+               8);
+        require(number_parse(text, text + size + 8, &value) == text + size && value == expected,
+                "%.*s was read as %.17g within a longer text", (int)size, text, value);
     }
 }
 
@@ -104,6 +113,20 @@ TEST(floats_print_in_the_fewest_digits_that_read_back) {
     }
 }
 
+/* The gap below a power of two is half the one above, which the quick path has no need to know. */
+TEST(powers_of_two_and_their_neighbours_read_back) {
+    char text[NUMBER_MAX_LENGTH + 1];
+    for (int exponent = -30; exponent < 70; exponent++)
+        for (int step = -2; step <= 2; step++) {
+            double value = ldexp(1 + step * DBL_EPSILON / 2, exponent);
+            *number_print_double(text, value) = '\0';
+            require(strtod(text, NULL) == value, "%a came out as %s", value, text);
+            float narrow = ldexpf(1 + (float)step * FLT_EPSILON / 2, exponent);
+            *number_print_float(text, narrow) = '\0';
+            require(strtof(text, NULL) == narrow, "%a came out as %s", narrow, text);
+        }
+}
+
 TEST(integers_print_exactly) {
     uint64_t seed = 4;
     for (int i = 0; i < TRIES; i++) {
@@ -122,6 +145,7 @@ int main(void) {
         cmocka_unit_test(stops_at_the_end_that_it_is_given),
         cmocka_unit_test(doubles_print_in_the_fewest_digits_that_read_back),
         cmocka_unit_test(floats_print_in_the_fewest_digits_that_read_back),
+        cmocka_unit_test(powers_of_two_and_their_neighbours_read_back),
         cmocka_unit_test(integers_print_exactly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,25 +13,24 @@ static size_t pick(uint64_t *seed, size_t count) {
 }
 
 /* Full of what looks like structure, and now and then longer than a block. */
-static void write_string(text_writer *out, uint64_t *seed) {
+static void write_string(text_writer *out, uint64_t *seed, const char *letters) {
     static char text[20000];
     size_t size = pick(seed, pick(seed, 400) == 0 ? sizeof text : 12);
-    const char *letters = pick(seed, 4) == 0 ? "\\\\\\\\\\\\\\\\a" : "[]{},\"\\|a";
     for (size_t i = 0; i < size; i++)
         text[i] = letters[pick(seed, strlen(letters))];
     json_put_text(out, NULL, text, size);
 }
 
-static void write_value(text_writer *out, uint64_t *seed, int depth, bool strings) {
+static void write_value(text_writer *out, uint64_t *seed, int depth, const char *letters) {
     size_t kind = pick(seed, depth < 4 ? 5 : 2);
-    if (kind == 0 && strings) {
-        write_string(out, seed);
+    if (kind == 0 && letters) {
+        write_string(out, seed, letters);
     } else if (kind <= 1) {
         json_put_number(out, NULL, random_between(seed, -1, 1));
     } else if (kind == 2) {
         json_open(out, NULL, '{');
         json_open(out, "key", '[');
-        write_value(out, seed, depth + 1, strings);
+        write_value(out, seed, depth + 1, letters);
         json_close(out, ']');
         json_put_integer(out, "other", 1);
         json_close(out, '}');
@@ -39,7 +38,7 @@ static void write_value(text_writer *out, uint64_t *seed, int depth, bool string
         json_open(out, NULL, '[');
         for (size_t left = pick(seed, depth == 0 && pick(seed, 200) == 0 ? 900 : 4); left > 0;
              left--)
-            write_value(out, seed, depth + 1, strings);
+            write_value(out, seed, depth + 1, letters);
         json_close(out, ']');
     }
 }
@@ -59,9 +58,10 @@ static void check_list(const json_outline *outline, json_scanner *scanner, uint6
 }
 
 TEST(lists_are_counted_and_their_items_found) {
+    const char *const alphabets[] = {NULL, "[]{},|a", "[]{},\"\\|a", "\\\\\\\\,"};
     test_host host;
     test_host_init(&host, 3);
-    for (uint64_t first_seed = 0; first_seed < 24; first_seed++) {
+    for (uint64_t first_seed = 0; first_seed < 40; first_seed++) {
         uint64_t seed = first_seed;
         octray_error error;
         text_writer text = writer_growing(NULL, &error);
@@ -69,7 +69,7 @@ TEST(lists_are_counted_and_their_items_found) {
         for (size_t list = 0; list < 4; list++) {
             json_open(&text, NULL, '[');
             for (size_t left = pick(&seed, (size_t)1 << 4 * list); left > 0; left--)
-                write_value(&text, &seed, 0, first_seed % 2);
+                write_value(&text, &seed, 0, alphabets[first_seed % 4]);
             json_close(&text, ']');
         }
         json_close(&text, ']');

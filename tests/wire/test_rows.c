@@ -4,6 +4,7 @@
 
 #include "support/check.h"
 #include "support/hosts.h"
+#include "support/shapes.h"
 #include "text/writer.h"
 #include "wire/rows.h"
 
@@ -83,6 +84,34 @@ TEST(every_form_gives_the_same_rows) {
             assert_ok(load(body.text, body.size, counts[i], &host, &error), error);
             octray_free(NULL, body.text);
         }
+}
+
+TEST(rows_may_change_their_form_at_any_point) {
+    const char *const spellings[] = {
+        "[%g,%g,%g,%g]",
+        "[%e,%g,%.25f,%g]",
+        forms[2].row,
+        forms[3].row,
+        forms[4].row,
+        "{\"point\":{\"x\":%1$g,\"z\":%3$g,\"y\":%2$g},\"weight\":%4$g}",
+        "{\"point\":{\"x\":%1$g,\"y\":%2$g,\"z\":%3$g},\"weight\":%4$g}"};
+    test_host host;
+    test_host_init(&host, 1);
+    for (uint64_t run = 1; run <= 16; run *= 2) {
+        octray_error error;
+        text_writer body = writer_growing(NULL, &error);
+        uint64_t seed = run;
+        for (size_t row = 0, spelling = 0; row < ROW_COUNT; row++) {
+            if (row % run == 0)
+                spelling = (size_t)random_between(&seed, 0, 7) % 7;
+            writer_print(&body, row > 0 ? "," : "{\"rows\":[");
+            writer_print(&body, spellings[spelling], number_at(row, 0), number_at(row, 1),
+                         number_at(row, 2), number_at(row, 3));
+        }
+        writer_print(&body, "]}");
+        assert_ok(load(body.text, body.size, ROW_COUNT, &host, &error), error);
+        octray_free(NULL, body.text);
+    }
 }
 
 TEST(the_first_bad_row_is_the_one_reported) {
@@ -188,6 +217,7 @@ TEST(an_npy_body_is_read_only_whole_and_never_out_of_bounds) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_gives_the_same_rows),
+        cmocka_unit_test(rows_may_change_their_form_at_any_point),
         cmocka_unit_test(the_first_bad_row_is_the_one_reported),
         cmocka_unit_test(a_changed_byte_is_malformed_exactly_when_it_breaks_the_json),
         cmocka_unit_test(any_refused_allocation_is_reported_and_leaks_nothing),

@@ -1,4 +1,4 @@
-#include "text/number.h"
+#include "text/charconv.h"
 
 #include <charconv>
 #include <cmath>
@@ -25,7 +25,7 @@ bool is_above_one(const char *text, const char *end) {
 
 } // namespace
 
-const char *number_parse(const char *text, const char *end, double *value) {
+const char *charconv_parse(const char *text, const char *end, double *value) {
     if (end - text > 1 && text[0] == '+' && text[1] != '-')
         text++;
     auto [stop, problem] = std::from_chars(text, end, *value);
@@ -36,14 +36,14 @@ const char *number_parse(const char *text, const char *end, double *value) {
     return stop;
 }
 
-char *number_print_double(char *out, double value) {
+char *charconv_print_double(char *out, double value) {
     return std::to_chars(out, out + NUMBER_MAX_LENGTH, value).ptr;
 }
 
-char *number_print_float(char *out, float value) {
+char *charconv_print_float(char *out, float value) {
     return std::to_chars(out, out + NUMBER_MAX_LENGTH, value).ptr;
 }
 
-char *number_print_integer(char *out, int64_t value) {
+char *charconv_print_integer(char *out, int64_t value) {
     return std::to_chars(out, out + NUMBER_MAX_LENGTH, value).ptr;
 }

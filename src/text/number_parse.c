@@ -1,0 +1,97 @@
+/* Plain decimals are most of a JSON batch or an OBJ file, so they get a path of their own, which
+ * takes two thirds of the library's time. Whatever it cannot prove right goes to the library. */
+#include <stdbool.h>
+#include <string.h>
+
+#include "text/charconv.h"
+#include "text/powers.h"
+
+/* 2^63 / 10^n is `mantissa`, rounded down, over 2^`shift`. The mantissa's top bit is set. */
+typedef struct reciprocal {
+    uint64_t mantissa;
+    int shift;
+} reciprocal;
+
+#define BITS_OF(number) (64 - __builtin_clzll(number))
+#define RECIPROCAL(n, five)                                                                        \
+    {(uint64_t)((((uint128)1 << (63 + BITS_OF(five))) - 1) / (five)), BITS_OF(five) + (n)},
+static const reciprocal reciprocals[] = {FOR_POWERS_OF_FIVE(RECIPROCAL)};
+
+static bool is_digit(char byte) {
+    return (unsigned char)(byte - '0') < 10;
+}
+
+/* The value of eight digits, one to a byte, the first in the lowest. */
+static uint64_t join_digits(uint64_t digits) {
+    digits = (digits * (10 << 8 | 1) >> 8) & 0x00ff00ff00ff00ff;
+    digits = (digits * (100 << 16 | 1) >> 16) & 0x0000ffff0000ffff;
+    return digits * (10000ULL << 32 | 1) >> 32;
+}
+
+static bool overflows(uint64_t *value, uint64_t scale, uint64_t addend) {
+    return __builtin_mul_overflow(*value, scale, value) ||
+           __builtin_add_overflow(*value, addend, value);
+}
+
+/* Appends a run of digits to `*value`, eight at a time. NULL if that overflows. */
+static const char *append_digits(const char *at, const char *end, uint64_t *value) {
+    for (; end - at >= 8; at += 8) {
+        uint64_t digits;
+        memcpy(&digits, at, sizeof digits);
+        digits ^= EACH_BYTE * '0';
+        uint64_t others = (digits | (digits + EACH_BYTE * (128 - 10))) & EACH_BYTE * 128;
+        if (others) {
+            int count = __builtin_ctzll(others) / 8;
+            uint64_t kept = digits << 8 << (56 - 8 * count);
+            return overflows(value, power_of_ten(count), join_digits(kept)) ? NULL : at + count;
+        }
+        if (overflows(value, power_of_ten(8), join_digits(digits)))
+            return NULL;
+    }
+    for (; at < end && is_digit(*at); at++)
+        if (overflows(value, 10, *at - '0'))
+            return NULL;
+    return at;
+}
+
+/* One product brackets `digits` / 10^`places` to 62 bits. If both ends of the bracket round to the
+ * same double, so does all between them (Lemire, "Number parsing at a gigabyte per second", 2021).
+ */
+static bool divide(uint64_t digits, int places, bool negative, double *value) {
+    int lift = __builtin_clzll(digits | 1);
+    const reciprocal *inverse = &reciprocals[places];
+    int64_t below = (int64_t)((uint128)(digits << lift) * inverse->mantissa >> 66);
+    uint64_t bits = (uint64_t)negative << 63 | (uint64_t)(1023 + 3 - lift - inverse->shift) << 52;
+    double scale;
+    memcpy(&scale, &bits, sizeof scale);
+    *value = (double)below * scale;
+    return (double)below == (double)(below + 2) || digits == 0;
+}
+
+const char *number_parse_plain(const char *text, const char *end, double *value) {
+    bool negative = text < end && *text == '-';
+    const char *first = text + negative, *at = first;
+    uint64_t digits = 0;
+    for (; at < end && is_digit(*at); at++)
+        digits = digits * 10 + (uint64_t)(*at - '0');
+    if (at == first || at - first > MAX_POWER_OF_TEN || ((*first == '0') & (at - first > 1)))
+        return NULL;
+    const char *fraction = at;
+    if (at < end && *at == '.') {
+        at = append_digits(++fraction, end, &digits);
+        if (!at || at == fraction || at - fraction > MAX_POWER_OF_FIVE)
+            return NULL;
+    }
+    if (at < end && (*at | 0x20) == 'e')
+        return NULL;
+    return divide(digits, (int)(at - fraction), negative, value) ? at : NULL;
+}
+
+const char *number_parse(const char *text, const char *end, double *value) {
+    double plain;
+    const char *stop = number_parse_plain(text, end, &plain);
+    if (!stop)
+        return charconv_parse(text, end, value);
+    *value = plain;
+    return stop;
+}
