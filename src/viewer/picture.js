@@ -5,7 +5,7 @@ import { step, subtract } from './vector.js';
 const HIDDEN_OPACITY = 0.13; // lines behind the mesh stay faintly visible
 
 export class Picture {
-  /** `density` is the frame's pixels per CSS pixel, in which radii are given. */
+  /** `density` is the frame's pixels per CSS pixel, in which radii and thicknesses are given. */
   constructor({ view, pixels, depths }, density) {
     Object.assign(this, { view, depths, density });
     this.image = new ImageData(pixels.slice(), view.width, view.height);
@@ -25,18 +25,18 @@ export class Picture {
     }
   }
 
-  line(from, to, color) {
-    this.#stroke(this.view.local(from), this.view.local(to), color);
+  line(from, to, thickness, color) {
+    this.#stroke(this.view.local(from), this.view.local(to), thickness, color);
   }
 
   box(bounds, color) {
     const points = corners(bounds).map(corner => this.view.local(corner));
     points.forEach((point, i) => {
-      for (const bit of [1, 2, 4]) if (i & bit) this.#stroke(points[i - bit], point, color);
+      for (const bit of [1, 2, 4]) if (i & bit) this.#stroke(points[i - bit], point, 0.7, color);
     });
   }
 
-  #stroke(from, to, color) {
+  #stroke(from, to, thickness, color) {
     const { width, height, near } = this.view;
     const ends = clipped([from, to], 2, near, Infinity)?.map(end => this.view.project(end));
     const across = ends && clipped(ends, 0, 0, width);
@@ -44,13 +44,13 @@ export class Picture {
     if (!start) return;
     const [dx, dy, dz] = subtract(end, start), steep = Math.abs(dy) > Math.abs(dx);
     const steps = Math.ceil(Math.max(Math.abs(dx), Math.abs(dy)));
+    const reach = Math.max(thickness * this.density, 1) / 2 + 0.5;
     for (let i = 0; i < steps; i++) {
       const t = (i + 0.5) / steps, x = start[0] + t * dx, y = start[1] + t * dy;
       const opacity = this.#sees(x, y, 1 / (start[2] + t * dz)) ? 1 : HIDDEN_OPACITY;
-      // The two pixels beside the line share it by how near they are.
-      const side = (steep ? x : y) - 0.5, first = Math.floor(side);
-      for (let k = first; k < first + 2; k++) {
-        const cover = opacity * (1 - Math.abs(side - k));
+      const side = (steep ? x : y) - 0.5;
+      for (let k = Math.ceil(side - reach); k < side + reach; k++) {
+        const cover = opacity * Math.min(reach - Math.abs(side - k), 1);
         this.#blend(steep ? k : Math.floor(x), steep ? Math.floor(y) : k, color, cover);
       }
     }

@@ -6,6 +6,12 @@ const RETRIES = 3;
 
 const token = () => sessionStorage.getItem(TOKEN_KEY);
 
+// It replaces the link to the OpenAPI document, since a link cannot carry a token.
+function showTokenButton() {
+  element('change-token').hidden = false;
+  element('openapi').hidden = true;
+}
+
 let question; // shared by all the requests that wait for a token
 
 /** Resolves to whether the user gave one. */
@@ -13,7 +19,7 @@ function askForToken(reason) {
   return question ??= new Promise(resolve => {
     const dialog = element('token-dialog');
     element('token-reason').textContent = reason;
-    element('change-token').hidden = false;
+    showTokenButton();
     dialog.returnValue = '';
     dialog.onclose = () => {
       const given = dialog.returnValue === 'given';
@@ -26,7 +32,7 @@ function askForToken(reason) {
   });
 }
 
-element('change-token').hidden = !token();
+if (token()) showTokenButton();
 element('change-token').onclick = async () => {
   if (await askForToken('It is kept until this tab closes.')) location.reload();
 };
@@ -63,7 +69,7 @@ export async function send(path, options = {}) {
     const used = token();
     const reply = await exchange(path, options);
     if (reply.status < 300) return reply.response;
-    if (reply.status === 503 && retries++ < RETRIES) {
+    if ([502, 503].includes(reply.status) && retries++ < RETRIES) {
       const seconds = Number(reply.getResponseHeader('Retry-After')) || 1;
       await new Promise(resolve => setTimeout(resolve, seconds * 1000));
       continue;

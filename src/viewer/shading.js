@@ -35,8 +35,8 @@ export function shade(records, view, { occlusion, colored }) {
       let open = 1;
       for (let k = 0; k < 3; k++) open -= reals[at + 7 + k] * occlusion[integers[at + 4 + k]];
       const exposure = open * open * open;
-      sun *= 0.35 * exposure;
-      sky = (0.85 + sky) * exposure + 0.015;
+      sun *= 0.85 * open;
+      sky = (0.4 + sky) * exposure + 0.01;
     }
     for (let k = 0; k < 3; k++) {
       const albedo = colored ? reals[at + colorAt + k] ** 2 : CLAY[k];

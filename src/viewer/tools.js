@@ -42,8 +42,8 @@ export class RayTool extends Tool {
     return this.start('Casting a ray', async signal => {
       const { hits: [hit] } = await perform('raycast', { ...this.subject, rays: [ray] }, signal);
       this.stage.overlay('ray', hit.hit ? picture => {
-        picture.line(ray.origin, hit.point, ORANGE);
-        picture.line(hit.point, step(hit.point, hit.normal, size / 12), WHITE);
+        picture.line(ray.origin, hit.point, 2, ORANGE);
+        picture.line(hit.point, step(hit.point, hit.normal, size / 12), 1.5, WHITE);
         picture.dot(hit.point, 6, WHITE);
         picture.dot(hit.point, 4.5, ORANGE);
       } : null);

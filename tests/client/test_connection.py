@@ -1,4 +1,5 @@
 """Kept connections, retries and tokens."""
+import multiprocessing
 import pickle
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -71,6 +72,16 @@ def test_threads_share_a_client(client):
 
 def test_a_handle_can_be_sent_to_another_process(client):
     assert distance(pickle.loads(pickle.dumps(client.upload(shapes.SQUARE)))) == 2
+
+
+def test_a_forked_child_opens_its_own_connection(relay, square):
+    distance(square)
+    child = multiprocessing.get_context("fork").Process(target=distance, args=[square])
+    child.start()
+    child.join()
+    distance(square)
+    before, forked, after = (passage.client_port for passage in relay.passages)
+    assert child.exitcode == 0 and before == after != forked
 
 
 def test_no_server_is_said_plainly():

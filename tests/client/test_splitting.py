@@ -40,6 +40,14 @@ def test_splitting_changes_no_bit(daemon, client, small, route, rows, options):
     assert split.dtype == whole.dtype and split.tobytes() == whole.tobytes()
 
 
+def test_a_batch_that_runs_out_of_time_is_halved(relay, relayed):
+    mesh = relayed.upload(TORUS)
+    whole = mesh.nearest(POINTS)
+    relay.passages.clear()
+    relay.faults.append((504, {}))
+    assert mesh.nearest(POINTS).tobytes() == whole.tobytes() and len(relay.passages) == 3
+
+
 def test_a_fault_is_placed_in_the_whole_batch(small):
     directions = DIRECTIONS.copy()
     directions[777] = 0

@@ -1,6 +1,7 @@
 """Takes docs/images/viewer.png: PYTHONPATH=tests python3 -m viewer.screenshot"""
 import numpy as np
 from PIL import Image
+from selenium.webdriver import Keys
 
 from harness import shapes
 from harness.daemon import ROOT, Daemon
@@ -10,17 +11,15 @@ CELLS = 400
 
 
 def mountains():
-    """Ridged noise, roughest where it is highest, and falling to a plain at the edges."""
+    """Ridged noise, falling to a plain at the edges."""
     random = np.random.default_rng(4)
-    height, roughness = 0, 1
+    height = 0
     for octave in range(6):
         knots = Image.fromarray(random.uniform(-1, 1, (5 << octave,) * 2).astype(np.float32))
-        ridges = (1 - abs(np.asarray(knots.resize((CELLS + 1,) * 2, Image.BICUBIC)))) ** 2
-        height = height + ridges * roughness / 2.2 ** octave
-        roughness = np.clip(1.5 * ridges * roughness, 0, 1)
+        height += (1 - abs(np.asarray(knots.resize((CELLS + 1,) * 2, Image.BICUBIC)))) / 2 ** octave
     mesh = shapes.terrain(CELLS, 0)
     outward = np.linalg.norm(mesh["vertices"][:, ::2] / CELLS - 0.45, axis=1)
-    mesh["vertices"][:, 1] = height.ravel() * (6 + 62 * np.exp(-(outward / 0.3) ** 2))
+    mesh["vertices"][:, 1] = (height.ravel() - 0.4) * (8 + 95 * np.exp(-(outward / 0.27) ** 2))
     return mesh
 
 
@@ -30,10 +29,10 @@ if __name__ == "__main__":
         page.drop("mountains.ply", shapes.as_ply(mountains()))
         page.click("#smooth")
         page.click("#occlusion [name=shown]")
-        page.slide("scatter", "slope", 22)
-        page.slide("scatter", "spacing", 12)
-        page.slide("scatter", "count", 22)
-        page.pick(10, -10)
-        page.press("#canvas", "+")
+        page.slide("scatter", "slope", 20)
+        page.slide("scatter", "spacing", 10)
+        page.slide("scatter", "count", 23)
+        page.pick(-25, -10)
+        page.press("#canvas", "+", Keys.LEFT, Keys.SHIFT, Keys.UP * 3)
         page.click("#name")
         browser.save_screenshot(str(ROOT / "docs/images/viewer.png"))

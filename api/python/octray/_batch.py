@@ -13,6 +13,7 @@ from ._wire import joined
 
 # Enough rays that a request's overhead is nothing, and few enough that progress shows.
 RAYS_PER_REQUEST = 1 << 22
+TOO_MUCH = (413, 504)  # past a limit or a deadline, the server's or a proxy's
 
 
 class Column(NamedTuple):
@@ -73,8 +74,7 @@ class Batch:
                 try:
                     table = ask(records)
                 except Error as error:
-                    too_much = error.status == 413 or error.code == "deadline_exceeded"
-                    if not too_much or len(records) <= 1:
+                    if error.status not in TOO_MUCH or len(records) <= 1:
                         raise self._renumbered(error, first) from None
                     step = (len(records) + 1) // 2
                     continue
