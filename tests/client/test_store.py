@@ -71,6 +71,7 @@ def test_vertex_attributes_arrive(client, colors):
     (dict(source=shapes.CUBE, normals=[[0, 0, 1]]), ValueError, "8 vertices, but 1 normals"),
     (dict(source={"triangles": TRIANGLES}), ValueError, "needs vertices"),
     (dict(source=b"v 0 0 0", triangles=TRIANGLES), TypeError, "cannot be given with a file"),
+    (dict(source=VERTICES), ValueError, "come in threes; there are 8"),
     (dict(source=3), TypeError, "not a path"),
     (dict(source=gzip.compress(b"v 0 0 0\n" * 99)[:-12]), octray.Error, "gzip"),
 ])

@@ -40,6 +40,10 @@ def test_the_examples_get_their_replies(method, path):
                     assert comparable(reply.json()) == comparable(resolved(example)["value"])
 
 
+def test_an_empty_scene_has_a_summary_like_any_other(daemon):
+    check("POST", "/scenes", daemon.post("/scenes", {"instances": []}).ok())
+
+
 def test_the_daemon_serves_this_document(daemon):
     assert daemon.get("/openapi.json").ok().json() == DOCUMENT
 

@@ -102,6 +102,8 @@ def _vertex_records(arrays: dict[str, Any]) -> NDArray[Any]:
 
 
 def _face_records(triangles: Any, vertex_count: int) -> NDArray[Any]:
+    if triangles is None and vertex_count % 3:
+        raise ValueError(f"with no triangles, vertices come in threes; there are {vertex_count}")
     corners = _rows("triangles", np.arange(vertex_count) if triangles is None else triangles,
                     range(3, 256))
     # Narrowing to 32 bits must not turn a wrong index into a right one.

@@ -41,9 +41,12 @@ class Camera(_Frame, total=False):
     ortho_height: float
 
 
-class Interval(TypedDict, total=False):
+class _Ends(TypedDict, total=False):
     min: float
     max: float
+
+
+Interval = _Ends | tuple[float, float]
 
 
 class Box(TypedDict):
