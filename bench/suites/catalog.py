@@ -42,7 +42,8 @@ def seconds_to_first_hit(store: Path, mesh: str) -> float:
     command = [str(BUILD / "octrayd"), "--quiet", "--port=0", "--store-size=1T",
                f"--data-dir={store}"]
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                          text=True) as process:
         try:
             assert process.stdout
             port = int(process.stdout.readline().rpartition(":")[2])

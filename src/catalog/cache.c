@@ -146,6 +146,7 @@ static catalog_entry *run_build(entry_cache *cache, catalog_entry *entry, cache_
         cache->statistics.cache_bytes += entry->charge;
         cache->statistics.cache_entries += entry->charge > 0;
         cache->statistics.builds++;
+        cache->statistics.built_bytes += own_bytes(entry);
         cache->statistics.build_seconds += seconds;
     }
     pthread_cond_broadcast(&cache->build_ended);

@@ -101,6 +101,7 @@ typedef struct catalog_statistics {
     size_t cache_size, cache_bytes, cache_entries; /* the bound, and what is there now */
     uint64_t hits, misses, evictions;
     uint64_t builds; /* of meshes and stored scenes, that succeeded */
+    uint64_t built_bytes;
     double build_seconds;
     uint64_t damaged; /* how often a stored file failed its check */
 } catalog_statistics;

@@ -51,6 +51,7 @@ TEST(the_least_recently_used_goes_first) {
     catalog_statistics now = catalog_measure(test.catalog);
     assert_true(now.builds == 4 && now.hits == 1 && now.evictions == 1);
     assert_true(now.cache_entries == 3 && now.cache_bytes == 3 * charge);
+    assert_int_equal(now.built_bytes, 4 * charge);
     assert_true(is_cached(&test, 0) && !is_cached(&test, 1) && is_cached(&test, 2));
     use(&test, 1);
     test_catalog_finish(&test);
