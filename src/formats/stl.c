@@ -14,6 +14,9 @@ enum {
     FACETS_PROBED = 8,
 };
 
+/* Other data, read as floats, soon gives sizes that no model has. */
+static const double smallest_plausible = 1e-20, largest_plausible = 1e12;
+
 bool stl_weld(mesh_reader *reader, const void *corners, position_getter *get, octray_error *error) {
     uint32_t *vertices = reader->polygons.corners[CHANNEL_POSITION];
     size_t count = reader->polygons.corner_count, distinct = 0;
@@ -58,24 +61,21 @@ bool is_exactly_binary_stl(span file) {
            span_size(file) - HEADER_BYTES == (uint64_t)facets_declared(file) * FACET_BYTES;
 }
 
-/* Other data, read as floats, soon gives one that is far too large or too small for a model. */
-static bool is_plausible(vec3 corner) {
-    double size = vec3_magnitude(corner);
-    return size == 0 || (size > 1e-20 && size < 1e12);
-}
-
-/* For a file with bytes left over or missing. */
+/* For a file with bytes left over or missing. Text never has a control byte atop the count. */
 bool looks_like_binary_stl(span file) {
-    if (span_size(file) < HEADER_BYTES || file.start[HEADER_BYTES - 1] > '\b' ||
-        file.start[HEADER_BYTES - 1] < 0)
+    if (span_size(file) < HEADER_BYTES || (unsigned char)file.start[HEADER_BYTES - 1] >= '\t')
         return false;
     size_t present = facets_present(file);
-    if (present > 0 && present == facets_declared(file))
-        return true;
-    for (size_t corner = 0; corner < 3 * present && corner < 3 * FACETS_PROBED; corner++)
-        if (!is_plausible(corner_position(file.start, corner)))
-            return false;
-    return !text_is_wide(file.start + COUNT_OFFSET, 4) || !text_is_wide(file.start, COUNT_OFFSET);
+    if (present == 0)
+        return facets_declared(file) > 0 && !text_is_wide(file.start, span_size(file));
+    bool has_extent = false;
+    for (size_t corner = 0; corner < 3 * present && corner < 3 * FACETS_PROBED; corner++) {
+        double size = vec3_magnitude(corner_position(file.start, corner));
+        if (!(size < largest_plausible))
+            return present == facets_declared(file);
+        has_extent |= size > smallest_plausible;
+    }
+    return has_extent || present == facets_declared(file);
 }
 
 static bool check_facets(void *argument, size_t index, octray_error *error) {

@@ -1,0 +1,42 @@
+"""Files that the workers share between them, in many blocks."""
+import numpy as np
+import pytest
+
+from formats import writers
+from formats.reading import Read, refusal
+from harness import shapes
+
+pytestmark = pytest.mark.concurrent
+
+RING = shapes.torus(150, 60, bumps=0.1)
+CORNERS = RING["vertices"][RING["triangles"]]
+WRITERS = {"obj": writers.as_obj, "off": writers.as_off, "text ply": writers.as_text_ply,
+           "ply": shapes.as_ply, "text stl": writers.as_text_stl, "stl": writers.as_binary_stl,
+           "json": writers.as_json, "glb": lambda mesh: writers.gltf_of(mesh).glb()}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_triangle_lands_in_its_place(daemon, name):
+    mesh = Read(daemon, WRITERS[name](RING))
+    mesh.has("point", CORNERS)
+    assert mesh.summary["vertices"] == len(RING["vertices"]) and mesh.summary["closed"]
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r"])
+def test_relative_indices_groups_and_continued_lines_cross_blocks(daemon, line_break):
+    count = 6000
+    text = "".join(f"o part{i // 7}\nv {i} 0 0\nv {i} 1 0\nv {i} \\\n1 1\nv {i} 0 1\n"
+                   "f \\\n-4 \\\n-3 \\\n-2 \\\n-1\n" for i in range(count))
+    mesh = Read(daemon, text.replace("\n", line_break))
+    quads = 4 * np.arange(count)[:, None, None] + [[0, 1, 2], [0, 2, 3]]
+    assert mesh.triangles == quads.reshape(-1, 3).tolist()
+    assert mesh.groups == [f"part{i // 14}" for i in range(2 * count)]
+
+
+@pytest.mark.parametrize("name", ["obj", "off", "text ply", "text stl", "json"])
+def test_of_many_faults_the_first_is_reported(daemon, name):
+    vertices = RING["vertices"].copy()
+    vertices[5000:, 0] = np.nan
+    file = WRITERS[name]({**RING, "vertices": vertices})
+    line = file[:file.lower().index(b"nan")].count(b"\n") + 1
+    assert refusal(daemon, file, 422, "not finite")["line"] == line
