@@ -65,7 +65,7 @@ bool json_list_survey(json_list *list, const mesh_reader *reader, json_scanner *
 
 bool json_list_blame(const json_place *place, const mesh_reader *reader, octray_error *error) {
     octray_error_point_at(error, "/%s/%zu", place->list->key, place->item);
-    if (place->list->has_rows && place->column != no_column && *place->at == '[')
+    if (place->list->has_rows && place->column != no_column && !place->is_named)
         octray_error_point_at(error, "%s/%zu", error->pointer, place->column);
     octray_error fault = *error;
     octray_error_set(error, fault.kind, "%s: %s", fault.pointer, fault.message);
@@ -92,7 +92,9 @@ static bool refuse_kind(const list_reading *job, json_scanner *scanner, const js
 
 static bool read_number(const list_reading *job, json_scanner *scanner, json_place *place) {
     double value;
-    if (json_peek(scanner) != JSON_NUMBER)
+    json_kind kind = json_peek(scanner);
+    place->at = scanner->at;
+    if (kind != JSON_NUMBER)
         return refuse_kind(job, scanner, place, "a number");
     if (!json_read_number(scanner, &value))
         return false;
@@ -133,7 +135,8 @@ static bool read_object(const list_reading *job, json_scanner *scanner, json_pla
 static bool read_row(const list_reading *job, json_scanner *scanner, json_place *place) {
     const json_sink *sink = job->sink;
     place->column = no_column;
-    if (json_peek(scanner) == JSON_OBJECT && sink->names[0])
+    place->is_named = json_peek(scanner) == JSON_OBJECT;
+    if (place->is_named && sink->names[0])
         return read_object(job, scanner, place);
     if (json_peek(scanner) != JSON_ARRAY)
         return refuse_kind(job, scanner, place, "a list of numbers");

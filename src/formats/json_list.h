@@ -30,6 +30,7 @@ typedef struct json_place {
     const char *at;
     size_t item, column;
     size_t number; /* within the whole list */
+    bool is_named; /* the row is an object */
 } json_place;
 
 typedef struct json_sink {

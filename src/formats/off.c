@@ -122,7 +122,8 @@ bool read_off(mesh_reader *reader, octray_error *error) {
     word_cursor cursor = words_in(reader->file);
     off_keyword keyword;
     words_seek(&cursor);
-    take_keyword(&cursor, &keyword);
+    if (!take_keyword(&cursor, &keyword))
+        keyword = (off_keyword){0};
     word_cursor ahead = cursor;
     reader->is_text = !span_is(words_take(&ahead), "binary");
     if (reader->is_text)
