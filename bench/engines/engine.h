@@ -12,7 +12,8 @@ typedef struct engine_input {
     size_t vertex_count;
     const uint32_t (*triangles)[3];
     size_t triangle_count;
-    const float (*matrices)[12]; /* an instance each, row by row; with none, the mesh stands alone */
+    const float (
+        *matrices)[12]; /* an instance each, row by row; with none, the mesh stands alone */
     size_t instance_count;
     bool robust; /* for Embree */
 } engine_input;

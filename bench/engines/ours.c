@@ -8,7 +8,7 @@
 #include "octray/rays.h"
 
 enum {
-    CHUNK = 2048
+    CHUNK = 1024 /* as in the daemon */
 };
 
 typedef struct caster {
@@ -78,7 +78,8 @@ static void cast_chunk(caster *self, const float (*rays)[6], size_t count, bool 
                        engine_hit *hits) {
     for (size_t i = 0; i < count; i++) {
         const float *row = rays[i];
-        self->rays[i] = (octray_ray){{row[0], row[1], row[2]}, {row[3], row[4], row[5]}, 0, INFINITY};
+        self->rays[i] =
+            (octray_ray){{row[0], row[1], row[2]}, {row[3], row[4], row[5]}, 0, INFINITY};
     }
     octray_batch batch = {.rays = self->rays, .count = count};
     if (any) {
@@ -96,8 +97,9 @@ static void cast_chunk(caster *self, const float (*rays)[6], size_t count, bool 
 
 void ours_cast(void *built, const engine_job *job) {
     for (size_t first = 0; first < job->count; first += CHUNK)
-        cast_chunk(built, job->rays + first, job->count - first < CHUNK ? job->count - first : CHUNK,
-                   job->any, job->hits + first);
+        cast_chunk(built, job->rays + first,
+                   job->count - first < CHUNK ? job->count - first : CHUNK, job->any,
+                   job->hits + first);
 }
 
 size_t ours_octree_bytes(void *built) {

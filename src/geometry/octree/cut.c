@@ -127,7 +127,7 @@ bool cut_choose(cut *best, const bins *sorted, const span *items, int leaf_bits)
     for (int bin = 1; bin < sorted->count; bin++) {
         quad cost = sweep_over(&side, sorted, bin - 1, leaf_bits) + costs_above[bin];
         quad_int better = cost < least;
-        least = (quad)((better & (quad_int)cost) | (~better & (quad_int)least));
+        least = quad_select(better, cost, least);
         places = (better & bin) | (~better & places);
     }
     int axis = least[1] < least[0];

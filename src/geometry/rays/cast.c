@@ -30,18 +30,49 @@ bool cast_allows(const cast *job, size_t ray, size_t instance, size_t triangle, 
            !(job->batch->skip_self && is_self(job, ray, instance, triangle));
 }
 
+octray_batch batch_slice(const octray_batch *batch, size_t first, size_t limit) {
+    octray_batch slice = *batch;
+    slice.rays += first;
+    slice.count = batch->count - first < limit ? batch->count - first : limit;
+    slice.has_target = batch->has_target ? batch->has_target + first : NULL;
+    return slice;
+}
+
+void cast_run(const cast *job) {
+    const octray_view *view = job->view;
+    uint16_t rest[CAST_MAX_RAYS];
+    size_t count = 0;
+    if (job->goal <= CAST_ANY && !view->scene->tree.data && !view->hidden_instances &&
+        !cast_has_rules(job))
+        count = KERNEL_FOR(view->isa, cast_packets)(job, rest);
+    else
+        for (; count < job->batch->count; count++)
+            rest[count] = (uint16_t)count;
+    KERNEL_FOR(view->isa, cast_fleet)(job, rest, count);
+}
+
+static void run_in_slices(const cast *whole) {
+    for (size_t first = 0; first < whole->batch->count; first += CAST_MAX_RAYS) {
+        if (first > 0 && batch_has_stopped(whole->batch))
+            return;
+        octray_batch slice = batch_slice(whole->batch, first, CAST_MAX_RAYS);
+        cast_run(&(cast){whole->view, &slice, whole->goal,
+                         .spots = whole->spots ? whole->spots + first : NULL,
+                         .distances = whole->distances ? whole->distances + first : NULL,
+                         .hits = whole->hits ? whole->hits + first : NULL,
+                         .counts = whole->counts ? whole->counts + first : NULL});
+    }
+}
+
 void octray_cast_closest(const octray_view *view, const octray_batch *batch, octray_spot *spots,
                          double *distances) {
-    cast job = {view, batch, CAST_CLOSEST, .spots = spots, .distances = distances};
-    KERNEL_FOR(view->isa, cast_rays)(&job);
+    run_in_slices(&(cast){view, batch, CAST_CLOSEST, .spots = spots, .distances = distances});
 }
 
 void octray_cast_any(const octray_view *view, const octray_batch *batch, bool *hits) {
-    cast job = {view, batch, CAST_ANY, .hits = hits};
-    KERNEL_FOR(view->isa, cast_rays)(&job);
+    run_in_slices(&(cast){view, batch, CAST_ANY, .hits = hits});
 }
 
 void octray_cast_count(const octray_view *view, const octray_batch *batch, int32_t *counts) {
-    cast job = {view, batch, CAST_COUNT, .counts = counts};
-    KERNEL_FOR(view->isa, cast_rays)(&job);
+    run_in_slices(&(cast){view, batch, CAST_COUNT, .counts = counts});
 }

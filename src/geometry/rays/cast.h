@@ -6,6 +6,10 @@
 #include "geometry/rays/line.h"
 #include "octray/rays.h"
 
+enum {
+    CAST_MAX_RAYS = 8192
+};
+
 typedef enum cast_goal {
     CAST_CLOSEST,
     CAST_ANY,
@@ -25,11 +29,38 @@ typedef struct cast {
     struct collector *collector;
 } cast;
 
-typedef void cast_kernel(const cast *job);
-cast_kernel KERNEL_COPIES(cast_rays);
+/* Answers the listed rays, whatever they are. */
+typedef void fleet_kernel(const cast *job, const uint16_t *indices, size_t count);
+fleet_kernel KERNEL_COPIES(cast_fleet);
+
+/* Answers those of the batch's rays that run side by side and are plain to float32, lists the rest,
+ * and counts them. Only for the closest or any hit on a lone mesh, with no rules. */
+typedef size_t packet_kernel(const cast *job, uint16_t *rest);
+packet_kernel KERNEL_COPIES(cast_packets);
+
+/* Answers a batch of at most CAST_MAX_RAYS. */
+void cast_run(const cast *job);
+
+/* The rays from `first` on, at most `limit` of them. */
+octray_batch batch_slice(const octray_batch *batch, size_t first, size_t limit);
+
+static inline bool batch_has_stopped(const octray_batch *batch) {
+    return batch->host && batch->host->stopped && batch->host->stopped(batch->host->context);
+}
 
 /* Takes a crossing for CAST_ALL, in any order. */
 void collector_add(struct collector *into, octray_crossing crossing);
+
+ALWAYS_INLINE void cast_record_miss(const cast *job, size_t index) {
+    if (job->goal == CAST_CLOSEST) {
+        job->spots[index] = (octray_spot){-1, -1, NAN, NAN};
+        job->distances[index] = INFINITY;
+    } else if (job->goal == CAST_ANY) {
+        job->hits[index] = false;
+    } else if (job->goal == CAST_COUNT) {
+        job->counts[index] = 0;
+    }
+}
 
 /* Whether the batch or the view rules out some triangles that rays do meet. */
 static inline bool cast_has_rules(const cast *job) {

@@ -80,14 +80,10 @@ void collector_add(collector *into, octray_crossing crossing) {
 
 static bool add_slice(collector *self, const octray_view *view, const octray_batch *batch,
                       size_t first, octray_crossings *crossings) {
-    octray_batch slice = *batch;
-    slice.rays += first;
-    slice.count = batch->count - first < SLICE ? batch->count - first : SLICE;
-    slice.has_target = batch->has_target ? batch->has_target + first : NULL;
+    octray_batch slice = batch_slice(batch, first, SLICE);
     self->found.count = 0;
     self->trim_at = FIRST_TRIM;
-    cast job = {view, &slice, CAST_ALL, .collector = self};
-    KERNEL_FOR(view->isa, cast_rays)(&job);
+    cast_run(&(cast){view, &slice, CAST_ALL, .collector = self});
 
     sort_and_trim(self);
     if (!make_room(self, crossings, crossings->count + self->found.count))

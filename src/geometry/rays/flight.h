@@ -3,15 +3,25 @@
 #define GEOMETRY_RAYS_FLIGHT_H
 
 #include "geometry/direction.h"
-#include "geometry/rays/aim.h"
 #include "geometry/rays/cast.h"
+#include "geometry/rays/course.h"
+#include "geometry/rays/slabs.h"
 #include "geometry/scene.h"
 
 enum {
     FLIGHT_STACK_SIZE = 2 * OCTREE_STACK_SIZE, /* a scene's tree, then a mesh's */
     NO_TRIANGLE = INT32_MAX,
-    NO_INSTANCE = INT32_MAX,
 };
+
+/* A ray, ready for one tree. */
+typedef struct aim {
+    const char *data; /* the tree's */
+    slab_line slabs;
+    heading way;
+    course along;
+    float sign; /* depth = sign * z */
+    depth_scale scale;
+} aim;
 
 typedef struct flight {
     /* The children still to visit, the next at `top`. OCTREE_NOTHING, at `floor`, ends a tree. */
@@ -33,11 +43,33 @@ typedef struct flight {
     float depths[FLIGHT_STACK_SIZE];
 } flight;
 
-ALWAYS_INLINE space_ray ray_to_object(const octray_transform *transform, space_ray ray) {
-    if (transform->identity)
-        return ray;
-    return (space_ray){point_to_object(transform, ray.origin),
-                       matrix_apply(transform->inverse, ray.direction)};
+ALWAYS_INLINE space_ray ray_within(const octray_transform *transform, space_ray ray) {
+    return transform->identity ? ray : ray_to_object(transform, ray);
+}
+
+ALWAYS_INLINE void flight_aim(flight *self, const octree *tree, space_ray from) {
+    aim *ray = &self->ray;
+    size_t axes[3];
+    choose_axes(from.direction, axes);
+    space_ray turned = {on_axes(from.origin, axes), on_axes(from.direction, axes)};
+    course along = plot_course(tree, on_axes(tree->origin, axes), turned, self->span, &self->line,
+                               &ray->scale);
+    float sign = (float)copysign(1, turned.direction.z);
+    ray->data = tree->data;
+    ray->way = heading_of(from.direction);
+    ray->along = along;
+    ray->sign = ray->slabs.inverses[axes[2]] = sign;
+    ray->slabs.offsets[axes[2]] = 0;
+    slab_line_set(&ray->slabs, axes[0], along.places[0], sign * along.slopes[0]);
+    slab_line_set(&ray->slabs, axes[1], along.places[1], sign * along.slopes[1]);
+#pragma GCC unroll 3
+    for (size_t i = 0; i < 3; i++)
+        self->line.axes[i] = axes[i];
+}
+
+/* Ends the ray at its nearest hit. */
+ALWAYS_INLINE void flight_shorten(flight *self) {
+    self->ray.along.max_depth = depth_at(self->ray.scale, self->span.max, 1);
 }
 
 ALWAYS_INLINE void flight_start_tree(flight *self, uint32_t floor) {
@@ -50,37 +82,16 @@ ALWAYS_INLINE void flight_start_tree(flight *self, uint32_t floor) {
 ALWAYS_INLINE void flight_enter_model(flight *self, const octray_model *model, space_ray ray,
                                       uint32_t floor) {
     self->mesh = &model->mesh;
-    aim_at_tree(&self->ray, &self->line, &model->tree, ray, &self->span);
-    self->sure_depth = self->ray.max_depth;
+    flight_aim(self, &model->tree, ray);
+    self->sure_depth = self->ray.along.max_depth;
     flight_start_tree(self, floor);
 }
 
 /* Drops the children that lie beyond the ray's end. */
 ALWAYS_INLINE void flight_prune(flight *self) {
-    static const float past_end[2 * WIDE_LANES] = {
-        -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY,
-        INFINITY,  INFINITY,  INFINITY,  INFINITY,  INFINITY,  INFINITY,  INFINITY,  INFINITY};
-    size_t kept = self->floor + 1, from = kept, end = self->top + 1;
-    do {
-        size_t count = end - from < WIDE_LANES ? end - from : WIDE_LANES;
-        wide depths =
-            wide_max(wide_load(self->depths + from), wide_load(past_end + WIDE_LANES - count));
-        kept += wide_push(WIDE_IN_ORDER, depths, wide_splat(self->ray.max_depth), self->refs + from,
-                          self->refs + kept, self->depths + kept);
-        from += WIDE_LANES;
-    } while (from < end);
-    self->top = kept - 1;
-}
-
-ALWAYS_INLINE void record_miss(const cast *job, size_t index) {
-    if (job->goal == CAST_CLOSEST) {
-        job->spots[index] = (octray_spot){-1, -1, NAN, NAN};
-        job->distances[index] = INFINITY;
-    } else if (job->goal == CAST_ANY) {
-        job->hits[index] = false;
-    } else if (job->goal == CAST_COUNT) {
-        job->counts[index] = 0;
-    }
+    size_t first = self->floor + 1;
+    self->top = self->floor + prune_stack(self->refs + first, self->depths + first,
+                                          self->top - self->floor, self->ray.along.max_depth);
 }
 
 ALWAYS_INLINE void flight_launch(flight *self, const cast *job, size_t index) {
@@ -88,7 +99,7 @@ ALWAYS_INLINE void flight_launch(flight *self, const cast *job, size_t index) {
     space_ray ray = {vec3_load(given->origin), vec3_load(given->direction)};
     double length = vec3_length(ray.direction), to_target = length;
     bool usable = true;
-    if (!(length > 0x1p-100 && length < 0x1p100)) {
+    if (!is_ordinary_length(length)) {
         vec3 unit = vec3_direction(ray.direction);
         to_target = vec3_dot(unit, ray.direction);
         usable = vec3_is_finite(unit) && to_target > 0;
@@ -101,14 +112,13 @@ ALWAYS_INLINE void flight_launch(flight *self, const cast *job, size_t index) {
         self->span.max = lesser(self->span.max, to_target);
     self->index = index;
     self->waiting = NO_TRIANGLE;
-    record_miss(job, index);
+    cast_record_miss(job, index);
 
     const octray_scene *scene = job->view->scene;
-    ray = ray_to_object(&job->view->transform, ray);
+    ray = ray_within(&job->view->transform, ray);
     if (scene->tree.data) {
-        self->instance = NO_INSTANCE;
         self->in_scene = ray;
-        aim_at_tree(&self->ray, &self->line, &scene->tree, ray, &self->span);
+        flight_aim(self, &scene->tree, ray);
         self->at_scene = self->ray;
         flight_start_tree(self, 0);
     } else {
@@ -129,16 +139,15 @@ ALWAYS_INLINE void flight_enter_instance(flight *self, const cast *job) {
     }
     const octray_instance *instance = &job->view->scene->facts.instances[index];
     self->instance = index;
-    flight_enter_model(self, instance->model, ray_to_object(&instance->transform, self->in_scene),
+    flight_enter_model(self, instance->model, ray_within(&instance->transform, self->in_scene),
                        self->top);
 }
 
 ALWAYS_INLINE void flight_leave_instance(flight *self) {
     self->top = self->floor - 1;
     self->floor = 0;
-    self->instance = NO_INSTANCE;
     self->ray = self->at_scene;
-    aim_end_at(&self->ray, self->span.max);
+    flight_shorten(self);
     flight_prune(self);
 }
 
@@ -201,26 +210,24 @@ static __attribute__((noinline)) void flight_judge(flight *self, const cast *job
     } else if (found.at.distance < self->span.max - found.slack ||
                wins_tie(spot, job->spots[self->index])) {
         flight_keep(self, job, triangle, found.at);
-        aim_end_at(&self->ray, self->span.max);
-        self->sure_depth = self->ray.max_depth;
+        flight_shorten(self);
+        self->sure_depth = self->ray.along.max_depth;
     }
 }
 
-/* Takes a triangle that the ray's line may meet. `trusting`: a sure hit needs no second look. */
-ALWAYS_INLINE void flight_consider(flight *self, const cast *job, bool trusting, uint32_t triangle,
-                                   estimate depth) {
-    if (trusting & depth.inside & (depth.near > self->ray.min_depth) &
-        (depth.far < self->sure_depth)) {
-        if (job->goal != CAST_CLOSEST) {
-            flight_tally(self, job);
-            return;
-        }
+/* Takes a triangle that the ray may meet between two depths. `sure`: it does, if it gets there. */
+ALWAYS_INLINE void flight_consider(flight *self, const cast *job, uint32_t triangle, bool sure,
+                                   float near, float far) {
+    if (!(sure & (far < self->sure_depth))) {
+        if (near <= self->ray.along.max_depth)
+            flight_judge(self, job, triangle);
+    } else if (job->goal == CAST_CLOSEST) {
         __builtin_prefetch(self->mesh->triangles[triangle]);
         self->waiting = triangle;
-        self->sure_depth = depth.near;
-        self->ray.max_depth = depth.far;
-    } else if (!((depth.far < self->ray.min_depth) | (depth.near > self->ray.max_depth))) {
-        flight_judge(self, job, triangle);
+        self->sure_depth = near;
+        self->ray.along.max_depth = far;
+    } else {
+        flight_tally(self, job);
     }
 }
 

@@ -11,8 +11,7 @@
 #define NUDGE_SLOPE 0.6180339887498949
 
 static double vertex_reach(const ray_line *line, const octray_mesh *mesh, uint32_t vertex) {
-    return vec3_magnitude(vec3_load(line->origin)) +
-           vec3_magnitude(vec3_load(mesh->positions[vertex]));
+    return vec3_magnitude(line->origin) + vec3_magnitude(vec3_load(mesh->positions[vertex]));
 }
 
 static vec3 corner_reaches(const ray_line *line, const octray_mesh *mesh, size_t triangle) {

@@ -11,12 +11,12 @@
 
 /* Here z is the axis that the ray follows most, and x and y are the two after it. */
 typedef struct ray_line {
-    uint8_t axes[3];  /* which of the mesh's axes are x, y and z */
-    double origin[3]; /* within OCTREE_NEAR of the tree, however far the ray began */
+    vec3 origin;      /* within OCTREE_NEAR of the tree, however far the ray began */
     double slopes[2]; /* of x and y against z */
     double start;     /* the world distance at `origin` */
     double rate;      /* world distance per unit of z; its sign is the way that the ray goes */
     double slack;     /* the rounding error of world distances along this ray */
+    uint8_t axes[3];  /* which of the mesh's axes are x, y and z */
 } ray_line;
 
 /* A triangle's corners, with the ray through x = y = 0. */
@@ -28,17 +28,23 @@ typedef struct meeting {
     double u, v, distance;
 } meeting;
 
-static inline vec3 line_shear(const ray_line *line, const double position[3]) {
-    double z = position[line->axes[2]] - line->origin[2];
-    return (vec3){position[line->axes[0]] - line->origin[0] - line->slopes[0] * z,
-                  position[line->axes[1]] - line->origin[1] - line->slopes[1] * z, z};
+/* `point` is on the line's axes. */
+static inline vec3 line_shear(const ray_line *line, vec3 point) {
+    point = vec3_sub(point, line->origin);
+    return (vec3){point.x - line->slopes[0] * point.z, point.y - line->slopes[1] * point.z,
+                  point.z};
+}
+
+static inline vec3 vertex_on_axes(const octray_mesh *mesh, uint32_t vertex, const uint8_t axes[3]) {
+    const double *position = mesh->positions[vertex];
+    return (vec3){position[axes[0]], position[axes[1]], position[axes[2]]};
 }
 
 static inline outline line_outline(const ray_line *line, const octray_mesh *mesh, size_t triangle) {
     const uint32_t *corners = mesh->triangles[triangle];
-    return (outline){{line_shear(line, mesh->positions[corners[0]]),
-                      line_shear(line, mesh->positions[corners[1]]),
-                      line_shear(line, mesh->positions[corners[2]])}};
+    return (outline){{line_shear(line, vertex_on_axes(mesh, corners[0], line->axes)),
+                      line_shear(line, vertex_on_axes(mesh, corners[1], line->axes)),
+                      line_shear(line, vertex_on_axes(mesh, corners[2], line->axes))}};
 }
 
 /* For each corner, twice the signed area between the ray and the opposite edge. */

@@ -4,7 +4,8 @@
 #define GEOMETRY_WIDE_AVX_H
 
 #include <immintrin.h>
-#include <stdint.h>
+
+#include "geometry/wide/quad.h"
 
 typedef __m256 wide;
 
@@ -60,12 +61,20 @@ static inline wide wide_mul_sub(wide a, wide b, wide c) {
     return _mm256_fmsub_ps(a, b, c);
 }
 
+static inline wide wide_negate(wide a) {
+    return _mm256_xor_ps(wide_splat(-0.0F), a);
+}
+
 static inline unsigned wide_less(wide a, wide b) {
     return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ));
 }
 
 static inline unsigned wide_less_equal(wide a, wide b) {
     return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LE_OQ));
+}
+
+static inline quad wide_fold(wide a) {
+    return _mm_max_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));
 }
 
 #ifdef __AVX512VL__
@@ -77,6 +86,10 @@ static inline wide wide_max_abs(wide a, wide b) {
     return _mm256_range_ps(a, b, LARGER_MAGNITUDE_WITHOUT_SIGN);
 }
 
+static inline wide wide_if_less(wide a, wide b, wide then, wide otherwise) {
+    return _mm256_mask_blend_ps(_mm256_cmp_ps_mask(a, b, _CMP_LT_OQ), otherwise, then);
+}
+
 static inline __m256i wide_compress(unsigned bits, __m256i lanes) {
     return _mm256_mask_compress_epi32(lanes, (__mmask8)bits, lanes);
 }
@@ -85,6 +98,10 @@ static inline __m256i wide_compress(unsigned bits, __m256i lanes) {
 
 static inline wide wide_max_abs(wide a, wide b) {
     return wide_max(wide_abs(a), wide_abs(b));
+}
+
+static inline wide wide_if_less(wide a, wide b, wide then, wide otherwise) {
+    return _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps(a, b, _CMP_LT_OQ));
 }
 
 /* For each mask, the places of its set bits, a byte each. */

@@ -70,6 +70,19 @@ static inline wide wide_mul_sub(wide a, wide b, wide c) {
     return wide_sub(wide_mul(a, b), c);
 }
 
+static inline wide wide_negate(wide a) {
+    return (wide){-a.low, -a.high};
+}
+
+static inline wide wide_if_less(wide a, wide b, wide then, wide otherwise) {
+    return (wide){quad_select(a.low < b.low, then.low, otherwise.low),
+                  quad_select(a.high < b.high, then.high, otherwise.high)};
+}
+
+static inline quad wide_fold(wide a) {
+    return quad_max(a.low, a.high);
+}
+
 static inline unsigned wide_less(wide a, wide b) {
     return quad_bits(a.low < b.low) | quad_bits(a.high < b.high) << 4;
 }

@@ -9,6 +9,10 @@
 typedef float quad __attribute__((vector_size(16)));
 typedef int32_t quad_int __attribute__((vector_size(16)));
 
+static inline quad quad_select(quad_int comparison, quad then, quad otherwise) {
+    return (quad)((comparison & (quad_int)then) | (~comparison & (quad_int)otherwise));
+}
+
 #if defined(__SSE2__)
 #include <emmintrin.h>
 
@@ -42,7 +46,7 @@ static inline unsigned quad_bits(quad_int comparison) {
 #else
 
 static inline quad quad_min(quad a, quad b) {
-    return (quad)(((a < b) & (quad_int)a) | (~(a < b) & (quad_int)b));
+    return quad_select(a < b, a, b);
 }
 
 static inline quad quad_max(quad a, quad b) {
@@ -63,6 +67,16 @@ static inline quad quad_load(const float *values) {
     quad loaded;
     memcpy(&loaded, values, sizeof loaded);
     return loaded;
+}
+
+/* The largest lane of a, of b, of c and of d. */
+static inline quad quad_largest_of_each(quad a, quad b, quad c, quad d) {
+    quad ab = quad_max(__builtin_shufflevector(a, b, 0, 4, 1, 5),
+                       __builtin_shufflevector(a, b, 2, 6, 3, 7));
+    quad cd = quad_max(__builtin_shufflevector(c, d, 0, 4, 1, 5),
+                       __builtin_shufflevector(c, d, 2, 6, 3, 7));
+    return quad_max(__builtin_shufflevector(ab, cd, 0, 1, 4, 5),
+                    __builtin_shufflevector(ab, cd, 2, 3, 6, 7));
 }
 
 static inline quad quad_abs(quad a) {

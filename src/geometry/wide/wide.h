@@ -2,8 +2,10 @@
  * instruction set; geometry/kernel.h names and finds the copies.
  *
  *   wide_splat, wide_load, wide_store          any alignment
- *   wide_add, _sub, _mul, _div, _sqrt, _abs
+ *   wide_add, _sub, _mul, _div, _sqrt, _abs, _negate
  *   wide_min, wide_max, wide_max_abs           unspecified for a NaN
+ *   wide_fold                                  the maximum of its two halves, as a quad
+ *   wide_if_less(a, b, then, otherwise)        lane by lane; keeps the chosen lane's bits
  *   wide_mul_add, wide_mul_sub                 a * b + c and a * b - c, fused where the CPU can,
  *                                              so no answer may depend on their last bit
  *   wide_less, wide_less_equal                 a bit per lane; false for a NaN
@@ -32,6 +34,12 @@ static inline wide wide_min3(wide a, wide b, wide c) {
 
 static inline wide wide_max3(wide a, wide b, wide c) {
     return wide_max(wide_max(a, b), c);
+}
+
+static inline float wide_largest(wide a) {
+    quad half = wide_fold(a);
+    half = quad_max(half, __builtin_shufflevector(half, half, 2, 3, 0, 1));
+    return half[0] > half[1] ? half[0] : half[1];
 }
 
 /* The bits of the first `count` lanes. */

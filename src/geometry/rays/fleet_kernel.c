@@ -2,6 +2,7 @@
  * a branch, and the memory that it will need is fetched while the others take theirs. That hides
  * the cache misses and mispredictions that one ray at a time would wait for. */
 #include "geometry/rays/flight.h"
+#include "geometry/rays/glimpse.h"
 
 enum {
     FLIGHTS = 48,
@@ -17,7 +18,7 @@ typedef struct queue {
 
 /* A leaf with triangles that a ray's line may meet. */
 typedef struct prospect {
-    _Alignas(32) leaf_outlines seen;
+    glimpse seen;
     flight *ray;
     octree_ref leaf;
     unsigned lanes;
@@ -29,6 +30,7 @@ typedef struct fleet {
     queue settling; /* at the end of a tree, with a hit whose vertices are being fetched */
     queue landed;   /* done with a tree */
     prospect prospects[FLIGHTS + 1], *prospects_end;
+    const uint16_t *next, *end; /* the rays still to launch */
     flight flights[FLIGHTS];
 } fleet;
 
@@ -81,8 +83,13 @@ static void step_nodes(fleet *rays) {
     for (flight **next = rays->nodes.flights; next < end; next++) {
         flight *ray = *next;
         size_t top = ray->top;
-        top += aim_open_node(&ray->ray, ray->refs[top], ray->refs + top, ray->depths + top) - 1;
-        ray->top = top;
+        const aim *at = &ray->ray;
+        const octree_node *node = octree_child(at->data, ray->refs[top]);
+        slab_range range = slabs_cross(node, &at->way, &at->slabs, &at->slabs, at->along.min_depth,
+                                       at->along.max_depth);
+        top += wide_push(node->orders[at->way.octant], range.enter, range.leave, node->children,
+                         ray->refs + top, ray->depths + top);
+        ray->top = --top;
         route_if(&ends, ray, top, true);
     }
     junction_close(rays, ends);
@@ -96,7 +103,15 @@ static void step_leaves(fleet *rays) {
         flight *ray = *next;
         size_t top = ray->top--;
         octree_ref leaf = ray->refs[top];
-        unsigned lanes = aim_open_leaf(&ray->ray, leaf, &found->seen);
+        const course *along = &ray->ray.along;
+        wide_course spread = {{wide_splat(along->places[0]), wide_splat(along->places[1])},
+                              {wide_splat(along->slopes[0]), wide_splat(along->slopes[1])},
+                              wide_splat(along->base_error)};
+        wide_triangles corners = load_leaf(ray->ray.data, leaf, ray->line.axes);
+        glimpse seen = glimpse_of(&spread, &corners);
+        unsigned lanes =
+            wide_less_equal(wide_negate(seen.doubt), seen.inside) & wide_first(octree_kind(leaf));
+        found->seen = seen;
         found->ray = ray;
         found->leaf = leaf;
         found->lanes = lanes;
@@ -107,18 +122,32 @@ static void step_leaves(fleet *rays) {
     junction_close(rays, ends);
 }
 
+/* `trusted` has a bit for each lane where a hit that float32 is sure of needs no second look. */
+ALWAYS_INLINE void examine(const prospect *found, const cast *job, unsigned trusted) {
+    flight *ray = found->ray;
+    const aim *at = &ray->ray;
+    wide z[3], start = wide_splat(at->along.min_depth);
+    load_leaf_axis(z, at->data, found->leaf, ray->line.axes[2]);
+    depth_bounds depths = glimpse_depths(&found->seen, z, wide_splat(at->sign));
+    unsigned sure =
+        trusted & wide_less(found->seen.doubt, found->seen.inside) & wide_less(start, depths.near);
+    unsigned lanes = found->lanes & wide_less_equal(start, depths.far);
+    float near[WIDE_LANES], far[WIDE_LANES];
+    wide_store(near, depths.near);
+    wide_store(far, depths.far);
+    const uint32_t *triangles = octree_leaf_triangles(at->data, found->leaf);
+    for (; lanes; lanes &= lanes - 1) {
+        size_t lane = (size_t)__builtin_ctz(lanes);
+        flight_consider(ray, job, triangles[lane], sure >> lane & 1, near[lane], far[lane]);
+    }
+}
+
 static void step_prospects(fleet *rays, const cast *job) {
-    bool trusting = job->goal != CAST_ALL && !cast_has_rules(job);
+    unsigned trusted = job->goal == CAST_ALL || cast_has_rules(job) ? 0 : wide_first(WIDE_LANES);
     junction ends = junction_open(rays);
     for (const prospect *found = rays->prospects; found < rays->prospects_end; found++) {
         flight *ray = found->ray;
-        const uint32_t *triangles = octree_leaf_triangles(ray->ray.data, found->leaf);
-        unsigned lanes = found->lanes;
-        do {
-            size_t lane = (size_t)__builtin_ctz(lanes);
-            flight_consider(ray, job, trusting, triangles[lane],
-                            aim_estimate(&ray->ray, found->leaf, &found->seen, lane));
-        } while (lanes &= lanes - 1);
+        examine(found, job, trusted);
         if (job->goal == CAST_CLOSEST)
             flight_prune(ray);
         route(&ends, ray);
@@ -163,7 +192,7 @@ static void step_borders(fleet *rays, const cast *job) {
 
 /* Sends rays back to the scene's tree, and gives a finished one's place to the batch's next. Counts
  * the places that are left empty. */
-static size_t step_landed(fleet *rays, const cast *job, size_t *launched) {
+static size_t step_landed(fleet *rays, const cast *job) {
     flight **end = queue_take(&rays->landed);
     junction ends = junction_open(rays);
     size_t emptied = 0;
@@ -171,8 +200,8 @@ static size_t step_landed(fleet *rays, const cast *job, size_t *launched) {
         flight *ray = *next;
         if (ray->floor > 0) {
             flight_leave_instance(ray);
-        } else if (*launched < job->batch->count) {
-            flight_launch(ray, job, (*launched)++);
+        } else if (rays->next < rays->end) {
+            flight_launch(ray, job, *rays->next++);
         } else {
             emptied++;
             continue;
@@ -183,20 +212,21 @@ static size_t step_landed(fleet *rays, const cast *job, size_t *launched) {
     return emptied;
 }
 
-void KERNEL(cast_rays)(const cast *job) {
+void KERNEL(cast_fleet)(const cast *job, const uint16_t *indices, size_t count) {
     fleet rays;
+    rays.next = indices;
+    rays.end = indices + count;
     queue *queues[] = {&rays.nodes, &rays.leaves, &rays.borders, &rays.settling, &rays.landed};
     for (size_t i = 0; i < sizeof queues / sizeof(queue *); i++)
         queues[i]->end = queues[i]->flights;
-    size_t flying = job->batch->count < FLIGHTS ? job->batch->count : FLIGHTS, launched = 0;
+    size_t flying = count < FLIGHTS ? count : FLIGHTS;
     for (size_t i = 0; i < flying; i++) {
         rays.flights[i].floor = 0;
         *rays.landed.end++ = &rays.flights[i];
     }
 
-    const octray_host *host = job->batch->host;
-    for (size_t round = 1; (flying -= step_landed(&rays, job, &launched)) > 0; round++) {
-        if (round % ROUNDS_PER_POLL == 0 && host && host->stopped && host->stopped(host->context))
+    for (size_t round = 1; (flying -= step_landed(&rays, job)) > 0; round++) {
+        if (round % ROUNDS_PER_POLL == 0 && batch_has_stopped(job->batch))
             return;
         step_nodes(&rays);
         step_nodes(&rays);

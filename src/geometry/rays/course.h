@@ -1,0 +1,110 @@
+/* A ray in one tree's frame, in float32.
+ *
+ * A place along the ray is its depth: the frame coordinate that the ray follows most, signed so
+ * that it grows. The ray is kept as its place and slopes at depth 0. So however far it began, each
+ * rounding error is relative to the coordinates of the box or triangle being tested, which is what
+ * lets the boxes carry their padding with them (compare Ize, "Robust BVH ray traversal", 2013). */
+#ifndef GEOMETRY_RAYS_COURSE_H
+#define GEOMETRY_RAYS_COURSE_H
+
+#include "geometry/kernel.h"
+#include "geometry/octree/octree.h"
+#include "geometry/rays/line.h"
+
+/* Every box lies well within this depth, and a ray this far to the side misses them all. */
+#define COURSE_MAX_DEPTH 4.0
+#define COURSE_MAX_SIDE 8.0
+
+/* The error of a corner's sheared place, over the coordinates that went into it: six roundings. */
+#define COURSE_ERROR (6 * 0x1p-24F)
+
+/* A ray in the space of a scene or of a mesh. */
+typedef struct space_ray {
+    vec3 origin, direction;
+} space_ray;
+
+/* What a ray is in the world, whichever space it is moved to. */
+typedef struct ray_span {
+    double length; /* of its direction */
+    double reach;  /* its origin's largest coordinate */
+    double min, max;
+} ray_span;
+
+/* From world distances to depths. */
+typedef struct depth_scale {
+    double zero_distance, per_distance, slack;
+} depth_scale;
+
+/* On the axes of a `ray_line`. */
+typedef struct course {
+    float min_depth, max_depth;
+    float places[2], slopes[2];
+    float base_error; /* the part of a corner's error that is the same for all */
+} course;
+
+/* Whether a direction of this length can be used as it is. */
+ALWAYS_INLINE bool is_ordinary_length(double length) {
+    return (length > 0x1p-100) & (length < 0x1p100);
+}
+
+ALWAYS_INLINE space_ray ray_to_object(const octray_transform *transform, space_ray ray) {
+    return (space_ray){point_to_object(transform, ray.origin),
+                       matrix_apply(transform->inverse, ray.direction)};
+}
+
+/* The axes x, y and z of a `ray_line` along this direction. */
+ALWAYS_INLINE void choose_axes(vec3 direction, size_t axes[3]) {
+    vec3 size = vec3_abs(direction);
+    size_t z = size.y > size.x;
+    z += (2 - z) & -(size_t)(size.z > greater(size.x, size.y));
+    axes[0] = 9U >> 2 * z & 3;  /* 1, 2, 0 */
+    axes[1] = 18U >> 2 * z & 3; /* 2, 0, 1 */
+    axes[2] = z;
+}
+
+ALWAYS_INLINE vec3 on_axes(vec3 v, const size_t axes[3]) {
+    double values[3];
+    vec3_store(values, v);
+    return (vec3){values[axes[0]], values[axes[1]], values[axes[2]]};
+}
+
+/* `side` is -1 for where a ray begins, and 1 for where it ends. */
+ALWAYS_INLINE float depth_at(depth_scale scale, double distance, double side) {
+    double depth = (distance - scale.zero_distance) * scale.per_distance + side * scale.slack;
+    return (float)clamp(depth, -COURSE_MAX_DEPTH, COURSE_MAX_DEPTH);
+}
+
+/* Sets up both precisions, without a branch. The ray and the tree's origin, `centre`, are on the
+ * line's axes. A ray that is not finite passes beside the tree. */
+ALWAYS_INLINE course plot_course(const octree *tree, vec3 centre, space_ray ray, ray_span span,
+                                 ray_line *line, depth_scale *scale) {
+    vec3 from = vec3_sub(ray.origin, centre);
+    double slope_x = ray.direction.x / ray.direction.z, place_x = from.x - slope_x * from.z;
+    double slope_y = ray.direction.y / ray.direction.z, place_y = from.y - slope_y * from.z;
+    double rate = span.length / ray.direction.z, zero_distance = -from.z * rate;
+    /* A ray that can hit is within 2 of the centre at depth 0, and its slopes are at most 1. */
+    bool far = fabs(from.z) * tree->scale > OCTREE_NEAR - 2;
+    *line = (ray_line){
+        .origin = {far ? centre.x + place_x : ray.origin.x, far ? centre.y + place_y : ray.origin.y,
+                   far ? centre.z : ray.origin.z},
+        .slopes = {slope_x, slope_y},
+        .start = far ? zero_distance : 0,
+        .rate = rate,
+        .slack = 0x1p-50 * (span.reach + fabs(zero_distance)),
+    };
+    double per_distance = tree->scale / fabs(rate);
+    *scale = (depth_scale){zero_distance, per_distance, line->slack * per_distance};
+
+    float x = (float)clamp(place_x * tree->scale, -COURSE_MAX_SIDE, COURSE_MAX_SIDE);
+    float y = (float)clamp(place_y * tree->scale, -COURSE_MAX_SIDE, COURSE_MAX_SIDE);
+    return (course){
+        .min_depth = depth_at(*scale, span.min, -1),
+        .max_depth = depth_at(*scale, span.max, 1),
+        .places = {x, y},
+        .slopes = {(float)slope_x, (float)slope_y},
+        .base_error = COURSE_ERROR * (fabsf(x) + fabsf(y)) + tree->blur +
+                      (float)lesser(2 * scale->slack, COURSE_MAX_SIDE),
+    };
+}
+
+#endif

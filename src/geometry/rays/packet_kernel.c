@@ -1,0 +1,205 @@
+/* Rays that run side by side, as a camera's do, walk the tree together inside one frustum (Wald,
+ * Boulos and Shirley, "Ray tracing deformable scenes using dynamic bounding volume hierarchies",
+ * 2007). A ray gets its answer here only if float32 leaves no doubt, so it is the one that the ray
+ * would get alone, and the choice of which rays to try is a matter of speed only. */
+#include "geometry/rays/frustum.h"
+#include "geometry/scene.h"
+
+enum {
+    /* Past this many steps for each bundle, its rays are quicker alone. */
+    STEP_BUDGET = 64,
+    LONGEST_REST = 256, /* the bundles not tried, after many that failed */
+};
+
+#define MAX_GIRTH 0.25F
+
+/* For each ray of a bundle: its nearest sure hit, and the nearest that any other could be. */
+typedef struct findings {
+    wide near, far, rivals;
+} findings;
+
+typedef struct convoy {
+    packet rays;
+    findings found[PACKET_BUNDLES];
+    float_lanes triangles; /* the bits of indices */
+    frustum around[PACKET_BUNDLES], around_all;
+    size_t bundles; /* that belong together, from the first */
+    float min_depth;
+    const char *data; /* the tree's */
+} convoy;
+
+ALWAYS_INLINE wide splat_index(const uint32_t *index) {
+    float bits;
+    memcpy(&bits, index, sizeof bits);
+    return wide_splat(bits);
+}
+
+/* Tests one of the leaf's triangles against every ray of the bundle. */
+ALWAYS_INLINE void test_triangle(convoy *self, size_t bundle, const float *const rows[3][3],
+                                 const uint32_t *indices, size_t triangle, bool any) {
+    const packet *rays = &self->rays;
+    size_t lane = bundle * WIDE_LANES;
+    wide_course along = {{wide_load(rays->places[0] + lane), wide_load(rays->places[1] + lane)},
+                         {wide_load(rays->slopes[0] + lane), wide_load(rays->slopes[1] + lane)},
+                         wide_load(rays->base_errors + lane)};
+    wide_triangles corners;
+#pragma GCC unroll 9
+    for (size_t i = 0; i < 9; i++)
+        corners.at[i / 3][i % 3] = wide_splat(rows[i / 3][i % 3][triangle]);
+    glimpse seen = glimpse_of(&along, &corners);
+    depth_bounds depths = glimpse_depths(&seen, corners.at[2], wide_splat(rays->sign));
+
+    findings *found = &self->found[bundle];
+    wide start = wide_load(rays->min_depths + lane), never = wide_splat(INFINITY);
+    wide zero = wide_splat(0);
+    /* Each is positive where all of its conditions hold. */
+    wide possible = wide_min(wide_add(seen.inside, seen.doubt), wide_sub(depths.far, start));
+    wide sure = wide_min3(wide_sub(seen.inside, seen.doubt), wide_sub(depths.near, start),
+                          wide_sub(found->near, depths.far));
+    wide rival = wide_if_less(possible, zero, never, depths.near);
+    found->rivals = wide_if_less(zero, sure, found->rivals, wide_min(found->rivals, rival));
+    found->near = any ? found->near : wide_if_less(zero, sure, depths.near, found->near);
+    found->far = wide_if_less(zero, sure, any ? wide_negate(never) : depths.far, found->far);
+    wide_store(self->triangles + lane, wide_if_less(zero, sure, splat_index(indices + triangle),
+                                                    wide_load(self->triangles + lane)));
+}
+
+/* Counts the tests that it took. */
+ALWAYS_INLINE size_t visit_leaf(convoy *self, octree_ref leaf, float depth, bool any) {
+    wide_triangles corners = load_leaf(self->data, leaf, self->rays.axes);
+    wide depths[3];
+#pragma GCC unroll 3
+    for (size_t k = 0; k < 3; k++)
+        depths[k] = wide_mul(corners.at[2][k], wide_splat(self->rays.sign));
+    uint64_t pairs = 0;
+    for (size_t i = 0; i < self->bundles; i++) {
+        unsigned reaches = wide_less_equal(wide_splat(depth), self->found[i].far) != 0;
+        unsigned kept = frustum_keeps(&self->around[i], &corners, depths) & -reaches;
+        pairs |= (uint64_t)(kept & wide_first(octree_kind(leaf))) << WIDE_LANES * i;
+    }
+
+    const float *rows[3][3];
+#pragma GCC unroll 9
+    for (size_t i = 0; i < 9; i++)
+        rows[i / 3][i % 3] = octree_leaf_row(self->data, leaf, self->rays.axes[i / 3], i % 3);
+    const uint32_t *indices = octree_leaf_triangles(self->data, leaf);
+    size_t tests = 0;
+    for (; pairs; pairs &= pairs - 1, tests++) {
+        size_t pair = (size_t)__builtin_ctzll(pairs);
+        test_triangle(self, pair / WIDE_LANES, (const float *const(*)[3])rows, indices,
+                      pair % WIDE_LANES, any);
+    }
+    return tests;
+}
+
+ALWAYS_INLINE float farthest_end(const convoy *self) {
+    wide far = self->found[0].far;
+    for (size_t i = 1; i < self->bundles; i++)
+        far = wide_max(far, self->found[i].far);
+    return wide_largest(far);
+}
+
+/* False if it ran out of steps. */
+ALWAYS_INLINE bool walk(convoy *self, bool any) {
+    const heading *way = &self->rays.way;
+    slab_line entering, leaving;
+    frustum_slabs(&self->around_all, &self->rays, &entering, &leaving);
+    octree_ref refs[OCTREE_STACK_SIZE];
+    float depths[OCTREE_STACK_SIZE], end = farthest_end(self);
+    refs[0] = OCTREE_NODE;
+    for (size_t waiting = 1, steps = 0; waiting > 0; steps++) {
+        octree_ref next = refs[--waiting];
+        if (octree_kind(next) == OCTREE_NODE) {
+            const octree_node *node = octree_child(self->data, next);
+            slab_range range = slabs_cross(node, way, &entering, &leaving, self->min_depth, end);
+            waiting += wide_push(node->orders[way->octant], range.enter, range.leave,
+                                 node->children, refs + waiting, depths + waiting);
+        } else {
+            steps += visit_leaf(self, next, depths[waiting], any);
+            end = farthest_end(self);
+            waiting = prune_stack(refs, depths, waiting, end);
+        }
+        if (steps > STEP_BUDGET * self->bundles)
+            return false;
+    }
+    return true;
+}
+
+/* Finds how many of the packet's bundles, from the first, are narrow and close together. */
+ALWAYS_INLINE void gather(convoy *self) {
+    const packet *rays = &self->rays;
+    wide start = wide_load(rays->min_depths);
+    for (size_t i = 1; i < PACKET_BUNDLES; i++)
+        start = wide_min(start, wide_load(rays->min_depths + i * WIDE_LANES));
+    self->min_depth = -wide_largest(wide_negate(start));
+    for (size_t i = 0; i < PACKET_BUNDLES; i++) {
+        self->around[i] = frustum_around(rays, i * WIDE_LANES, self->min_depth);
+        wide end = wide_load(rays->max_depths + i * WIDE_LANES);
+        self->found[i] = (findings){end, end, wide_splat(INFINITY)};
+    }
+    memset(self->triangles, 0xff, sizeof self->triangles);
+
+    self->around_all = self->around[0];
+    float room = 2 * PACKET_BUNDLES * frustum_girth(self->around[0]);
+    for (self->bundles = 0; self->bundles < PACKET_BUNDLES; self->bundles++) {
+        frustum next = self->around[self->bundles];
+        frustum all = frustum_union(self->around_all, next, self->min_depth);
+        wide errors = wide_load(rays->base_errors + self->bundles * WIDE_LANES);
+        if (wide_less(wide_splat(MAX_GIRTH), errors) ||
+            !(frustum_girth(next) < MAX_GIRTH && frustum_girth(all) <= room))
+            break;
+        self->around_all = all;
+    }
+}
+
+/* Answers the convoy's rays, lists those that are in doubt, and gives the list's new end. */
+ALWAYS_INLINE uint16_t *answer(const convoy *self, const cast *job, uint16_t *rest) {
+    size_t first = self->rays.first, count = self->bundles * WIDE_LANES;
+    int32_t triangles[PACKET_RAYS], all_bits = -1;
+    memcpy(triangles, self->triangles, sizeof triangles);
+    EACH_LANE(i) {
+        all_bits &= triangles[i];
+    }
+    if (job->goal == CAST_ANY) {
+        bool *restrict hits = job->hits + first;
+        for (size_t i = 0; i < count; i++)
+            hits[i] = triangles[i] >= 0;
+    } else if (all_bits >= 0) {
+        packet_settle(&self->rays, job, &view_model(job->view, 0)->mesh, triangles, count);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            cast_record_miss(job, first + i);
+    }
+    uint64_t doubts = 0;
+    for (size_t i = 0; i < self->bundles; i++)
+        doubts |= (uint64_t)wide_less_equal(self->found[i].rivals, self->found[i].far)
+                  << WIDE_LANES * i;
+    for (; doubts; doubts &= doubts - 1)
+        *rest++ = (uint16_t)(first + (size_t)__builtin_ctzll(doubts));
+    return rest;
+}
+
+size_t KERNEL(cast_packets)(const cast *job, uint16_t *rest) {
+    const octree *tree = &view_model(job->view, 0)->tree;
+    convoy self;
+    self.data = tree->data;
+    uint16_t *end = rest;
+    size_t next = 0, count = job->batch->count, resting = 1;
+    while (next + PACKET_RAYS <= count) {
+        packet_init(&self.rays, job, *tree, next);
+        gather(&self);
+        if (self.bundles > 0 && (job->goal == CAST_ANY ? walk(&self, true) : walk(&self, false))) {
+            end = answer(&self, job, end);
+            next += self.bundles * WIDE_LANES;
+            resting = 1;
+            continue;
+        }
+        size_t skipped = WIDE_LANES * resting * (self.bundles ? self.bundles : 1);
+        for (; skipped > 0 && next < count; skipped--)
+            *end++ = (uint16_t)next++;
+        resting = resting < LONGEST_REST ? 4 * resting : resting;
+    }
+    while (next < count)
+        *end++ = (uint16_t)next++;
+    return (size_t)(end - rest);
+}
