@@ -45,19 +45,28 @@ static bool copy_instances(octray_scene *scene, const octray_instance *instances
     return true;
 }
 
+/* Around every place where a query may find the model. */
+static octray_box blurred_bounds(const octray_model *model) {
+    double blur = model->tree.blur / model->tree.scale;
+    return box_between(vec3_sub(vec3_load(model->facts.bounds.min), (vec3){blur, blur, blur}),
+                       vec3_add(vec3_load(model->facts.bounds.max), (vec3){blur, blur, blur}));
+}
+
 static bool build_top_level(octray_scene *scene, const octray_host *host, octray_error *error) {
     octray_scene_facts *facts = &scene->facts;
     octray_box *boxes = octray_allocate(host, facts->instance_count, sizeof *boxes, error);
     if (!boxes)
         return false;
+    octray_box around = {0};
     for (size_t i = 0; i < facts->instance_count; i++) {
         const octray_instance *instance = &facts->instances[i];
-        boxes[i] = box_to_world(&instance->transform, instance->model->facts.bounds);
-        facts->bounds = i == 0 ? boxes[i] : box_union(facts->bounds, boxes[i]);
+        octray_box box = box_to_world(&instance->transform, instance->model->facts.bounds);
+        facts->bounds = i == 0 ? box : box_union(facts->bounds, box);
+        boxes[i] = box_to_world(&instance->transform, blurred_bounds(instance->model));
+        around = i == 0 ? boxes[i] : box_union(around, boxes[i]);
         facts->triangle_count += instance->model->mesh.triangle_count;
     }
-    bool ok =
-        octree_init_boxes(&scene->tree, boxes, facts->instance_count, &facts->bounds, host, error);
+    bool ok = octree_init_boxes(&scene->tree, boxes, facts->instance_count, &around, host, error);
     octray_free(host, boxes);
     facts->octree = scene->tree.facts;
     facts->bytes = sizeof *scene + octray_block_size(facts->instances) + facts->octree.bytes;

@@ -10,31 +10,6 @@
 static const octray_batch plain = {0}, skipping = {.skip_self = true};
 static const vec3 zero = {0, 0, 0}, down = {0, 0, -1}, map_offset = {500000, 5400000, 0};
 
-static const struct placing {
-    double scale;
-    vec3 offset;
-    double tolerance;
-} placings[] = {
-    {1, {0, 0, 0}, 1e-10},
-    {1e-6, {0, 0, 0}, 1e-16},
-    {1e6, {0, 0, 0}, 1e-4},
-    {10, {500000, 5400000, 0}, 1e-6},
-};
-
-#define FOR_EACH_PLACING(at)                                                                       \
-    for (const struct placing *(at) = placings;                                                    \
-         (at) < placings + sizeof placings / sizeof *placings; (at)++)
-
-static octray_transform transform_of(vec3 scale, const double rotation[4], vec3 position) {
-    octray_transform transform;
-    octray_error error;
-    assert_ok(octray_transform_from_parts(&transform, (double[]){scale.x, scale.y, scale.z},
-                                          rotation ? rotation : (double[]){0, 0, 0, 1},
-                                          (double[]){position.x, position.y, position.z}, &error),
-              error);
-    return transform;
-}
-
 static void expect_hit(ray_hit hit, double distance, int32_t triangle) {
     assert_int_equal(hit.spot.triangle, triangle);
     assert_near(hit.distance, distance, 1e-12 * distance);
@@ -84,21 +59,11 @@ TEST(hits_agree_with_brute_force_under_stretches_mirrors_and_culling) {
     octray_model_destroy(model);
 }
 
-static void check_no_escape(octray_view view, vec3 inside, const octray_mesh *mesh) {
-    size_t count = 0;
-    octray_ray *rays = calloc(3 * mesh->triangle_count + 6, sizeof *rays);
-    bool *hits = calloc(3 * mesh->triangle_count + 6, sizeof *hits);
-    require(rays && hits, "no memory");
-    for (size_t i = 0; i < mesh->triangle_count; i++) {
-        triangle3 t = triangle_to_world(&view.transform, mesh_triangle(mesh, i));
-        rays[count++] = ray_from(inside, vec3_sub(t.a, inside));
-        rays[count++] = ray_from(inside, vec3_sub(triangle_point(t, 0.5, 0), inside));
-        rays[count++] = ray_from(inside, vec3_sub(triangle_point(t, 0.3, 0.7), inside));
-    }
-    for (size_t i = 0; i < 6; i++) {
-        rays[count] = ray_from(inside, zero);
-        rays[count++].direction[i / 2] = i % 2 ? 1 : -1;
-    }
+static void check_no_escape(octray_view view, vec3 inside) {
+    size_t count;
+    octray_ray *rays = awkward_rays(&view, inside, &count);
+    bool *hits = calloc(count, sizeof *hits);
+    require(hits, "no memory");
     FOR_EACH_KERNEL(view) {
         octray_cast_any(&view, &(octray_batch){.rays = rays, .count = count}, hits);
         for (size_t i = 0; i < count; i++)
@@ -116,11 +81,10 @@ TEST(no_ray_escapes_through_a_vertex_an_edge_or_along_an_axis) {
                                      : shape_moved(shape_cube(), 2, (vec3){-1, -1, -1});
             octray_model *model = model_of(shape_moved(mesh, at->scale, at->offset));
             octray_view view = view_of(model);
-            check_no_escape(view, at->offset, octray_model_mesh(model));
+            check_no_escape(view, at->offset);
             view.transform = transform_of((vec3){3, -1, 0.2}, (double[]){1, 2, 3, 4}, zero);
             vec3 inside = vec3_add(at->offset, random_in_cube(&seed, 0.4 * at->scale));
-            check_no_escape(view, point_to_world(&view.transform, inside),
-                            octray_model_mesh(model));
+            check_no_escape(view, point_to_world(&view.transform, inside));
             octray_model_destroy(model);
         }
     }
@@ -281,9 +245,9 @@ static vec3 through_float32(vec3 v, bool as_text) {
 }
 
 TEST(skip_self_leaves_the_surface_from_doubles_and_from_floats) {
-    const struct placing places[] = {placings[0], placings[1], placings[2], {1, {900, -70, 3}, 0}};
+    const placing places[] = {placings[0], placings[1], placings[2], {1, {900, -70, 3}, 0}};
     uint64_t seed = 12;
-    for (const struct placing *at = places; at < places + 4; at++) {
+    for (const placing *at = places; at < places + 4; at++) {
         octray_model *model = model_of(shape_moved(shape_ball(6, 0, 1), at->scale, at->offset));
         const octray_mesh *mesh = octray_model_mesh(model);
         for (size_t i = 0; i < 900; i++) {

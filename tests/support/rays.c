@@ -8,6 +8,23 @@
 #include "support/check.h"
 #include "support/shapes.h"
 
+const placing placings[PLACING_COUNT] = {
+    {1, {0, 0, 0}, 1e-10},
+    {1e-6, {0, 0, 0}, 1e-16},
+    {1e6, {0, 0, 0}, 1e-4},
+    {10, {500000, 5400000, 0}, 1e-6},
+};
+
+octray_transform transform_of(vec3 scale, const double rotation[4], vec3 position) {
+    octray_transform transform;
+    octray_error error;
+    assert_ok(octray_transform_from_parts(&transform, (double[]){scale.x, scale.y, scale.z},
+                                          rotation ? rotation : (double[]){0, 0, 0, 1},
+                                          (double[]){position.x, position.y, position.z}, &error),
+              error);
+    return transform;
+}
+
 octray_view view_of(const octray_model *model) {
     octray_view view;
     octray_view_init(&view, octray_model_scene(model));
@@ -35,6 +52,24 @@ octray_ray *random_rays(const octray_view *view, size_t count, uint64_t seed) {
     for (size_t i = 0; i < count; i++) {
         vec3 origin = vec3_add(box_centre(bounds), random_in_cube(&seed, size * (i % 2 ? 0.5 : 2)));
         rays[i] = ray_from(origin, vec3_sub(random_in_box(&seed, bounds), origin));
+    }
+    return rays;
+}
+
+octray_ray *awkward_rays(const octray_view *view, vec3 from, size_t *count) {
+    const octray_mesh *mesh = &view_model(view, 0)->mesh;
+    *count = 3 * mesh->triangle_count + 6;
+    octray_ray *rays = calloc(*count, sizeof *rays), *next = rays;
+    require(rays, "no memory");
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        triangle3 t = triangle_to_world(&view->transform, mesh_triangle(mesh, i));
+        *next++ = ray_from(from, vec3_sub(t.a, from));
+        *next++ = ray_from(from, vec3_sub(triangle_point(t, 0.5, 0), from));
+        *next++ = ray_from(from, vec3_sub(triangle_point(t, 0.3, 0.7), from));
+    }
+    for (size_t i = 0; i < 6; i++) {
+        *next = ray_from(from, (vec3){0, 0, 0});
+        next++->direction[i / 2] = i % 2 ? 1 : -1;
     }
     return rays;
 }

@@ -10,6 +10,23 @@
 #define FOR_EACH_KERNEL(view)                                                                      \
     for ((view).isa = OCTRAY_PORTABLE; (view).isa <= octray_isa_best(); (view).isa++)
 
+/* A size and a place for a mesh, and how exact its points should then be. */
+typedef struct placing {
+    double scale;
+    vec3 offset;
+    double tolerance;
+} placing;
+
+enum {
+    PLACING_COUNT = 4
+};
+
+/* Ordinary, tiny, huge, and at map coordinates. */
+extern const placing placings[PLACING_COUNT];
+
+#define FOR_EACH_PLACING(at)                                                                       \
+    for (const placing *(at) = placings; (at) < placings + PLACING_COUNT; (at)++)
+
 typedef struct ray_hit {
     octray_spot spot;
     double distance;
@@ -22,6 +39,9 @@ typedef struct ray_truth {
     bool doubtful;
 } ray_truth;
 
+/* `rotation` is a quaternion, or NULL for none. */
+octray_transform transform_of(vec3 scale, const double rotation[4], vec3 position);
+
 octray_view view_of(const octray_model *model);
 
 /* From 0 to infinity. */
@@ -31,6 +51,10 @@ octray_ray ray_from(vec3 origin, vec3 direction);
 octray_ray *random_rays(const octray_view *view, size_t count, uint64_t seed);
 
 vec3 point_of(const octray_view *view, octray_spot spot);
+
+/* From `from` toward each triangle's first vertex and two of its edges, and along each axis. Sets
+ * `*count`. The caller frees them. */
+octray_ray *awkward_rays(const octray_view *view, vec3 from, size_t *count);
 
 /* Casts `ray` with the batch's options. Every kernel, and `any`, must agree. */
 ray_hit cast_one(octray_view view, octray_batch options, octray_ray ray);

@@ -108,7 +108,10 @@ static branch leaf_of(const span *items) {
 static branch *fork_branch(nursery *from, branch *place, const span *items, const cut *at) {
     branch *pair = new_pair(from, items->count);
     if (pair)
-        *place = (branch){.box = items->box, .sides = {pair, pair + 1}, .axis = (uint8_t)at->axis};
+        *place = (branch){.box = items->box,
+                          .sides = {pair, pair + 1},
+                          .count = (uint32_t)items->count,
+                          .axis = (uint8_t)at->axis};
     return pair;
 }
 

@@ -35,7 +35,7 @@ typedef struct octree_node {
      * Each box is grown by OCTREE_BOX_PADDING times its largest coordinate, plus the tree's blur.
      */
     float planes[3][2][OCTREE_WIDTH];
-    octree_ref children[OCTREE_WIDTH];
+    octree_ref children[OCTREE_WIDTH]; /* the likeliest to stop a ray comes last */
     /* By a direction's sign bits (x is bit 0): the children from last met to first met, three bits
      * each, starting at the low end. */
     uint32_t orders[8];

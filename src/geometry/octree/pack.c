@@ -57,12 +57,38 @@ static octant_orders open_branch(family *into, const branch *whole, int slots, i
     return both;
 }
 
+/* How soon a ray that wants any hit should try the branch: big triangles are the likeliest to stop
+ * it, and the cheapest to reach. */
+static float promise(const branch *child) {
+    return quad_box_half_area(child->box) / (float)child->count;
+}
+
+/* Sorts the children by promise, and renames them in the orders, which gain the unused slots. */
+static octant_orders rank(family *members, octant_orders orders) {
+    const family unsorted = *members;
+    float promises[OCTREE_WIDTH];
+    for (int c = 0; c < unsorted.count; c++)
+        promises[c] = promise(unsorted.children[c]);
+    uint32_t places[OCTREE_WIDTH] = {0};
+    for (int c = 0; c < unsorted.count; c++) {
+        for (int other = 0; other < unsorted.count; other++)
+            places[c] += other < c ? promises[other] <= promises[c] : promises[other] < promises[c];
+        members->children[places[c]] = unsorted.children[c];
+    }
+    octant_orders renamed = {0};
+    for (int c = 0; c < OCTREE_WIDTH; c++) {
+        for (int octant = 0; octant < 8; octant++) {
+            uint32_t old = orders.of[octant] >> 3 * c & 7;
+            renamed.of[octant] |= (c < unsorted.count ? places[old] : (uint32_t)c) << 3 * c;
+        }
+    }
+    return renamed;
+}
+
 static octant_orders gather(family *into, const node_plan *plan) {
     const branch *whole = plan->whole;
     *into = (family){.evenly = whole->height > 3 * (OCTREE_MAX_DEPTH - plan->depth)};
-    if (whole->sides[0] || whole->count > 0)
-        return adopt(into, whole, OCTREE_WIDTH);
-    return (octant_orders){0};
+    return rank(into, whole->count > 0 ? adopt(into, whole, OCTREE_WIDTH) : (octant_orders){0});
 }
 
 static bool add_plan(packer *pack, const branch *whole, int depth, const octray_host *host,
@@ -90,7 +116,7 @@ static bool plan_nodes(packer *pack, const branch *root, const octray_host *host
             if (child->sides[0])
                 ok = add_plan(pack, child, pack->plans[i].depth + 1, host, error);
             facts->leaves += !child->sides[0];
-            pack->triangle_count += pack->source.mesh ? child->count : 0;
+            pack->triangle_count += pack->source.mesh && !child->sides[0] ? child->count : 0;
         }
     }
     return ok;
@@ -150,14 +176,11 @@ static void write_node(const packer *pack, size_t index) {
             node->children[c] = item_index(child->items) << OCTREE_KIND_BITS | OCTREE_INSTANCE;
         }
     }
-    uint32_t unused = 0;
     for (int c = members.count; c < OCTREE_WIDTH; c++) {
         write_box(node, c, quad_box_empty());
         node->children[c] = OCTREE_NOTHING;
-        unused |= (uint32_t)c << 3 * c;
     }
-    for (int octant = 0; octant < 8; octant++)
-        node->orders[octant] = orders.of[octant] | unused;
+    memcpy(node->orders, orders.of, sizeof node->orders);
 }
 
 static void write_nodes(void *argument, size_t first, size_t end) {

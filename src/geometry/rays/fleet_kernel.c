@@ -77,7 +77,7 @@ ALWAYS_INLINE void route(junction *ends, flight *ray) {
     route_if(ends, ray, ray->top, true);
 }
 
-static void step_nodes(fleet *rays) {
+ALWAYS_INLINE void step_nodes_in_order(fleet *rays, bool nearest_first) {
     flight **end = queue_take(&rays->nodes);
     junction ends = junction_open(rays);
     for (flight **next = rays->nodes.flights; next < end; next++) {
@@ -87,12 +87,19 @@ static void step_nodes(fleet *rays) {
         const octree_node *node = octree_child(at->data, ray->refs[top]);
         slab_range range = slabs_cross(node, &at->way, &at->slabs, &at->slabs, at->along.min_depth,
                                        at->along.max_depth);
-        top += wide_push(node->orders[at->way.octant], range.enter, range.leave, node->children,
-                         ray->refs + top, ray->depths + top);
+        top += wide_push(nearest_first ? node->orders[at->way.octant] : WIDE_IN_ORDER, range.enter,
+                         range.leave, node->children, ray->refs + top, ray->depths + top);
         ray->top = --top;
         route_if(&ends, ray, top, true);
     }
     junction_close(rays, ends);
+}
+
+static void step_nodes(fleet *rays, const cast *job) {
+    if (job->goal == CAST_CLOSEST)
+        step_nodes_in_order(rays, true);
+    else
+        step_nodes_in_order(rays, false);
 }
 
 static void step_leaves(fleet *rays) {
@@ -228,8 +235,8 @@ void KERNEL(cast_fleet)(const cast *job, const uint16_t *indices, size_t count) 
     for (size_t round = 1; (flying -= step_landed(&rays, job)) > 0; round++) {
         if (round % ROUNDS_PER_POLL == 0 && batch_has_stopped(job->batch))
             return;
-        step_nodes(&rays);
-        step_nodes(&rays);
+        step_nodes(&rays, job);
+        step_nodes(&rays, job);
         step_leaves(&rays);
         step_prospects(&rays, job);
         step_settling(&rays, job);

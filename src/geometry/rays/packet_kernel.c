@@ -112,8 +112,8 @@ ALWAYS_INLINE bool walk(convoy *self, bool any) {
         if (octree_kind(next) == OCTREE_NODE) {
             const octree_node *node = octree_child(self->data, next);
             slab_range range = slabs_cross(node, way, &entering, &leaving, self->min_depth, end);
-            waiting += wide_push(node->orders[way->octant], range.enter, range.leave,
-                                 node->children, refs + waiting, depths + waiting);
+            waiting += wide_push(any ? WIDE_IN_ORDER : node->orders[way->octant], range.enter,
+                                 range.leave, node->children, refs + waiting, depths + waiting);
         } else {
             steps += visit_leaf(self, next, depths[waiting], any);
             end = farthest_end(self);

@@ -1,0 +1,127 @@
+/* Rays that run side by side take a path of their own, which must not show in their answers. */
+#include "geometry/box.h"
+#include "geometry/rays/cast.h"
+#include "geometry/scene.h"
+#include "octray/camera.h"
+#include "support/check.h"
+#include "support/rays.h"
+#include "support/shapes.h"
+
+enum {
+    WIDTH = 203,
+    HEIGHT = 9,
+    COUNT = WIDTH * HEIGHT,
+};
+
+static size_t count_in_packets(const octray_view *view, const octray_batch *batch) {
+    static bool hits[COUNT];
+    static uint16_t rest[COUNT];
+    cast job = {view, batch, CAST_ANY, .hits = hits};
+    return batch->count - KERNEL_FOR(view->isa, cast_packets)(&job, rest);
+}
+
+/* Gives the number of rays that packets answered. */
+static size_t check_as_if_alone(octray_view view, octray_batch batch) {
+    static octray_spot spots[COUNT];
+    static double distances[COUNT];
+    static bool hits[COUNT];
+    static ray_hit alone[COUNT];
+    for (size_t i = 0; i < batch.count; i++) {
+        octray_batch one = {.has_target = batch.has_target ? batch.has_target + i : NULL};
+        alone[i] = cast_one(view, one, batch.rays[i]);
+    }
+    size_t in_packets = count_in_packets(&view, &batch);
+    FOR_EACH_KERNEL(view) {
+        octray_cast_closest(&view, &batch, spots, distances);
+        octray_cast_any(&view, &batch, hits);
+        for (size_t i = 0; i < batch.count; i++) {
+            assert_int_equal(spots[i].triangle, alone[i].spot.triangle);
+            assert_memory_equal(&spots[i], &alone[i].spot, sizeof *spots);
+            assert_memory_equal(&distances[i], &alone[i].distance, sizeof *distances);
+            assert_int_equal(hits[i], spots[i].triangle >= 0);
+        }
+    }
+    return in_packets;
+}
+
+/* A strip of a picture, from inside the bounds, near them or far away. */
+static void photograph(const octray_view *view, uint64_t seed, octray_ray rays[COUNT]) {
+    octray_box bounds = box_to_world(&view->transform, view->scene->facts.bounds);
+    double size = vec3_magnitude(box_size(bounds)), away = (double[]){0.2, 1.5, 300}[seed % 3];
+    octray_camera_settings settings = {.width = WIDTH,
+                                       .height = HEIGHT,
+                                       .fov = 1.5 / (1 + away),
+                                       .ortho_height = seed % 4 ? 0 : size / 40};
+    vec3_store(settings.position,
+               vec3_step(box_centre(bounds), random_direction(&seed), away * size));
+    vec3_store(settings.target, vec3_add(box_centre(bounds), random_in_cube(&seed, size / 20)));
+    octray_camera camera;
+    octray_error error;
+    assert_ok(octray_camera_init(&camera, &settings, &error), error);
+    octray_camera_rays(&camera, 0, COUNT, rays);
+    for (size_t i = 0; i < COUNT; i += 5) {
+        rays[i].min_distance = size * random_between(&seed, away - 0.5, away);
+        rays[i].max_distance = size * random_between(&seed, away, away + 0.5);
+    }
+}
+
+TEST(camera_rays_get_the_answers_that_they_would_alone) {
+    static octray_ray rays[COUNT];
+    size_t in_packets = 0, total = 0;
+    uint64_t seed = 0;
+    FOR_EACH_PLACING(at) {
+        octray_mesh mesh = shape_joined(shape_ball(20, 0.05, 1), shape_soup(200, 0.4, 2));
+        octray_model *model = model_of(shape_moved(mesh, at->scale, at->offset));
+        octray_view view = view_of(model);
+        for (int shot = 0; shot < 12; shot++, total += COUNT) {
+            if (shot == 6)
+                view.transform =
+                    transform_of((vec3){-2, 1, 0.5}, (double[]){1, 2, 3, 4}, at->offset);
+            photograph(&view, seed++, rays);
+            in_packets += check_as_if_alone(view, (octray_batch){.rays = rays, .count = COUNT});
+        }
+        octray_model_destroy(model);
+    }
+    require(in_packets > total / 2, "packets took only %zu of %zu rays", in_packets, total);
+}
+
+TEST(a_grid_of_rays_on_edges_and_twin_sheets_gets_them_too) {
+    octray_model *model = model_of(shape_joined(shape_terrain(40, 3), shape_terrain(20, 1.5)));
+    octray_model *twins = model_of(shape_joined(shape_terrain(40, 3), shape_terrain(40, 3)));
+    static octray_ray rays[COUNT];
+    static bool has_target[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        size_t row = i / WIDTH;
+        rays[i] =
+            ray_from((vec3){i % WIDTH / 4.0 - 2, 9, row / 3.0}, (vec3){0, -9, i % 2 ? 0 : -0.0});
+        has_target[i] = i % 3 == 0;
+    }
+    octray_batch batch = {.rays = rays, .count = COUNT, .has_target = has_target};
+    assert_true(check_as_if_alone(view_of(model), batch) > COUNT / 4);
+    assert_true(check_as_if_alone(view_of(twins), batch) > COUNT / 4);
+    octray_model_destroy(model);
+    octray_model_destroy(twins);
+}
+
+TEST(a_bad_ray_does_not_spoil_its_neighbours) {
+    octray_model *model = model_of(shape_ball(12, 0, 1));
+    octray_view view = view_of(model);
+    static octray_ray rays[COUNT];
+    photograph(&view, 1, rays);
+    const double faults[] = {NAN, INFINITY, -INFINITY, 0, 1e300};
+    for (size_t i = 0; i < 30; i++) {
+        octray_ray *ray = &rays[i * 59];
+        (i % 2 ? ray->origin : ray->direction)[i / 2 % 3] = faults[i / 6];
+    }
+    assert_true(check_as_if_alone(view, (octray_batch){.rays = rays, .count = COUNT}) > 0);
+    octray_model_destroy(model);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(camera_rays_get_the_answers_that_they_would_alone),
+        cmocka_unit_test(a_grid_of_rays_on_edges_and_twin_sheets_gets_them_too),
+        cmocka_unit_test(a_bad_ray_does_not_spoil_its_neighbours),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
