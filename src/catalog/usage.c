@@ -5,9 +5,15 @@
 
 #include "catalog/disk.h"
 
-/* A file system's clock ticks coarsely, so a folder that changed this recently could change again
- * and keep its time. */
-static const time_t unsettled_seconds = 2;
+/* A folder that changed within the last tick of its file system's clock could change again and keep
+ * its time. The kernel's tick is at most 10 ms, but some file systems keep only even seconds. */
+static bool has_settled(struct timespec changed) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double age =
+        (double)(now.tv_sec - changed.tv_sec) + 1e-9 * (double)(now.tv_nsec - changed.tv_nsec);
+    return age > (changed.tv_nsec != 0 ? 0.03 : 3);
+}
 
 static bool add_size(void *total, int folder, const char *name, octray_error *error) {
     (void)error;
@@ -25,7 +31,7 @@ static bool refresh(shard_usage *shard, int root, const char *path, octray_error
         facts.st_ctim.tv_nsec == shard->changed.tv_nsec && shard->changed.tv_sec != 0)
         return true;
 
-    bool settled = time(NULL) - facts.st_ctim.tv_sec > unsettled_seconds;
+    bool settled = has_settled(facts.st_ctim);
     *shard = (shard_usage){0};
     if (!disk_walk(root, path, add_size, &shard->bytes, error))
         return false;

@@ -98,6 +98,31 @@ def test_replicas_together_keep_within_the_store_size(tmp_path):
         assert first.post("/meshes", plate(99, 30)).status == 201
 
 
+def test_the_store_size_follows_changes_in_folders_that_were_counted_long_ago(tmp_path):
+    kept, refused = plate(1, 30), plate(2, 30)
+    with Daemon("--store-size", int(1.5 * len(kept)), data_dir=tmp_path) as daemon:
+        mesh = daemon.upload(kept)
+        time.sleep(0.1)
+        daemon.post("/meshes", refused).problem(507)
+        summary_path(tmp_path, mesh).unlink()  # as a kill between the two renames leaves it
+        assert daemon.post("/meshes", kept).status == 201
+        time.sleep(0.1)
+        daemon.post("/meshes", refused).problem(507)
+        daemon.request("DELETE", f"/meshes/{mesh}").ok()
+        assert daemon.post("/meshes", refused).status == 201
+
+
+@pytest.mark.concurrent
+def test_of_many_uploads_of_one_file_one_creates_it_and_all_agree(tmp_path):
+    with (Daemon(data_dir=tmp_path) as first, Daemon(data_dir=tmp_path) as second,
+          ThreadPoolExecutor(8) as pool):
+        file = plate(1, 60)
+        replies = list(pool.map(lambda daemon, name: daemon.post("/meshes", file, name=name),
+                                [first, second] * 4, "abcdefgh"))
+    assert sorted(reply.status for reply in replies) == [200] * 7 + [201]
+    assert len({reply.body for reply in replies}) == 1 and len(stored_files(tmp_path)) == 2
+
+
 def flip_a_bit(path):
     content = bytearray(path.read_bytes())
     content[len(content) * 3 // 4] ^= 1
