@@ -1,7 +1,9 @@
 /* Linked into a copy of the daemon, this stands in for malloc in the whole process, libraries
  * included. A test steers it through the file that OCTRAY_FAULTS names, which both map. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,6 +31,7 @@ __attribute__((weak)) void __interceptor_free(void *block);
 #define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
 
 static fault_control unattached, *control = &unattached;
+static _Thread_local bool exempt;
 
 __attribute__((constructor)) static void attach(void) {
     const char *path = getenv("OCTRAY_FAULTS");
@@ -40,7 +43,18 @@ __attribute__((constructor)) static void attach(void) {
     control = shared;
 }
 
+/* A sanitizer calls this as each thread starts, and gives up if it cannot allocate. */
+UNCHECKED int pthread_getattr_np(pthread_t th, pthread_attr_t *attr) {
+    exempt = true;
+    int (*real)(pthread_t, pthread_attr_t *) = dlsym(RTLD_NEXT, "pthread_getattr_np");
+    int result = real(th, attr);
+    exempt = false;
+    return result;
+}
+
 UNCHECKED static bool must_fail(void) {
+    if (exempt)
+        return false;
     int64_t left = --control->countdown;
     bool failing = left == 0 || (left < 0 && control->lasting);
     if (failing)

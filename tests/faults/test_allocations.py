@@ -84,7 +84,7 @@ def faulty(control):
 def fail_each_allocation(daemon, control, request, undo=lambda: None):
     undo()
     expected = daemon.request(*request)
-    assert expected.status in (200, 201, 404, 413), expected.body
+    assert expected.status in (200, 201, 413) or request[1] == "/nothing", expected.body
     for lasting in [False, True]:
         refusals = 0
         for turn in itertools.count(1):

@@ -1,5 +1,6 @@
 """Clients that stall, drip, read nothing, or leave."""
 import contextlib
+import http.client
 import socket
 import time
 
@@ -66,6 +67,19 @@ def test_a_client_that_reads_nothing_loses_its_reply(impatient):
         client.post(path, falling_rays(200_000))
         wait_until(lambda: any(line.get("cut_short") for line in impatient.log()))
         assert reserved(impatient) == 0
+
+
+def test_a_slow_but_steady_reader_gets_its_whole_reply(impatient):
+    path = f"/raycast?mesh={impatient.upload(shapes.CUBE)}&format=raw&fields=point"
+    with RawClient(impatient) as client:
+        client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 65536)
+        with http.client.HTTPResponse(client.post(path, falling_rays(300_000)).socket) as reply:
+            reply.begin()
+            size = 0
+            for _ in range(20):
+                size += len(reply.read(30_000))
+                time.sleep(TIMEOUT / 10)
+            assert size + len(reply.read()) == 300_000 * 24
 
 
 def test_a_promised_body_holds_little_and_leaving_frees_it_at_once():

@@ -54,6 +54,7 @@ typedef struct http_connection {
     connection_stage stage;
     double since;             /* when the stage began, or the client last showed enough progress */
     size_t moved;             /* bytes since then */
+    uint64_t acknowledged;    /* bytes that the client had taken in all, when last looked at */
     problem_kind stop_reason; /* why the work was told to stop, if it was */
     http_exchange exchange;   /* has no meaning in STAGE_WAITING */
 } http_connection;

@@ -1,5 +1,6 @@
 #include "server/http/patrol.h"
 
+#include <linux/tcp.h>
 #include <math.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -41,13 +42,22 @@ static void refuse_slow_sender(http_connection *connection, double timeout) {
     response_send_last(connection);
 }
 
+/* A slow reader can take minutes to make room for more in the socket's buffer. Its progress
+ * meanwhile shows only in the kernel's count. */
+static void count_bytes_taken(http_connection *connection) {
+    struct tcp_info facts = {0};
+    getsockopt(connection->socket, IPPROTO_TCP, TCP_INFO, &facts, &(socklen_t){sizeof facts});
+    connection->moved += facts.tcpi_bytes_acked - connection->acknowledged;
+    connection->acknowledged = facts.tcpi_bytes_acked;
+}
+
 static void check_pace(http_connection *connection, double now) {
     const server_state *server = connection->site->server;
     double timeout = server->settings->client_timeout;
-    /* A reader's progress shows only as the socket's large buffer empties, so it keeps its time. */
-    if (server->connection_count >= server->settings->max_connections &&
-        connection->stage != STAGE_SENDING)
+    if (server->connection_count >= server->settings->max_connections)
         timeout = fmin(timeout, crowded_timeout);
+    if (connection->stage == STAGE_SENDING)
+        count_bytes_taken(connection);
     if ((double)connection->moved >= least_bytes_a_second * timeout)
         connection_enter(connection, connection->stage, now);
 
