@@ -16,8 +16,9 @@ enum {
 static const double double_noise = 0x1p-46; /* of a few steps in double precision */
 static const double float_noise = 0x1p-22;  /* of values that were stored as float32 */
 static const double float_drift = 0x1p-19;  /* of points that were computed in float32 */
-/* A lower lift would be as right, but the ray kernel could not settle it in float32. */
+/* A lower lift would be as right but slower: float32 could not rule out the triangles below. */
 static const double easy_lift = 0x1p-18;
+static const double least_lift = 0x1p-36; /* keeps even a sliver from being seen edge-on */
 static const double neighbourhood = 0x1p-15; /* holds several times each of those */
 
 /* Cosines to the normal: above `facing` a triangle is the point's own surface, and above `level`
@@ -123,7 +124,7 @@ static void keep_touching(lifter *lift, vec3 rounding) {
             height = lesser(height, touch->distance / 8);
     }
     lift->contact_count = kept;
-    lift->height = greater(height, 4 * exact);
+    lift->height = greater(height, 4 * exact + least_lift * nearest->mesh_size);
 }
 
 /* -1 if the normal looks out of the back of the surface, as on the inside of a closed mesh. Then
@@ -135,7 +136,9 @@ static double outward_sign(const lifter *lift) {
         most = greater(most, cosine);
         least = lesser(least, cosine);
     }
-    return most + least < -facing ? -1 : 1;
+    /* A wall that leans far over can rival the point's own triangle, unless that matches exactly. */
+    double margin = least < float_drift - 1 ? float_drift : facing;
+    return most + least < -margin ? -1 : 1;
 }
 
 /* 1 or -1 for the side of a wall to be on. Where the surface ends at the wall, that is its side,
