@@ -52,7 +52,8 @@ static void find_on_every_kernel(octray_view view, double points[POINTS][3], dou
                                  answers *found) {
     FOR_EACH_KERNEL(view) {
         answers other;
-        octray_find_nearest(&view, points, POINTS, max_distance, other.spots, other.distances, NULL);
+        octray_find_nearest(&view, points, POINTS, max_distance, other.spots, other.distances,
+                            NULL);
         if (view.isa == OCTRAY_PORTABLE)
             *found = other;
         assert_memory_equal(found, &other, sizeof other);
@@ -155,7 +156,8 @@ TEST(a_tie_among_copies_goes_to_the_lowest_instance_and_triangle) {
     for (size_t i = 0; i < 3; i++)
         copies.positions[i][i] = 1;
     for (size_t i = 0; i < copies.triangle_count; i++)
-        memcpy(copies.triangles[i], (uint32_t[]){i % 3, (i + 1) % 3, (i + 2) % 3}, sizeof(uint32_t[3]));
+        memcpy(copies.triangles[i], (uint32_t[]){i % 3, (i + 1) % 3, (i + 2) % 3},
+               sizeof(uint32_t[3]));
     octray_model *model = model_of(copies);
     octray_instance instances[20];
     for (size_t i = 0; i < 20; i++)

@@ -46,7 +46,8 @@ static bool is_blocked(const test_world *world, const ray_fan *fan, size_t ray) 
     vec3 direction = {fan->directions[0][ray], fan->directions[1][ray], fan->directions[2][ray]};
     for (size_t i = 0; i < world->triangle_count; i++) {
         triangle3 t = world->triangles[i].corners;
-        vec3 base = vec3_sub(t.b, t.a), side = vec3_sub(t.c, t.a), offset = vec3_sub(fan->origin, t.a);
+        vec3 base = vec3_sub(t.b, t.a), side = vec3_sub(t.c, t.a),
+             offset = vec3_sub(fan->origin, t.a);
         vec3 p = vec3_cross(direction, side), q = vec3_cross(offset, base);
         double area = vec3_dot(base, p), distance = vec3_dot(side, q) / area;
         double u = vec3_dot(offset, p) / area, v = vec3_dot(direction, q) / area;
@@ -73,8 +74,8 @@ static void check_fans(test_world *world) {
             assert_memory_equal(traced[world->view.isa].open, traced[0].open, FAN_TILES);
         }
         for (size_t i = 0; i < count; i++) {
-            require(fan_is_open(traced, i) != is_blocked(world, &given, i), "%s: ray %zu of fan %zu",
-                    world->name, i, round);
+            require(fan_is_open(traced, i) != is_blocked(world, &given, i),
+                    "%s: ray %zu of fan %zu", world->name, i, round);
             counts[fan_is_open(traced, i)]++;
         }
     }
@@ -112,8 +113,8 @@ static void expect_everywhere(const test_world *world, const octray_sensor *sens
     occlude(world->view, (octray_sky){.samples = 300, .max_distance = INFINITY}, sensors, count,
             occlusion);
     for (size_t i = 0; i < count; i++)
-        require(occlusion[i] == expected, "%s, sensor %zu: %g, not %g", world->name, i, occlusion[i],
-                expected);
+        require(occlusion[i] == expected, "%s, sensor %zu: %g, not %g", world->name, i,
+                occlusion[i], expected);
 }
 
 static void expect_open_sky(test_world *world) {
@@ -167,7 +168,8 @@ TEST(no_ray_leaves_through_an_edge_or_a_vertex) {
         vec3_store(directions[i], triangle_point(mesh_triangle(mesh, i / 2), i % 2 ? 0.5 : 0, 0));
     octray_sensor sensors[2] = {{.normal = {0, 0, 1}}, {.normal = {0, 0, -1}}};
     double occlusion[2];
-    occlude(view_of(model), (octray_sky){2 * mesh->triangle_count, INFINITY, .directions = directions}, sensors, 2,
+    occlude(view_of(model),
+            (octray_sky){2 * mesh->triangle_count, INFINITY, .directions = directions}, sensors, 2,
             occlusion);
     assert_true(occlusion[0] == 1 && occlusion[1] == 1);
     free(directions);

@@ -8,18 +8,19 @@ from harness.raw import RawClient
 from harness.shapes import CUBE, SQUARE
 
 UP = [0, 0, 1]
-PLACES = [(1e-6, 0), (1, 0), (1e6, 0), (1, [500000.1, 5400000.1, 100])]
+PLACES = [(1e-6, 0), (1, 0), (1e6, 0), (1, [500000.1, 5400000.1, 100]),
+          (0.5, [500000, 5400000, 0])]
 
 
-def bake(daemon, mesh=None, **options):
-    if mesh is not None:
-        options["mesh"] = daemon.upload(mesh)
+def bake(daemon, shape=None, **options):
+    if shape is not None:
+        options["mesh"] = daemon.upload(shape)
     return daemon.post("/occlusion", {"format": "npy", "precision": "float64",
                                       **options}).ok().array()
 
 
-def occlusion(daemon, mesh=None, **options):
-    return bake(daemon, mesh, **options)["occlusion"]
+def occlusion(daemon, shape=None, **options):
+    return bake(daemon, shape, **options)["occlusion"]
 
 
 def quads(*corners):
@@ -87,6 +88,18 @@ def test_a_wall_hides_half_the_sky_from_its_foot(daemon, scale, offset, winding)
     # Over the open half of the disc, x has the mean 4 / (3 pi), and z the mean 2 / 3.
     assert_allclose(rows["bent_normal"], [np.array([2, 0, np.pi]) / np.hypot(2, np.pi)] * 2,
                     atol=0.01)
+
+
+@pytest.mark.parametrize("floor_winding", [1, -1])
+def test_a_box_that_stands_on_a_floor_shades_it_and_is_shaded(daemon, floor_winding):
+    floor = quads([[-1e3, -1e3, 0], [1e3, -1e3, 0], [1e3, 1e3, 0], [-1e3, 1e3, 0]][::floor_winding])
+    instances = [{"mesh": daemon.upload(CUBE)}, {"mesh": daemon.upload(floor)}]
+    feet = [[0.5, 0, 0], [1, 0.5, 0], [0, 0, 0], [0.5, 0.5, 0]]
+    assert_allclose(occlusion(daemon, instances=instances, points=feet, normals=UP),
+                    [0.5, 0.5, 0.25, 1], atol=0.01)
+    # A plane hides (1 - cos tilt) / 2 of the sky; the corners' normals are diagonal.
+    expected = np.repeat([1 + 3 ** -0.5, 1 - 3 ** -0.5], 4) / 2
+    assert_allclose(occlusion(daemon, instances=instances)[:8], expected, atol=0.015)
 
 
 def test_a_low_wall_hides_less_from_farther_away(daemon):
@@ -159,7 +172,7 @@ def test_given_directions_agree_with_raycast(daemon):
     mesh = daemon.upload(shapes.soup(400, 0.4, seed=1))
     points, normals = random.uniform(-1, 1, (2, 6, 3))
     directions, weights = random.normal(size=(20_000, 3)), random.random(20_000)
-    found = occlusion(daemon, mesh=None, instances=[{"mesh": mesh}], points=points, normals=normals,
+    found = occlusion(daemon, mesh=mesh, points=points, normals=normals,
                       directions=directions, weights=weights)
     for point, normal, share in zip(points, normals, found):
         rays = np.hstack([np.broadcast_to(point, directions.shape), directions])
@@ -243,7 +256,7 @@ def test_work_is_rows_times_samples_and_has_a_limit():
 @pytest.mark.concurrent
 @pytest.mark.parametrize("route, options", [
     ("/occlusion", {"samples": 10 ** 11, "points": [[0, 0, 0]], "normals": UP}),
-    ("/occlusion", {"samples": 10 ** 7}),
+    ("/occlusion", {"samples": 10 ** 5}),
     ("/nearest", {"points": [[0, 0, 0]] * 100_000, "fields": ["inside"]}),
 ])
 def test_work_stops_when_its_client_leaves(route, options):

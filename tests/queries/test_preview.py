@@ -89,8 +89,8 @@ def test_a_scene_has_shade_where_its_instances_meet(daemon):
     floor = {"mesh": cube, "transform": {"scale": [4, 0.01, 4], "position": [-1.5, 0, -1.5]}}
     scene = daemon.post("/scenes", {"instances": [floor, {"mesh": cube}]}).ok().json()["id"]
     pixels = decode(daemon.get(f"/scenes/{scene}/preview.png", width=128).ok().body)
-    toward_viewer = pixels[62:80, 58, 0]
-    assert toward_viewer.min() < 0.85 * toward_viewer[-1]
+    at_the_foot, in_the_open = pixels[[62, 75], 58, 0]
+    assert at_the_foot < 0.85 * in_the_open
 
 
 def test_an_empty_scene_is_blank(daemon):

@@ -19,8 +19,10 @@ typedef struct placement {
     bool instanced, with_exclusions;
 } placement;
 
-#define UNMOVED {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0}
-#define SHEARED {-3, 1, 0.2, 5, 0.1, 0.4, 0.3, -2, 0.5, 0, 1, 9}
+#define UNMOVED                                                                                    \
+    { 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0 }
+#define SHEARED                                                                                    \
+    { -3, 1, 0.2, 5, 0.1, 0.4, 0.3, -2, 0.5, 0, 1, 9 }
 
 static const placement placements[] = {
     {"plain", 1, .rows = UNMOVED},

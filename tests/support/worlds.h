@@ -20,7 +20,8 @@ typedef struct test_world {
     size_t triangle_count;
 } test_world;
 
-/* Calls `check` with each placement of what `make` gives, which should lie within about 1 of zero. */
+/* Calls `check` with each placement of what `make` gives, which should lie within about 1 of zero.
+ */
 void for_each_world(octray_mesh (*make)(void), void (*check)(test_world *world));
 
 /* Near a triangle if `spread` is small, and anywhere around the world if it is about 1. */

@@ -18,8 +18,9 @@ static const double float_noise = 0x1p-22;  /* of values that were stored as flo
 static const double float_drift = 0x1p-19;  /* of points that were computed in float32 */
 /* A lower lift would be as right but slower: float32 could not rule out the triangles below. */
 static const double easy_lift = 0x1p-18;
-static const double least_lift = 0x1p-36; /* keeps even a sliver from being seen edge-on */
+static const double least_lift = 0x1p-36;    /* keeps even a sliver from being seen edge-on */
 static const double neighbourhood = 0x1p-15; /* holds several times each of those */
+static const double useless_rounding = 0x1p-6;
 
 /* Cosines to the normal: above `facing` a triangle is the point's own surface, and above `level`
  * it is more a floor than a wall. */
@@ -63,14 +64,16 @@ static bool may_be_float32(double value) {
     return fabs(digits - rint(digits)) < 1e-5;
 }
 
-/* Far from zero, this dwarfs the other errors, so a point that shows more digits is trusted. */
-static vec3 input_rounding(vec3 point) {
-    bool rounded = may_be_float32(point.x) && may_be_float32(point.y) && may_be_float32(point.z);
-    return vec3_scale(vec3_abs(point), rounded ? 0x1p-23 : 0);
-}
-
 static vec3 vec3_all(double value) {
     return (vec3){value, value, value};
+}
+
+/* Far from zero, this dwarfs the other errors. So a point that shows more digits is trusted, and so
+ * is one where float32 would be of no use: its digits are few because its numbers are round. */
+static vec3 input_rounding(const tree_space *root, vec3 point) {
+    bool rounded = may_be_float32(point.x) && may_be_float32(point.y) && may_be_float32(point.z);
+    vec3 rounding = vec3_scale(vec3_abs(point), rounded ? 0x1p-23 : 0);
+    return vec3_magnitude(rounding) < useless_rounding * root->unit ? rounding : vec3_all(0);
 }
 
 static contact contact_at(const octray_view *view, vec3 point, const nearby_spot *nearby) {
@@ -136,7 +139,8 @@ static double outward_sign(const lifter *lift) {
         most = greater(most, cosine);
         least = lesser(least, cosine);
     }
-    /* A wall that leans far over can rival the point's own triangle, unless that matches exactly. */
+    /* A wall that leans far over can rival the point's own triangle, unless that matches exactly.
+     */
     double margin = least < float_drift - 1 ? float_drift : facing;
     return most + least < -margin ? -1 : 1;
 }
@@ -195,7 +199,8 @@ static bool steer(const barrier *barriers, size_t count, vec3 *way) {
     return false;
 }
 
-static vec3 lift_one(const octray_view *view, const point_search *search, vec3 normal) {
+static vec3 lift_one(const octray_view *view, const point_search *search, vec3 normal,
+                     vec3 rounding) {
     lifter lift;
     lift.point = search->point;
     lift.normal = normal;
@@ -203,7 +208,7 @@ static vec3 lift_one(const octray_view *view, const point_search *search, vec3 n
     for (size_t i = 0; i < search->count; i++)
         lift.contacts[i] = contact_at(view, lift.point, &search->found[i]);
     if (lift.contact_count > 0)
-        keep_touching(&lift, input_rounding(lift.point));
+        keep_touching(&lift, rounding);
     if (lift.contact_count == 0)
         return lift.point;
 
@@ -221,12 +226,14 @@ void lift_off_surface(const octray_view *view, const tree_space *root, vec3 *poi
                       const vec3 *normals, size_t count, const octray_host *host) {
     point_search searches[LIFT_BATCH];
     nearby_spot found[LIFT_BATCH][MAX_CONTACTS];
+    vec3 roundings[LIFT_BATCH];
     for (size_t i = 0; i < count; i++) {
-        double reach = neighbourhood * root->unit + vec3_length(input_rounding(points[i])) +
+        roundings[i] = input_rounding(root, points[i]);
+        double reach = neighbourhood * root->unit + vec3_length(roundings[i]) +
                        16 * double_noise * vec3_magnitude(points[i]);
         searches[i] = (point_search){points[i], reach, found[i], 0};
     }
     search_all(&(search_batch){view, root, searches, count, MAX_CONTACTS, host});
     for (size_t i = 0; i < count; i++)
-        points[i] = lift_one(view, &searches[i], normals[i]);
+        points[i] = lift_one(view, &searches[i], normals[i], roundings[i]);
 }
