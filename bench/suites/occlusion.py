@@ -48,7 +48,8 @@ def rays_of(points: Any, normals: Any, lift: float) -> Any:
     return rays
 
 
-def compare(daemons: dict[int, Daemon], path: Path, count: int | None, rounds: int) -> Iterator[Row]:
+def compare(daemons: dict[int, Daemon], path: Path, count: int | None,
+            rounds: int) -> Iterator[Row]:
     """On `count` of the mesh's vertices, sent as points, or else on all as a bake of the mesh."""
     mesh = open3d.io.read_triangle_mesh(str(path))
     ask = {"mesh": [daemon.upload(path.read_bytes()) for daemon in daemons.values()][0],

@@ -25,7 +25,8 @@ def subject(request, daemon, tmp_path):
         path = tmp_path / "generated.ply"
         path.write_bytes(shapes.as_ply(GENERATED[request.param]))
     mesh = trimesh.load(path, process=False)
-    return daemon.upload(path.read_bytes()), np.array(mesh.vertices), mesh.faces[mesh.area_faces > 0]
+    with_area = mesh.faces[mesh.area_faces > 0]
+    return daemon.upload(path.read_bytes()), np.array(mesh.vertices), with_area
 
 
 def points_around(vertices, triangles, count):

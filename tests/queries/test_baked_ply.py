@@ -15,7 +15,8 @@ def baked(daemon, **options):
     header, body = reply.body.split(b"end_header\n", 1)
     lines = [line.split() for line in header.decode().splitlines()]
     counts = {line[1]: int(line[2]) for line in lines if line[0] == "element"}
-    record = [(line[2], TYPES[line[1]]) for line in lines if line[0] == "property" and len(line) == 3]
+    record = [(line[2], TYPES[line[1]]) for line in lines
+              if line[0] == "property" and len(line) == 3]
     vertices = np.frombuffer(body, record, counts["vertex"])
     faces = np.frombuffer(body[vertices.nbytes:], [("count", "u1"), ("corners", "<i4", 3)])
     assert len(faces) == counts.get("face", 0) and (faces["count"] == 3).all()

@@ -11,8 +11,8 @@ SQUARE_OBJ = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"
 
 
 def describe(daemon, mesh, points, fields, **options):
-    return daemon.post("/nearest", np.asarray(points, float), mesh=daemon.upload(mesh), fields=fields,
-                       format="npy", precision="float64", **options).ok().array()
+    return daemon.post("/nearest", np.asarray(points, float), mesh=daemon.upload(mesh),
+                       fields=fields, format="npy", precision="float64", **options).ok().array()
 
 
 def unit(vectors):
