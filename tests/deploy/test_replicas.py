@@ -22,12 +22,16 @@ LARGEST_RETRIED_BODY = 1_000_000
 
 @pytest.fixture
 def cluster():
-    with Cluster() as running:
-        yield running
+    with Cluster() as started:
+        yield started
 
 
 def builds(cluster):
     return np.array([replica.metrics()["octray_builds_total"] for replica in cluster.replicas])
+
+
+def running(cluster):
+    return [replica.metrics()["octray_queue_requests"] for replica in cluster.replicas]
 
 
 def store_unbuilt(cluster, heights):
@@ -78,16 +82,13 @@ def test_each_is_built_on_one_replica_wherever_its_id_is(cluster, key, folder):
 
 
 def test_long_work_spreads_over_replicas_and_stops_when_its_clients_leave(cluster):
-    def running():
-        return [replica.metrics()["octray_queue_requests"] for replica in cluster.replicas]
-
     request = occlusion_inside(cluster.upload(shapes.CUBE))
     with ExitStack() as clients:
         for _ in range(4):
             clients.enter_context(RawClient(cluster)).post("/occlusion", request)
-        wait_until(lambda: sum(running()) == 4)
-        assert max(running()) < 4
-    wait_until(lambda: sum(running()) == 0)
+        wait_until(lambda: sum(running(cluster)) == 4)
+        assert max(running(cluster)) < 4
+    wait_until(lambda: sum(running(cluster)) == 0)
     assert sum(replica.metrics()["octray_rays_total"] for replica in cluster.replicas) == 0
 
 
@@ -118,6 +119,17 @@ def test_losing_a_replica_under_load_fails_no_query(cluster, ending):
             finished.set()
         for task in clients:
             task.result()
+
+
+def test_the_last_replica_takes_every_query_however_busy_it_is():
+    with Cluster(size=2) as cluster, ExitStack() as clients:
+        meshes = store_unbuilt(cluster, range(8))
+        request = occlusion_inside(cluster.upload(shapes.CUBE))
+        for _ in range(5):
+            clients.enter_context(RawClient(cluster)).post("/occlusion", request)
+        wait_until(lambda: sum(running(cluster)) == 5)
+        cluster.replicas[np.argmin(running(cluster))].kill()
+        assert [height_in(drop(cluster, mesh=mesh)) for mesh in meshes] == list(range(8))
 
 
 @pytest.mark.parametrize("size, retried", [(LARGEST_RETRIED_BODY, True), (1_100_000, False)])
