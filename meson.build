@@ -16,12 +16,22 @@ subdir('src')
 if get_option('tests')
   subdir('tests')
 endif
-if not get_option('geometry_only') and import('fs').exists('src/server/main.c')
-  octrayd = executable('octrayd', 'src/server/main.c', dependencies: service, install: true)
+if get_option('embree') != ''
+  subdir('bench')
 endif
-foreach folder, wanted : {'bench': get_option('embree') != '', 'tests/fuzz': get_option('fuzz'),
-    'tests/faults': get_option('tests') and not get_option('geometry_only')}
-  if wanted and import('fs').exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+if get_option('geometry_only')
+  subdir_done()
+endif
+
+# The daemon holds its own copy of the library, so that it can be deployed as one file.
+executable('octrayd', 'src/server/main.c', dependencies: service, install: true)
+install_subdir('include/octray', install_dir: get_option('includedir'))
+import('pkgconfig').generate(name: 'octray', libraries: ['-L${libdir}', '-loctray'],
+  description: 'Ray casting, scattering, occlusion and nearest points on triangle meshes')
+
+if get_option('tests')
+  subdir('tests/faults')
+endif
+if get_option('fuzz')
+  subdir('tests/fuzz')
+endif

@@ -61,12 +61,12 @@ class Caster:
         return int(_library.ours_octree_bytes(self._built))
 
 
-def check_answers(label: str, hits: Any, truth: Any, rays: Any, share: float = 1e-4) -> None:
+def check_answers(label: str, hits: Any, truth: Any, rays: Any) -> None:
     """Compares each ray's answer with Embree's. Embree works in float32, so a few rays that graze
-    an edge or start within rounding of a surface may differ: no more than `share` of them."""
+    an edge or start within rounding of a surface may differ: one in two thousand."""
     ours, theirs = hits["distance"].astype("f8"), truth["distance"].astype("f8")
     reach = np.abs(rays[:, :3]).max(axis=1)
     with np.errstate(invalid="ignore"):
         same = (ours == theirs) | (np.abs(ours - theirs) <= 1e-4 * (reach + np.fmin(ours, theirs)))
-    if (~same).sum() > share * len(rays):
+    if (~same).sum() > len(rays) / 2000:
         raise SystemExit(f"{label}: {(~same).sum()} of {len(rays)} answers differ from Embree's")

@@ -1,7 +1,7 @@
 """What every benchmark suite shares: interleaved timing, and rows judged against their targets."""
 import statistics
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable, Mapping, Sequence
 
@@ -11,6 +11,9 @@ class Setup:
     meshes: list[Path]  # binary PLY; the first stands in where a suite needs only one
     rounds: int
     quick: bool  # smaller inputs: shows that the suite runs, not how fast the product is
+    # By a mesh's name: a camera's position and target, where the view from outside will not do.
+    views: Mapping[str, tuple[Sequence[float], Sequence[float]]] = field(default_factory=dict)
+    chart: Path | None = None
 
 
 @dataclass
@@ -33,14 +36,15 @@ class Row:
         return self.median <= target if self.lower_is_better else self.median >= target
 
 
-def interleave(rounds: int, runs: Mapping[str, Callable[[], object]]) -> dict[str, list[float]]:
+def interleave(rounds: int, runs: Mapping[str, Callable[[], object]],
+               clock: Callable[[], float] = time.perf_counter) -> dict[str, list[float]]:
     """Seconds for each run in each round, taking turns, after one round to warm up."""
     seconds: dict[str, list[float]] = {name: [] for name in runs}
     for _ in range(rounds + 1):
         for name, run in runs.items():
-            start = time.perf_counter()
+            start = clock()
             run()
-            seconds[name].append(time.perf_counter() - start)
+            seconds[name].append(clock() - start)
     return {name: taken[1:] for name, taken in seconds.items()}
 
 

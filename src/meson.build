@@ -30,14 +30,17 @@ if get_option('geometry_only')
   subdir_done()
 endif
 
-formats_needs = [geometry, dependency('libcjson'), dependency('zlib'), cc.find_library('meshoptimizer')]
-formats_library = static_library('formats', found['text'], found['formats'], dependencies: formats_needs)
-formats = declare_dependency(link_with: formats_library, dependencies: formats_needs)
+formats_needs = [math, dependency('libcjson'), dependency('zlib'), cc.find_library('meshoptimizer')]
+formats_library = static_library('formats', found['text'], found['formats'], dependencies: [geometry, formats_needs])
+formats = declare_dependency(link_with: formats_library, dependencies: [geometry, formats_needs])
+
+exports = meson.current_source_dir() / 'liboctray.map'
+liboctray = shared_library('octray', link_whole: [geometry_library, formats_library],
+  dependencies: formats_needs, link_args: '-Wl,--version-script=' + exports, link_depends: exports,
+  version: meson.project_version(), install: true)
 
 generated = []
-if import('fs').exists('viewer/meson.build')
-  subdir('viewer')
-endif
+subdir('viewer')
 service_needs = [formats, threads, dependency('libmicrohttpd'), dependency('nettle'), dependency('libpng')]
 service_library = static_library('service', found['catalog'], found['wire'], found['server'], generated,
   dependencies: service_needs)

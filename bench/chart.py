@@ -1,0 +1,28 @@
+"""The chart in docs/performance.md."""
+import statistics
+from pathlib import Path
+from typing import Mapping, Sequence
+
+import matplotlib.pyplot as plt
+
+COLOURS = {"random": "#1f6fb2", "surface": "#d9822b", "camera": "#3a9a5c"}
+
+
+def draw_ratios(ratios: Mapping[tuple[str, str, str], Sequence[float]], path: Path) -> None:
+    """A bar for each mesh, ray set and query, with a whisker over its rounds."""
+    meshes = list(dict.fromkeys(mesh for mesh, _, _ in ratios))
+    figure, panels = plt.subplots(2, figsize=(9, 5.2), sharex=True, sharey=True, layout="tight")
+    for panel, query in zip(panels, ["closest", "any"]):
+        for shift, (kind, colour) in enumerate(COLOURS.items()):
+            rounds = [ratios[mesh, kind, query] for mesh in meshes]
+            places = [place + (shift - 1) * 0.27 for place in range(len(meshes))]
+            panel.bar(places, [statistics.median(each) for each in rounds], 0.25, color=colour,
+                      label=f"{kind} rays")
+            panel.vlines(places, list(map(min, rounds)), list(map(max, rounds)), "#333", linewidth=1)
+        panel.axhline(1, color="#333", linewidth=1, linestyle="--")
+        panel.set_ylabel(f"{query} hit")
+        panel.set_xticks(range(len(meshes)), meshes)
+        panel.spines[["top", "right"]].set_visible(False)
+    panels[0].set_title("octray's speed over Embree's (single rays, one thread; 1 is a tie)")
+    panels[0].legend(ncols=3, frameon=False, loc="upper right")
+    figure.savefig(path, dpi=100)

@@ -1,0 +1,42 @@
+"""Rays among ten thousand turned and scaled instances of one mesh, against Embree's instancing."""
+import time
+from functools import partial
+from typing import Any, Iterator
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+import workloads
+from casters import HIT, Caster, Geometry, check_answers
+from measure import Row, Setup, interleave, speedup
+
+SIDE = 100  # instances along each side of the field
+
+
+def field_of(points: Any) -> Any:
+    """Matrices that bring the mesh to about unit size and strew it, one to a unit of area."""
+    random = np.random.default_rng(4)
+    low, high = points.min(axis=0), points.max(axis=0)
+    scales = random.uniform(0.5, 1.2, (SIDE**2, 1, 1)) / np.max(high - low)
+    linear = Rotation.random(SIDE**2, random_state=random).as_matrix() * scales
+    places = random.uniform(0, [SIDE, 2, SIDE], (SIDE**2, 3)) - linear @ ((low + high) / 2)
+    return np.concatenate([linear, places[:, :, None]], axis=2)
+
+
+def run(setup: Setup) -> Iterator[Row]:
+    mesh = workloads.read_mesh(setup.meshes[0])
+    geometry = Geometry(mesh, field_of(mesh["vertices"]))
+    casters = {engine: Caster(engine, geometry) for engine in ("ours", "embree")}
+    side = 128 if setup.quick else 768
+    ray_sets = {
+        "random": workloads.random_rays(np.zeros(3), np.array([SIDE, 2, SIDE]), side * side),
+        "camera": workloads.camera_rays([SIDE / 2, 12, 0], [SIDE / 2, 0, 20], side),
+    }
+    for kind, rays in ray_sets.items():
+        for query in "closest", "any":
+            runs = {name: partial(caster.cast, rays, np.zeros(len(rays), HIT), query == "any")
+                    for name, caster in casters.items()}
+            check_answers(f"{kind} rays", runs["ours"](), runs["embree"](), rays)
+            ours, embree = interleave(setup.rounds, runs, time.process_time).values()
+            yield speedup(f"Scene against Embree's instances, {kind} rays, {query} hit", ours,
+                          embree, 0.8, 1.1)

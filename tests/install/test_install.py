@@ -1,0 +1,92 @@
+"""What people get from a release archive or a git URL works, far from the checkout."""
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from harness import shapes
+from harness.daemon import BUILD, ROOT, Daemon
+
+pytestmark = [
+    pytest.mark.unsanitized,
+    pytest.mark.skipif(not (ROOT / ".git").exists(), reason="releases are made from a git checkout"),
+]
+
+GUIDE = (ROOT / "docs/library.md").read_text()
+INSTALL, COMPILE = re.findall(r"```sh\n(.*?)```", GUIDE, re.S)
+
+
+def run(*command, **options):
+    done = subprocess.run([str(word) for word in command], stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT, text=True, **options)
+    assert done.returncode == 0, done.stdout[-4000:]
+    return done.stdout
+
+
+def type_in(commands, directory, home):
+    return run("bash", "-ec", commands, cwd=directory, env={**os.environ, "HOME": str(home)})
+
+
+@pytest.fixture(scope="module", params=["archive", "git"])
+def home(request, tmp_path_factory):
+    """A home directory, with the last commit installed in it and only the client's source left."""
+    home = tmp_path_factory.mktemp(request.param)
+    if request.param == "git":
+        run("git", "clone", ROOT.as_uri(), home / "octray-clone")
+    else:
+        run("meson", "dist", "-C", BUILD, "--no-tests", "--allow-dirty")
+        shutil.unpack_archive(max((BUILD / "meson-dist").glob("*.tar.xz")), home)
+    source, = home.glob("octray-*")
+    type_in(INSTALL, source, home)
+    shutil.move(source / "api/python", home / "client")
+    shutil.rmtree(source)
+    return home
+
+
+@pytest.fixture
+def installed(home):
+    with Daemon(program=home / ".local/bin/octrayd", cwd=home) as daemon:
+        yield daemon
+
+
+def test_the_daemon_casts_scatters_and_serves_its_viewer(installed):
+    mesh = installed.upload(shapes.CUBE)
+    hit, = installed.post("/raycast", {"mesh": mesh, "rays": [[.2, .3, 4, 0, 0, -1]]}).json()["hits"]
+    assert hit["distance"] == 3
+    assert len(installed.post("/scatter", {"mesh": mesh, "count": 9}).json()["points"]) == 9
+    script, = re.findall(r'<script[^>]* src="([^"]+)"', installed.get("/").ok().body.decode())
+    assert b"import" in installed.get("/" + script.lstrip("/")).ok().body
+    assert "/raycast" in installed.get("/openapi.json").json()["paths"]
+
+
+def test_the_guides_program_links_and_runs(home):
+    (home / "first.c").write_text(re.search(r"```c\n(.*?)```", GUIDE, re.S)[1])
+    assert type_in(COMPILE, home, home) == re.search(r"It prints `(.*)`", GUIDE)[1] + "\n"
+
+
+def test_the_library_exports_just_what_its_headers_declare(home):
+    headers = "".join(path.read_text() for path in (home / ".local/include/octray").iterdir())
+    declared = set(re.findall(r"^(?!typedef|static|#)\w[^(;\n]*?\b(octray_\w+)\(", headers, re.M))
+    symbols = run("nm", "-D", "--defined-only", "--format=just-symbols", home / ".local/lib/liboctray.so")
+    assert set(symbols.split()) == declared
+
+
+@pytest.mark.parametrize("language", ["c", "c++"])
+def test_each_header_compiles_alone(home, language):
+    include = home / ".local/include"
+    run("cc", "-fsyntax-only", "-Wall", "-Werror", "-I", include, "-x", language,
+        *(include / "octray").iterdir())
+
+
+def test_the_wheel_installs_and_talks_to_the_daemon(home, installed):
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", home, home / "client")
+    run(sys.executable, "-m", "venv", "--system-site-packages", home / "venv")
+    python = home / "venv/bin/python"
+    run(python, "-m", "pip", "install", "--no-index", *home.glob("octray-*.whl"))
+    program = (f"import octray; square = octray.Client('{installed.url}').upload({shapes.SQUARE})\n"
+               "print(square.raycast([.5, .25, 2], [0, 0, -1])['distance'][0], octray.__file__)")
+    distance, path = run(python, "-I", "-c", program, cwd=home).split()
+    assert float(distance) == 2 and path.startswith(str(home / "venv"))
