@@ -6,7 +6,7 @@
 #include "text/utf8.h"
 
 enum {
-    TEXT_PROBE = 512, /* bytes at the start of a file, in which text has no NUL */
+    PROBE_BYTES = 512
 };
 
 /* Three vertices for each triangle must still have 32-bit indices. */
@@ -43,10 +43,18 @@ static span without_mark(span file) {
     return (span){file.start + utf8_mark_length(file.start, span_size(file)), file.end};
 }
 
+/* Text has no NUL, but some programs pad a text STL's name with them, as they do a binary header.
+ */
+static bool seems_to_be_text(span text) {
+    span probe = span_head(text, PROBE_BYTES);
+    return !memchr(probe.start, 0, span_size(probe)) ||
+           (span_begins(probe, "solid") && span_holds(probe, "outer loop"));
+}
+
 /* Sets the reader's file to what the format's reader should see. */
 static const mesh_format *recognise(mesh_reader *reader, span file) {
-    span text = words_trim(without_mark(file)), probe = span_head(text, TEXT_PROBE);
-    bool is_text = !memchr(probe.start, 0, span_size(probe));
+    span text = words_trim(without_mark(file));
+    bool is_text = seems_to_be_text(text);
     const span views[] = {
         [CODING_BINARY] = file, [CODING_TEXT] = text, [CODING_EITHER] = without_mark(file)};
     for (const mesh_format *format = formats; format < formats + LENGTH_OF(formats); format++) {

@@ -86,17 +86,61 @@ static bool walk_record(record_survey *survey, record_source *source,
     return true;
 }
 
+/* Where the count of corners is in a record, if that is its only list and is of the usual types. */
+static bool find_plain_corners(const record_element *element, size_t *count_offset,
+                               size_t *stride) {
+    *stride = 0;
+    for (size_t i = 0; i < element->property_count; i++) {
+        const record_property *property = &element->properties[i];
+        if (property->shape == SHAPE_SCALAR) {
+            *stride += scalar_size(property->type);
+            continue;
+        }
+        if (property->role != ROLE_CORNERS || scalar_size(property->count_type) != 1 ||
+            (property->type != SCALAR_INT32 && property->type != SCALAR_UINT32))
+            return false;
+        *count_offset = *stride;
+        *stride += 1 + 3 * sizeof(uint32_t);
+    }
+    return element->kind == ELEMENT_FACES;
+}
+
+/* Most binary files hold only triangles. Supposing so lets their counts be checked side by side,
+ * where a walk must wait for each count to find the next. Takes a whole block or nothing. */
+static size_t take_plain_triangles(record_survey *survey, record_source *source,
+                                   record_block *block, size_t records_left) {
+    size_t offset = 0, stride;
+    if (source->coding != RECORDS_LITTLE_ENDIAN ||
+        !find_plain_corners(block->element, &offset, &stride))
+        return 0;
+    size_t count = BLOCK_BYTES / stride < records_left ? BLOCK_BYTES / stride : records_left;
+    if (count * stride > source_left(source))
+        return 0;
+    for (size_t i = 0; i < count; i++)
+        if (block->start[i * stride + offset] != 3)
+            return 0;
+    block->triangle_stride = stride;
+    block->index_offset = offset + 1;
+    source->cursor.at += count * stride;
+    polygon_list triangles = polygons_of_triangles(count);
+    polygons_count_all(&survey->polygons, &triangles);
+    return count;
+}
+
 static bool walk_element(record_survey *survey, record_source *source,
                          const record_element *element) {
     for (size_t record = 0; record < element->count;) {
         if (!add_block(survey, source, element, record))
             return false;
+        record_block *block = &survey->blocks[survey->block_count - 1];
         size_t first = record;
-        const char *start = source->cursor.at;
-        for (; record < element->count && source->cursor.at - start < BLOCK_BYTES; record++)
+        record += take_plain_triangles(survey, source, block, element->count - record);
+        for (; block->triangle_stride == 0 && record < element->count &&
+               source->cursor.at - block->start < BLOCK_BYTES;
+             record++)
             if (!walk_record(survey, source, element))
                 return blame_record(source, element, record);
-        survey->blocks[survey->block_count - 1].count = record - first;
+        block->count = record - first;
     }
     return true;
 }

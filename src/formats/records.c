@@ -175,10 +175,29 @@ static void store_face(const record_file *file, const record_values *record, siz
         polygons->corners[CHANNEL_COLOR][corner] = (uint32_t)face;
 }
 
+/* False if the block needs the general reading, which is also what reports a wrong index. */
+static bool copy_plain_triangles(const record_file *file, const record_block *block) {
+    if (block->triangle_stride == 0 || file->on_faces[CHANNEL_COLOR])
+        return false;
+    const polygon_list *polygons = &file->reader->polygons;
+    uint32_t *corners = polygons->corners[CHANNEL_POSITION] + block->first_corner, highest = 0;
+    for (size_t i = 0; i < block->count; i++) {
+        const char *indices = block->start + i * block->triangle_stride + block->index_offset;
+        for (size_t k = 0; k < 3; k++) {
+            uint32_t index = corners[3 * i + k] = load_32(indices + k * sizeof index, false);
+            highest = index > highest ? index : highest;
+        }
+        polygons_set_start(polygons, block->first_row + i, block->first_corner + 3 * i);
+    }
+    return highest < file->reader->mesh->vertex_count && highest <= INT32_MAX;
+}
+
 static bool decode_block(void *argument, size_t index, octray_error *error) {
     const record_file *file = argument;
     const record_block *block = &file->survey.blocks[index];
     const record_element *element = block->element;
+    if (copy_plain_triangles(file, block))
+        return true;
     record_source source = {
         file->reader, {block->start, file->reader->file.end, false}, file->survey.coding, error};
     record_values record = {.scalars[ROLE_W] = 1, .first_corner = block->first_corner};

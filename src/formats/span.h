@@ -31,7 +31,7 @@ static inline bool span_begins(span bytes, const char *word) {
 }
 
 static inline bool span_is(span bytes, const char *word) {
-    return span_size(bytes) == strlen(word) && span_begins(bytes, word);
+    return span_begins(bytes, word) && span_size(bytes) == strlen(word);
 }
 
 static inline bool span_holds(span bytes, const char *text) {

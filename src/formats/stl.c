@@ -1,15 +1,13 @@
 /* Binary STL: 80 bytes of anything, a count, and 50 bytes for each facet. */
-#include "formats/stl.h"
-
 #include "formats/readers.h"
-#include "formats/scalar.h"
+#include "formats/weld.h"
 #include "text/utf8.h"
 
 enum {
     COUNT_OFFSET = 80,
     HEADER_BYTES = 84,
     FACET_BYTES = 50,
-    VECTOR_BYTES = 12, /* a facet has four: its normal, which its winding overrules, and corners */
+    NORMAL_BYTES = 12, /* at a facet's start; its winding overrules them */
     FACETS_PER_TASK = 1 << 15,
     FACETS_PROBED = 8,
 };
@@ -17,35 +15,9 @@ enum {
 /* Other data, read as floats, soon gives sizes that no model has. */
 static const double smallest_plausible = 1e-20, largest_plausible = 1e12;
 
-bool stl_weld(mesh_reader *reader, const void *corners, position_getter *get, octray_error *error) {
-    uint32_t *vertices = reader->polygons.corners[CHANNEL_POSITION];
-    size_t count = reader->polygons.corner_count, distinct = 0;
-    if (!weld_positions(corners, get, count, vertices, reader->host, error))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        distinct += vertices[i] == i;
-    if (!reader_allocate_positions(reader, distinct, error))
-        return false;
-    for (uint32_t i = 0, next = 0; i < count; i++) {
-        if (vertices[i] == i) {
-            vec3_store(reader->mesh->positions[next], get(corners, i));
-            vertices[i] = next++;
-        } else {
-            vertices[i] = vertices[vertices[i]];
-        }
-    }
-    return true;
-}
-
-static const char *corner_bytes(const char *file, size_t corner) {
-    return file + HEADER_BYTES + corner / 3 * FACET_BYTES + (1 + corner % 3) * VECTOR_BYTES;
-}
-
-static vec3 corner_position(const void *file, size_t corner) {
-    const char *bytes = corner_bytes(file, corner);
-    return (vec3){scalar_load(bytes, SCALAR_FLOAT32, false),
-                  scalar_load(bytes + 4, SCALAR_FLOAT32, false),
-                  scalar_load(bytes + 8, SCALAR_FLOAT32, false)};
+static corner_soup corners_of(span file) {
+    return (corner_soup){.floats = file.start + HEADER_BYTES + NORMAL_BYTES,
+                         .triangle_stride = FACET_BYTES};
 }
 
 static size_t facets_declared(span file) {
@@ -70,7 +42,7 @@ bool looks_like_binary_stl(span file) {
         return facets_declared(file) > 0 && !text_is_wide(file.start, span_size(file));
     bool has_extent = false;
     for (size_t corner = 0; corner < 3 * present && corner < 3 * FACETS_PROBED; corner++) {
-        double size = vec3_magnitude(corner_position(file.start, corner));
+        double size = vec3_magnitude(soup_position(corners_of(file), corner));
         if (!(size < largest_plausible))
             return present == facets_declared(file);
         has_extent |= size > smallest_plausible;
@@ -80,12 +52,12 @@ bool looks_like_binary_stl(span file) {
 
 static bool check_facets(void *argument, size_t index, octray_error *error) {
     const mesh_reader *reader = argument;
+    corner_soup soup = corners_of(reader->file);
     size_t first = 3 * index * FACETS_PER_TASK, end = first + 3 * FACETS_PER_TASK;
     for (size_t corner = first; corner < end && corner < reader->polygons.corner_count; corner++) {
         double position[3];
-        vec3_store(position, corner_position(reader->file.start, corner));
-        if (!reader_check_position(reader, corner_bytes(reader->file.start, corner), position,
-                                   error))
+        vec3_store(position, soup_position(soup, corner));
+        if (!reader_check_position(reader, soup_bytes(soup, corner), position, error))
             return false;
     }
     return true;
@@ -93,6 +65,8 @@ static bool check_facets(void *argument, size_t index, octray_error *error) {
 
 bool read_binary_stl(mesh_reader *reader, octray_error *error) {
     size_t count = facets_declared(reader->file), present = facets_present(reader->file);
+    if (present == 0 && count == 0)
+        return octray_fail(error, OCTRAY_INVALID, "the binary STL file has no triangles");
     size_t body = span_size(reader->file) - HEADER_BYTES;
     if (count > present)
         return reader_fail(reader, reader->file.end, error, OCTRAY_MALFORMED,
@@ -105,7 +79,7 @@ bool read_binary_stl(mesh_reader *reader, octray_error *error) {
     reader->polygons = polygons_of_triangles(count);
     return polygons_allocate(reader, (bool[CHANNEL_COUNT]){true}, error) &&
            reader_run(reader, count / FACETS_PER_TASK + 1, check_facets, reader, error) &&
-           stl_weld(reader, reader->file.start, corner_position, error) &&
+           weld_corners(reader, corners_of(reader->file), error) &&
            reader_warn(reader, present > count ? body - count * FACET_BYTES : 0, "byte follows",
                        "bytes follow",
                        "what the header declares, and may be faces that it left out", error);

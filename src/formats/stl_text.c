@@ -1,7 +1,7 @@
 /* Text STL. The text is cut after facets, the workers read the blocks, and their corners are then
  * joined and welded. Only a solid's name depends on line breaks. */
 #include "formats/readers.h"
-#include "formats/stl.h"
+#include "formats/weld.h"
 #include "formats/words.h"
 
 typedef struct stl_solid {
@@ -112,7 +112,7 @@ static span take_name(word_cursor *cursor) {
     }
     span name = words_take_name(&line);
     cursor->at = line.at;
-    return name;
+    return words_trim(name);
 }
 
 static bool read_solid(mesh_reader *reader, word_cursor *cursor, stl_block *block,
@@ -203,10 +203,6 @@ static bool join_blocks(stl_file *file, octray_error *error) {
     return true;
 }
 
-static vec3 corner_position(const void *corners, size_t index) {
-    return ((const vec3 *)corners)[index];
-}
-
 bool read_text_stl(mesh_reader *reader, octray_error *error) {
     stl_file file = {.reader = reader};
     bool ok = cut_into_blocks(&file, error) &&
@@ -218,7 +214,7 @@ bool read_text_stl(mesh_reader *reader, octray_error *error) {
         octray_free(reader->host, file.blocks[i].solids);
     }
     octray_free(reader->host, file.blocks);
-    ok = ok && stl_weld(reader, file.corners, corner_position, error);
+    ok = ok && weld_corners(reader, (corner_soup){.doubles = file.corners}, error);
     octray_free(reader->host, file.corners);
     return ok;
 }

@@ -3,7 +3,7 @@
  * does so with a chance of about one in 2^64. Nothing needs sorting or welding. */
 #include <stdatomic.h>
 
-#include "geometry/weld.h"
+#include "geometry/position_hash.h"
 #include "octray/mesh.h"
 
 enum {

@@ -22,6 +22,27 @@ def test_every_triangle_lands_in_its_place(daemon, name):
     assert mesh.summary["vertices"] == len(RING["vertices"]) and mesh.summary["closed"]
 
 
+def test_corners_in_no_order_are_welded_as_numpy_finds_them(daemon):
+    lattice = np.random.default_rng(1).integers(-15, 15, (120000, 3)) * [1e-9, 1, 1e6]
+    lattice[1::2][lattice[1::2] == 0] = -0.0
+    _, firsts, distinct = np.unique(lattice + 0.0, axis=0, return_index=True, return_inverse=True)
+    soup = {"vertices": lattice, "triangles": np.arange(len(lattice)).reshape(-1, 3)}
+    numbers = np.argsort(np.argsort(firsts))[distinct]
+    assert Read(daemon, writers.as_binary_stl(soup)).triangles == numbers.reshape(-1, 3).tolist()
+
+
+def test_one_quad_among_binary_triangles_shifts_nothing(daemon):
+    faces = RING["triangles"].tolist()
+    faces[12000:12002] = [[*faces[12000][1:], faces[12000][0], faces[12000][0]]]
+    mesh = Read(daemon, writers.ply(
+        "binary_little_endian",
+        ("vertex", ["float x", "float y", "float z"], RING["vertices"].tolist()),
+        ("face", ["short flags", "list uchar uint vertex_indices", "uchar label"],
+         [[3, face, 3] for face in faces])))
+    assert mesh.triangles[:12000] + mesh.triangles[12002:] == faces[:12000] + faces[12001:]
+    assert mesh.faces == [*range(12001), *range(12000, len(faces))]
+
+
 @pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r"])
 def test_relative_indices_groups_and_continued_lines_cross_blocks(daemon, line_break):
     count = 6000

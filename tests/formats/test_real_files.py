@@ -10,7 +10,8 @@ from formats.reading import facts
 
 FOLDER = Path(os.environ.get("OCTRAY_TEST_MESHES", "")) / "formats"
 TABLE = FOLDER / "expected.tsv"
-ROWS = list(csv.DictReader(TABLE.read_text().splitlines(), delimiter="\t")) if TABLE.exists() else []
+LINES = TABLE.read_text().splitlines() if TABLE.exists() else []
+ROWS = list(csv.DictReader(LINES, delimiter="\t"))
 
 
 @pytest.mark.parametrize("row", ROWS, ids=[row["file"] for row in ROWS])

@@ -58,6 +58,10 @@ def test_each_solid_is_a_group(daemon):
     assert Read(daemon, file).groups == ["base plate", "base plate", None, "屋根"]
 
 
+def test_a_name_may_be_padded_with_nuls(daemon):
+    assert Read(daemon, as_text_stl(SLANT, "roof".ljust(80, "\0"))).groups == ["roof"]
+
+
 def test_a_facet_may_be_a_quad(daemon):
     corners = "".join(f"vertex {x} {y} {z}\n" for x, y, z in SQUARE["vertices"])
     Read(daemon, f"solid\nfacet\nouter loop\n{corners}endloop\nendfacet\nendsolid").is_mesh(SQUARE)

@@ -35,7 +35,8 @@ def _counted_rows(mesh: Mesh) -> str:
 
 
 def as_off(mesh: Mesh) -> bytes:
-    return f"OFF\n{len(mesh['vertices'])} {len(mesh['triangles'])} 0\n{_counted_rows(mesh)}".encode()
+    counts = f"{len(mesh['vertices'])} {len(mesh['triangles'])} 0"
+    return f"OFF\n{counts}\n{_counted_rows(mesh)}".encode()
 
 
 def as_text_ply(mesh: Mesh) -> bytes:
@@ -68,7 +69,8 @@ def ply(coding: str, *elements: tuple[str, Sequence[str], Sequence[Sequence[Any]
     header, body = f"ply\nformat {coding} 1.0\n", []
     order = ">" if "big" in coding else "<"
     for name, properties, records in elements:
-        header += f"element {name} {len(records)}\n" + "".join(f"property {p}\n" for p in properties)
+        header += f"element {name} {len(records)}\n"
+        header += "".join(f"property {p}\n" for p in properties)
         for record in records:
             values = []
             for (first, *rest), value in zip(map(str.split, properties), record, strict=True):

@@ -1,38 +1,5 @@
-#include "geometry/weld.h"
 #include "support/check.h"
-#include "support/hosts.h"
 #include "support/shapes.h"
-
-enum {
-    SIDE = 40,
-    POINT_COUNT = 200000,
-};
-
-static size_t cell_of(size_t index) {
-    return random_bits(1, index) % (SIDE * SIDE * SIDE);
-}
-
-/* On a lattice, with zero of either sign. */
-static vec3 lattice_point(const void *source, size_t index) {
-    (void)source;
-    size_t cell = cell_of(index), x = cell % SIDE, y = cell / SIDE % SIDE, z = cell / SIDE / SIDE;
-    return (vec3){x == 0 && index % 2 == 1 ? -0.0 : (double)x, 1e-9 * (double)y, 5e6 + (double)z};
-}
-
-TEST(each_point_finds_the_first_at_its_position_on_any_threads) {
-    static uint32_t firsts[POINT_COUNT], expected[SIDE * SIDE * SIDE];
-    for (uint32_t i = POINT_COUNT; i-- > 0;)
-        expected[cell_of(i)] = i;
-    for (size_t threads = 1; threads <= 4; threads += 3) {
-        test_host host;
-        test_host_init(&host, threads);
-        octray_error error;
-        assert_ok(weld_positions(NULL, lattice_point, POINT_COUNT, firsts, &host.host, &error),
-                  error);
-        for (size_t i = 0; i < POINT_COUNT; i++)
-            assert_int_equal(firsts[i], expected[cell_of(i)]);
-    }
-}
 
 /* Takes over `mesh`. */
 static bool is_closed(octray_mesh mesh) {
@@ -73,7 +40,6 @@ TEST(any_gap_opens_a_surface) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_point_finds_the_first_at_its_position_on_any_threads),
         cmocka_unit_test(a_surface_with_no_border_is_closed_however_it_is_indexed),
         cmocka_unit_test(any_gap_opens_a_surface),
     };
