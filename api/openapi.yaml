@@ -1068,7 +1068,7 @@ components:
         triangles: {type: integer, description: Those with no area too}
         bounds: {$ref: "#/components/schemas/Box", description: Of the vertices that triangles use}
         area: {type: number}
-        closed: {type: boolean, description: No open border, going by position}
+        closed: {type: boolean, description: "No open border, going by position"}
         groups: {type: array, items: {type: string}, description: The field `group` indexes these}
         attributes: {type: array, items: {type: string, enum: [normal, uv, color]}}
         warnings: {type: array, items: {type: string}}
