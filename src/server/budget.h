@@ -35,8 +35,8 @@ bool budget_reserve(memory_budget *budget, budget_account *account, size_t bytes
 /* Releases `bytes`, or all that the account holds if that is less. */
 void budget_release(memory_budget *budget, budget_account *account, size_t bytes);
 
-/* For an account that no other thread uses, and that will reserve no more: keeps `bytes` at most, and leaves the private pot to
- * the next request if the shared one has room for them. */
+/* For an account that no other thread uses, and that will reserve no more: keeps `bytes` at most,
+ * and leaves the private pot to the next request if the shared one has room for them. */
 void budget_settle(memory_budget *budget, budget_account *account, size_t bytes);
 
 size_t budget_held(memory_budget *budget);

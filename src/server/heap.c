@@ -1,41 +1,60 @@
 #include "server/heap.h"
 
 #include <malloc.h>
-#include <sys/resource.h>
-
-#ifdef __GLIBC__
 
 enum {
-    ARENAS = 4,
+    LARGEST_SHARE = 256 << 20,
     LARGEST_REUSED = 32 << 20, /* glibc's own ceiling */
+    WORTH_A_TRIM = 1 << 20,
 };
 
-/* Freed blocks are worth keeping, as fresh pages cost a fault each. But left alone, glibc keeps up to
- * 64 MiB in each of eight arenas for every core of the host, whatever the container's limit. These
- * settings hold that to an eighth of the budget. */
-void heap_configure(size_t memory_budget) {
-    size_t share = memory_budget / 8 / ARENAS / 2;
-    int largest_reused = share < LARGEST_REUSED ? (int)share : LARGEST_REUSED;
-    mallopt(M_MMAP_THRESHOLD, largest_reused);
-    mallopt(M_TRIM_THRESHOLD, 2 * largest_reused);
-
-    /* Each further arena takes 64 MiB of address space, used or not. */
-    struct rlimit space;
-    getrlimit(RLIMIT_AS, &space);
-    mallopt(M_ARENA_MAX, space.rlim_cur == RLIM_INFINITY ? ARENAS : 1);
-}
-
-void heap_trim(void) {
-    malloc_trim(0);
-}
-
-#else
-
-void heap_configure(size_t memory_budget) {
-    (void)memory_budget;
-}
-
-void heap_trim(void) {
-}
-
+void heap_init(heap_keeper *heap, size_t memory_budget) {
+    size_t share = memory_budget / 16 < LARGEST_SHARE ? memory_budget / 16 : LARGEST_SHARE;
+    *heap = (heap_keeper){
+        .share = share,
+        .largest_reused = share / 4 < LARGEST_REUSED ? share / 4 : LARGEST_REUSED,
+    };
+#ifdef __GLIBC__
+    /* Left alone, glibc keeps up to 64 MiB in each of eight arenas for every core of the host,
+     * whatever the container's limit. Workers seldom allocate, so they can share one. */
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, (int)heap->largest_reused);
+    mallopt(M_TRIM_THRESHOLD, (int)heap->share);
 #endif
+}
+
+void heap_retire(heap_keeper *heap, void *block, const octray_host *host) {
+    size_t size = octray_block_size(block);
+    if (size <= heap->largest_reused || size > heap->share) {
+        octray_free(host, block);
+        return;
+    }
+    octray_free(NULL, atomic_exchange(&heap->spare, block));
+    if (host)
+        host->release(host->context, size);
+}
+
+void *heap_take_spare(heap_keeper *heap, size_t size, const octray_host *host) {
+    void *spare = size > heap->largest_reused ? atomic_exchange(&heap->spare, NULL) : NULL;
+    size_t held = octray_block_size(spare);
+    octray_error ignored;
+    if (spare && held >= size / 2 && held / 2 <= size &&
+        host->reserve(host->context, held, &ignored))
+        return spare;
+    heap_retire(heap, spare, NULL);
+    return NULL;
+}
+
+void heap_trim(heap_keeper *heap) {
+    octray_free(NULL, atomic_exchange(&heap->spare, NULL));
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
+void heap_trim_after_builds(heap_keeper *heap, uint64_t built_bytes) {
+    if (built_bytes < heap->built_bytes + WORTH_A_TRIM)
+        return;
+    heap->built_bytes = built_bytes;
+    heap_trim(heap);
+}

@@ -6,7 +6,6 @@
 
 #include "server/address.h"
 #include "server/file.h"
-#include "server/heap.h"
 #include "server/http/network.h"
 #include "server/lease.h"
 
@@ -34,6 +33,7 @@ static bool register_file(server_state *server, const char *path, octray_error *
     octray_free(NULL, summary.json);
     octray_free(NULL, bytes);
     lease_finish(&lease);
+    heap_trim(&server->heap);
     if (ok) {
         printf("%s  %s\n", summary.id.text, path);
         return true;
@@ -60,7 +60,6 @@ static bool serve(const server_settings *settings, octray_error *error) {
     listening_socket listener;
     if (!address_listen(settings->host, settings->port, &listener, error))
         return false;
-    heap_configure(settings->memory_budget);
     server_state server;
     bool ok = state_init(&server, settings, listener.loopback, error);
     for (size_t i = 0; ok && i < settings->file_count; i++)

@@ -3,7 +3,6 @@
 #include <time.h>
 
 #include "octray/host.h"
-#include "server/heap.h"
 #include "server/thread.h"
 
 enum {
@@ -33,6 +32,16 @@ static bool await_errand(runner *self) {
     return self->errand.run != NULL;
 }
 
+/* Called with the lock held. The last thread to go runs the set's own errand first. */
+static bool take_last_errand(runner *self) {
+    runner_set *set = self->set;
+    if (set->thread_count > 1 || set->closing || set->quiet)
+        return false;
+    set->quiet = true;
+    self->errand = set->when_quiet;
+    return true;
+}
+
 static void *run_errands(void *argument) {
     runner *self = argument;
     runner_set *set = self->set;
@@ -41,15 +50,12 @@ static void *run_errands(void *argument) {
         pthread_mutex_unlock(&set->lock);
         self->errand.run(self->errand.argument);
         pthread_mutex_lock(&set->lock);
-    } while (await_errand(self));
+    } while (await_errand(self) || take_last_errand(self));
     pthread_cond_destroy(&self->called);
     octray_free(NULL, self);
-    bool last = --set->thread_count == 0, gone_quiet = last && !set->closing;
-    if (last)
+    if (--set->thread_count == 0)
         pthread_cond_signal(&set->emptied);
     pthread_mutex_unlock(&set->lock);
-    if (gone_quiet)
-        heap_trim();
     return NULL;
 }
 
@@ -68,8 +74,10 @@ static bool add_runner(runner_set *set, runner_errand errand, octray_error *erro
     return true;
 }
 
-void runners_init(runner_set *set) {
-    *set = (runner_set){.lock = PTHREAD_MUTEX_INITIALIZER, .emptied = PTHREAD_COND_INITIALIZER};
+void runners_init(runner_set *set, runner_errand when_quiet) {
+    *set = (runner_set){.lock = PTHREAD_MUTEX_INITIALIZER,
+                        .emptied = PTHREAD_COND_INITIALIZER,
+                        .when_quiet = when_quiet};
 }
 
 void runners_finish(runner_set *set) {
@@ -86,6 +94,7 @@ void runners_finish(runner_set *set) {
 
 bool runners_start(runner_set *set, runner_errand errand, octray_error *error) {
     pthread_mutex_lock(&set->lock);
+    set->quiet = false;
     runner *idle = LIST_FIRST(&set->idle);
     if (idle) {
         LIST_REMOVE(idle, link);

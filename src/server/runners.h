@@ -19,10 +19,12 @@ typedef struct runner_set {
     pthread_cond_t emptied;
     LIST_HEAD(, runner) idle; /* the last to have worked first, so that the others time out */
     size_t thread_count;
-    bool closing;
+    runner_errand when_quiet;
+    bool quiet, closing;
 } runner_set;
 
-void runners_init(runner_set *set);
+/* `when_quiet` runs whenever the last errand has been over for some seconds. */
+void runners_init(runner_set *set, runner_errand when_quiet);
 
 /* Waits for the errands that are under way. */
 void runners_finish(runner_set *set);

@@ -5,6 +5,7 @@
 bool state_init(server_state *server, const server_settings *settings, bool loopback,
                 octray_error *error) {
     *server = (server_state){.settings = settings, .access = {settings, .loopback = loopback}};
+    heap_init(&server->heap, settings->memory_budget);
     budget_init(&server->budget, settings->memory_budget);
     if (settings->token_file && !tokens_load(&server->access.tokens, settings->token_file, error))
         return false;
@@ -26,4 +27,5 @@ void state_finish(server_state *server) {
     catalog_destroy(server->catalog);
     tokens_finish(&server->access.tokens);
     budget_finish(&server->budget);
+    heap_trim(&server->heap);
 }

@@ -5,6 +5,7 @@
 #include "catalog/catalog.h"
 #include "server/access.h"
 #include "server/budget.h"
+#include "server/heap.h"
 #include "server/log.h"
 #include "server/metrics.h"
 #include "server/pool.h"
@@ -14,6 +15,7 @@ struct server_state {
     mesh_catalog *catalog;
     worker_pool *pool;
     memory_budget budget;
+    heap_keeper heap;
 
     /* The rest belongs to the network thread. */
     access_policy access;

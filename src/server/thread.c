@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <string.h>
 
-/* Room for the kernels' rays in flight. Hundreds of stacks of the usual 8 MiB would exhaust a limit
- * on address space. */
+/* The kernels' rays in flight need 2 MB, and thread-local storage comes out of the stack too.
+ * Hundreds of stacks of the usual 8 MiB would exhaust a limit on address space. */
 enum {
-    STACK_SIZE = 2 << 20
+    STACK_SIZE = 3 << 20
 };
 
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,

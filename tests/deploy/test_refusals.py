@@ -6,8 +6,8 @@ import pytest
 
 from catalog.files import drop, plate, stored_files
 from deploy.cluster import Cluster
+from harness.senders import with_curl, with_node, with_python
 from harness.workloads import occupy_queue
-from server.test_refusals import with_curl, with_node, with_python
 
 
 @pytest.mark.parametrize("status", [413, 401, 503])

@@ -16,7 +16,8 @@ from harness.workloads import falling_rays, one_ray
 def test_an_unknown_path_gets_the_nearest(daemon):
     assert daemon.post("/raycasts", {}).problem(404) == {
         "status": 404, "title": "Not Found", "code": "not_found",
-        "detail": "there is no route /raycasts; did you mean /raycast?"}
+        "detail": "there is no route /raycasts; the nearest is /raycast, and /openapi.json "
+                  "lists all"}
 
 
 @pytest.mark.parametrize("path", ["/meshes/" + "a" * 300, "/meshes//file", "/%ff%22%0a", "/viewer/",

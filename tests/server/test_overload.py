@@ -121,3 +121,23 @@ def test_resident_memory_follows_the_budget_however_many_threads_have_used_it():
         with ThreadPoolExecutor(32) as clients:
             assert set(clients.map(scatter, range(300))) == {200, 503}
         assert daemon.memory("VmHWM") - idle < 1.25 * budget
+
+
+@pytest.mark.concurrent
+def test_a_reused_body_buffer_holds_nothing_of_the_last_request():
+    with Daemon("--memory-budget", "64M") as daemon:
+        cube = daemon.upload(shapes.CUBE)
+        for count in [100_000, 60_000, 110_000, 50_000, 170_000, 100_000]:
+            cast(daemon, cube, count).ok()
+            body = encode(one_ray(cube)).ljust(24 * count)
+            assert daemon.post("/raycast", body).ok().json()["hits"][0]["distance"] == 4
+        assert daemon.metrics()["octray_memory_reserved_bytes"] == 0
+
+
+@pytest.mark.unsanitized
+def test_an_idle_daemon_gives_its_memory_back():
+    with Daemon("--threads", 2) as daemon:
+        cube, idle = daemon.upload(shapes.CUBE), daemon.memory()
+        cast(daemon, cube, 2_000_000).ok()
+        assert daemon.memory("VmHWM") > idle + (40 << 20)
+        wait_until(lambda: daemon.memory() < idle + (8 << 20))

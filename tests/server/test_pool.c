@@ -49,10 +49,10 @@ TEST(racing_jobs_run_each_task_once) {
     pool_destroy(pool);
 }
 
-/* Ends only if all the tasks run at once. Each also uses most of the stack that it is promised. */
+/* Ends only if all the tasks run at once. Each also uses the stack that it is promised. */
 static void meet_the_others(void *argument, size_t index) {
     tally *job = argument;
-    volatile char stack[1500 << 10];
+    volatile char stack[2000000];
     for (size_t i = 0; i < sizeof stack; i += 1024)
         stack[i] = 1;
     pthread_barrier_wait(&job->all_workers);

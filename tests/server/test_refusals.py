@@ -1,41 +1,16 @@
 """A refusal must reach a client that is still sending, whatever the client."""
 import contextlib
 import gzip
-import http.client
 import json
-import subprocess
-import urllib.parse
 
 import pytest
 
 from harness.daemon import Daemon, wait_until
 from harness.raw import RawClient
+from harness.senders import with_curl, with_node, with_python
 from harness.workloads import occupy_queue
 
 SIZE = 24 << 20  # more than the sockets' buffers hold
-NODE = """
-const [url, path, chunked] = process.argv.slice(1);
-const fs = require("fs");
-const body = chunked ? fs.createReadStream(path) : fs.readFileSync(path);
-fetch(url, {method: "POST", body, duplex: "half"}).then(r => r.text()).then(console.log);
-"""
-
-
-def with_curl(url, path, chunked):
-    framing = ["-H", "Transfer-Encoding: chunked", "-H", "Expect:"] if chunked else []
-    return subprocess.check_output(["curl", "-sS", *framing, "--data-binary", f"@{path}", url])
-
-
-def with_python(url, path, chunked):
-    parts = urllib.parse.urlsplit(url)
-    with contextlib.closing(http.client.HTTPConnection(parts.netloc)) as connection:
-        with path.open("rb") as file:
-            connection.request("POST", parts.path, file if chunked else file.read())
-        return connection.getresponse().read()
-
-
-def with_node(url, path, chunked):
-    return subprocess.check_output(["node", "-e", NODE, url, path, "yes" if chunked else ""])
 
 
 @pytest.fixture(scope="module")

@@ -40,6 +40,8 @@ bool body_append(request_body *body, const char *bytes, size_t size, const octra
                                  body->limit);
     if (body->ignored)
         return true;
+    if (!body->bytes)
+        body->bytes = heap_take_spare(body->heap, body->declared, host);
     if (body->received >= octray_block_size(body->bytes)) {
         char *grown =
             octray_reallocate(host, body->bytes, room_for(body, body->received) + 1, 1, error);
@@ -67,7 +69,7 @@ bool body_gunzip(request_body *body, const octray_host *host, octray_error *erro
 }
 
 void body_finish(request_body *body, const octray_host *host) {
-    octray_free(host, body->bytes);
+    heap_retire(body->heap, body->bytes, host);
     body->bytes = NULL;
     body->size = 0;
 }

@@ -2,10 +2,11 @@
 #ifndef SERVER_HTTP_BODY_H
 #define SERVER_HTTP_BODY_H
 
-#include "octray/host.h"
+#include "server/heap.h"
 
-/* Starts as zeros but for `limit` and `declared`. */
+/* Starts as zeros but for `heap`, `limit` and `declared`. */
 typedef struct request_body {
+    heap_keeper *heap;
     size_t limit;
     size_t declared; /* the Content-Length, or 0 if there is none */
     bool ignored;    /* its bytes are counted and dropped */

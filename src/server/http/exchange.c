@@ -37,8 +37,8 @@ static bool check_route(http_exchange *exchange) {
         return problem_refuse(&exchange->problem, PROBLEM_WRONG_METHOD, "%s takes %s, but not %s",
                               exchange->path, match->allow, exchange->method);
     return problem_refuse(&exchange->problem, PROBLEM_NOT_FOUND,
-                          "there is no route %s; did you mean %s?", exchange->path,
-                          router_nearest_path(exchange->path));
+                          "there is no route %s; the nearest is %s, and /openapi.json lists all",
+                          exchange->path, router_nearest_path(exchange->path));
 }
 
 static bool check_queue(const server_state *server, octray_error *error) {
@@ -78,7 +78,7 @@ bool exchange_begin(http_connection *connection, const char *method, const char 
     http_exchange *exchange = &connection->exchange;
     *exchange = (http_exchange){
         .began = clock_seconds(),
-        .body = {.limit = server->settings->limits.body, .ignored = true},
+        .body = {&server->heap, .limit = server->settings->limits.body, .ignored = true},
     };
     connection_enter(connection, STAGE_RECEIVING, exchange->began);
     connection->stop_reason = PROBLEM_NONE;
@@ -170,7 +170,9 @@ static void work(void *argument) {
     bool ok = !needs_gunzip(exchange) ||
               body_gunzip(&exchange->body, &exchange->lease.host, &exchange->problem.error);
     exchange->call.seconds[PHASE_DECODE] += clock_seconds() - started;
-    settle(exchange, ok && call_route(connection->site->server, exchange, false));
+    server_state *server = connection->site->server;
+    settle(exchange, ok && call_route(server, exchange, false));
+    heap_trim_after_builds(&server->heap, catalog_measure(server->catalog).built_bytes);
     if (write(connection->site->finished[1], &argument, sizeof argument) != sizeof argument)
         abort(); /* a blocking write to one's own pipe, with no signals, cannot fail */
 }
@@ -275,7 +277,7 @@ void exchange_end(http_connection *connection, bool delivered) {
         log_request(server->log, &record);
 
     octray_free(NULL, (void *)exchange->call.request.parameters);
-    wire_reply_finish(&exchange->call.reply, NULL);
+    response_finish(connection);
     body_finish(&exchange->body, NULL);
     lease_finish(&exchange->lease);
     connection_enter(connection, STAGE_WAITING, now);

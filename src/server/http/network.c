@@ -95,6 +95,10 @@ static int take_signals(const server_settings *settings) {
     return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
+static void trim_heap(void *heap) {
+    heap_trim(heap);
+}
+
 http_network *network_create(server_state *server, int listener, octray_error *error) {
     http_network *network = octray_allocate(NULL, 1, sizeof *network, error);
     if (!network)
@@ -104,7 +108,7 @@ http_network *network_create(server_state *server, int listener, octray_error *e
         .signals = take_signals(server->settings),
     };
     http_site *site = &network->site;
-    runners_init(&site->runners);
+    runners_init(&site->runners, (runner_errand){trim_heap, &server->heap});
     linger_init(&site->lingering, server->settings->max_connections);
     if (network->signals >= 0 && site->lingering.poller >= 0 &&
         pipe2(site->finished, O_CLOEXEC) == 0 &&

@@ -9,7 +9,9 @@
 enum {
     /* A reply up to this size goes out with its headers, in one call. */
     LARGEST_COPIED = 32 << 10,
-    /* A larger one is sent in blocks that stay in the CPU's cache, and let other clients in. */
+    /* A larger one of several pieces is copied out in blocks that stay in the CPU's cache. As an
+     * iovec it could abort libmicrohttpd, which needs room for the list beside the request's
+     * headers. */
     BLOCK_SIZE = 256 << 10,
     /* Unmapping a block takes up to a millisecond for each ten megabytes. */
     LARGEST_FREED_HERE = 32 << 20,
@@ -145,6 +147,9 @@ static struct MHD_Response *create_response(http_connection *connection) {
                                                      : MHD_HTTP_OK;
         for (size_t i = 0; i < call->reply.piece_count; i++)
             exchange->reply_size += call->reply.pieces[i].size;
+        if (exchange->reply_size > sizeof text && call->reply.piece_count == 1)
+            return MHD_create_response_from_buffer(
+                exchange->reply_size, (void *)call->reply.pieces[0].bytes, MHD_RESPMEM_PERSISTENT);
         if (exchange->reply_size > sizeof text)
             return MHD_create_response_from_callback(exchange->reply_size, BLOCK_SIZE, read_reply,
                                                      connection, NULL);
@@ -194,4 +199,11 @@ void response_send_last(http_connection *connection) {
     send(connection->socket, message, writer.size, MSG_DONTWAIT | MSG_NOSIGNAL);
     shutdown(connection->socket, SHUT_WR);
     linger_add(&connection->site->lingering, connection->socket);
+}
+
+void response_finish(http_connection *connection) {
+    wire_reply *reply = &connection->exchange.call.reply;
+    for (size_t i = connection->exchange.sent_pieces; i < reply->piece_count; i++)
+        free_piece(connection, &reply->pieces[i]);
+    wire_reply_finish(reply, NULL);
 }

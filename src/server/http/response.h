@@ -11,4 +11,7 @@ bool response_queue(http_connection *connection);
  * socket. The connection must be closed afterwards. */
 void response_send_last(http_connection *connection);
 
+/* Frees what is left of the reply. */
+void response_finish(http_connection *connection);
+
 #endif

@@ -11,7 +11,8 @@
 bool route_health(server_call *call, octray_error *error) {
     static const char well[] = "{\"status\":\"ok\",\"version\":\"" OCTRAY_VERSION "\"}\n";
     call->reply.content_type = "application/json";
-    return wire_reply_append(&call->reply, (wire_piece){well, strlen(well), NULL}, call->host, error);
+    return wire_reply_append(&call->reply, (wire_piece){well, strlen(well), NULL}, call->host,
+                             error);
 }
 
 static void declare(text_writer *out, const char *name, const char *type, const char *help) {
