@@ -3,13 +3,13 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import octray
-from harness import shapes
 from harness.daemon import PATIENCE, ROOT
 
 ADDRESS = "http://127.0.0.1:8080"
@@ -17,10 +17,7 @@ ADDRESS = "http://127.0.0.1:8080"
 
 @pytest.fixture(scope="module")
 def sample():
-    mesh = shapes.terrain(128, 16)
-    lines = [*(f"v {x:g} {y:.4f} {z:g}" for x, y, z in mesh["vertices"]),
-             *(f"f {a} {b} {c}" for a, b, c in mesh["triangles"] + 1)]
-    return "\n".join(lines).encode()
+    return run(sys.executable, ROOT / "scripts/sample.py").encode()
 
 
 @pytest.fixture
