@@ -25,10 +25,14 @@ bool json_expected(json_scanner *scanner, const char *what) {
     if (scanner->failed)
         return false;
     scanner->failed = true;
-    char found[24] = "the end of the text";
+    char found[40] = "the end of the text";
     if (scanner->at < scanner->end) {
         unsigned char byte = *scanner->at;
-        snprintf(found, sizeof found, byte >= ' ' && byte < 127 ? "'%c'" : "the byte 0x%02x", byte);
+        snprintf(found, sizeof found,
+                 byte == '/' || byte == '#'  ? "'%c'; JSON has no comments"
+                 : byte >= ' ' && byte < 127 ? "'%c'"
+                                             : "the byte 0x%02x",
+                 byte);
     }
     size_t line = line_of(scanner), offset = scanner->at - scanner->start;
     octray_error_set(scanner->error, OCTRAY_MALFORMED,
@@ -70,6 +74,8 @@ bool json_next(json_scanner *scanner, json_cursor *cursor) {
         return false;
     if (cursor->index > 0 && !json_take(scanner, ','))
         return json_expected(scanner, cursor->closer == ']' ? "',' or ']'" : "',' or '}'");
+    if (json_next_byte(scanner) == cursor->closer)
+        return json_expected(scanner, "another item, as JSON has no comma after the last");
     if (cursor->closer == '}') {
         if (json_next_byte(scanner) != '"')
             return json_expected(scanner, "a key in double quotes");

@@ -118,11 +118,19 @@ def test_an_unknown_id_is_not_found(daemon):
         assert problem["pointer"] == f"/{key}" and "0" * 64 in problem["detail"]
 
 
-@pytest.mark.parametrize("body, line", [
-    ('{"rays":\n[[1,2,3,4,5,6],]}', 2), ('{"rays":[]\n\n', 3), ('{"rays":[]}\n{}', 2),
-    ("{'rays':[]}", 1), ('{"rays":[[1,2,3,4,5,.6]]}', 1), ('{"typo":1,\n"rays":[}', 2)])
-def test_broken_json_is_located(daemon, mesh, body, line):
-    assert daemon.post("/raycast", body, mesh=mesh).problem(400)["line"] == line
+@pytest.mark.parametrize("body, line, words", [
+    ('{"rays":\n[[1,2,3,4,5,6],]}', 2, "no comma after the last"),
+    ('{"rays":[],\n\n}', 3, "no comma after the last"),
+    ('{\n// none yet\n"rays":[]}', 2, "no comments"),
+    ('{"rays":[]\n\n', 3, "the end of the text"),
+    ('{"rays":[]}\n{}', 2, "nothing more"),
+    ("{'rays':[]}", 1, "double quotes"),
+    ('{"rays":[[1,2,3,4,5,.6]]}', 1, "found '.'"),
+    ('{"typo":1,\n"rays":[}', 2, "found '}'"),
+])
+def test_broken_json_is_located(daemon, mesh, body, line, words):
+    problem = daemon.post("/raycast", body, mesh=mesh).problem(400)
+    assert problem["line"] == line and words in problem["detail"]
 
 
 def test_a_fault_deep_in_a_large_batch_is_located(daemon, mesh):
