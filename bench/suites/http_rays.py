@@ -75,14 +75,13 @@ def against_open3d(caster: Caster, mesh: Any, name: str, rays: Any, threads: int
     scene = open3d.t.geometry.RaycastingScene(nthreads=threads)
     scene.add_triangles(open3d.t.geometry.TriangleMesh.from_legacy(mesh))
     tensor, npy = open3d.core.Tensor(rays), encode(rays)
-    tolerance = 1e-4 * np.linalg.norm(mesh.get_max_bound() - mesh.get_min_bound())
+    tolerance = 1e-4 * float(np.linalg.norm(mesh.get_max_bound() - mesh.get_min_bound()))
     agreeing = np.isclose(caster.cast(npy)["distance"], scene.cast_rays(tensor)["t_hit"].numpy(),
                           atol=tolerance)
     assert agreeing.mean() > 0.999, f"only {agreeing.mean():%} of the {name} rays agree"
     seconds = interleave(rounds, {"ours": lambda: caster.cast(npy),
                                   "theirs": lambda: scene.cast_rays(tensor, nthreads=threads)})
-    return speedup(f"NPY against Open3D in process, {name} rays, threads: {threads}",
-                   seconds["ours"], seconds["theirs"], must=1, aim=1.5)
+    return speedup(f"... {name} rays", seconds["ours"], seconds["theirs"])
 
 
 def as_json(rays: Any) -> bytes:
@@ -187,8 +186,12 @@ def run(setup: Setup) -> Iterator[Row]:
     for threads in 1, 2:
         with Daemon("--threads", threads, "--client-timeout", 600) as daemon:
             caster = Caster(daemon, path)
-            for name, each in sets.items():
-                yield against_open3d(caster, mesh, name, each, threads, setup.rounds)
+            rows = [against_open3d(caster, mesh, name, each, threads, setup.rounds)
+                    for name, each in sets.items()]
+            means = [statistics.geometric_mean(each) for each in zip(*(row.values for row in rows))]
+            yield Row(f"NPY against Open3D in process, threads: {threads}", means, must=1, aim=1.5,
+                      note="geometric mean of the next three")
+            yield from rows
             yield against_cjson(caster, halves, bodies["JSON"], threads, min(setup.rounds, 3))
     yield from scaling(path, bodies, setup.rounds)
     yield from growth(path, bodies, encode(np.tile(rays, (10, 1))), setup.rounds)

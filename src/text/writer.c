@@ -46,9 +46,12 @@ void writer_print(text_writer *writer, const char *format, ...) {
     va_list measuring, printing;
     va_start(measuring, format);
     va_copy(printing, measuring);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, measuring);
+    char brief[FIRST_CAPACITY];
+    size_t size = (size_t)vsnprintf(brief, sizeof brief, format, measuring);
     char *out = extend(writer, size);
-    if (out)
+    if (out && size < sizeof brief)
+        memcpy(out, brief, size);
+    else if (out)
         vsnprintf(out, size + 1, format, printing);
     va_end(printing);
     va_end(measuring);

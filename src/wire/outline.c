@@ -156,8 +156,10 @@ static void sum_up_blocks(void *argument, size_t first, size_t end) {
     const json_outline *outline = argument;
     for (size_t k = first; k < end; k++) {
         outline_block *block = &outline->blocks[k];
-        *block = (outline_block){.start = k == 0 ? outline->text : past_comma(outline, k, BLOCK)};
-        if (!block->start)
+        *block = (outline_block){.start = past_comma(outline, k, BLOCK)};
+        if (k == 0)
+            block->start = outline->text;
+        else if (!block->start)
             continue;
         const char *next = past_comma(outline, k + 1, SIZE_MAX);
         if (!sum_up_quickly(block, next ? next : outline->end))

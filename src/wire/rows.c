@@ -130,7 +130,7 @@ static wire_value option_for(const wire_rows *rows, const char *option) {
 static bool open_table(wire_rows *rows, wire_value table, unsigned taken, octray_error *error) {
     const wire_array *array = &rows->input->array;
     unsigned plain = 0;
-    for (size_t p = 0; p < rows->part_count; p++)
+    for (size_t p = 0; p < ROWS_MAX_PARTS; p++)
         plain |= (unsigned)rows->shape->parts[p].plain << p;
     if (array->data && wire_given(table))
         return wire_fail(table, error, "cannot be given together with a binary body");

@@ -175,7 +175,7 @@ bool wire_read_size(wire_value value, size_t min, size_t *size, octray_error *er
 bool wire_read_seed(wire_value value, uint64_t *seed, octray_error *error) {
     if (!wire_given(value))
         return true;
-    double number;
+    double number = 0;
     if (!wire_read_number(value, &(wire_range){-DBL_MAX, DBL_MAX, true}, &number, error))
         return false;
     /* A double would lose the last digits of a long seed. */
@@ -216,7 +216,7 @@ bool wire_read_word(wire_value value, char *out, size_t capacity, octray_error *
 bool wire_read_text(wire_value value, const char **text, octray_error *error) {
     if (!wire_given(value))
         return true;
-    size_t length;
+    size_t length = 0;
     char none, *copy;
     if (!read_string(value, &none, 1, &length, error))
         return false;

@@ -52,11 +52,7 @@ TEST(reads_what_the_c_library_reads) {
         double expected = strtod(text, NULL), value;
         require(parsed(text) == expected, "%s was read as %.17g", text, parsed(text));
         size_t size = strlen(text);
-        memcpy(text + size,
-               i % 3 ? "/1234567"
-                     : ":\xb1\xff"
-                       "12345",
-               8);
+        snprintf(text + size, sizeof text - size, "%s", i % 3 ? "/1234567" : ":\xb1\xff,2345");
         require(number_parse(text, text + size + 8, &value) == text + size && value == expected,
                 "%.*s was read as %.17g within a longer text", (int)size, text, value);
     }

@@ -65,7 +65,8 @@ BODIES = {
     "crlf and bom": ("\r\n" + PRETTY.replace("\n", "\r\n") + "\r\n").encode("utf-8-sig"),
     "utf-16": PRETTY.encode("utf-16"),
     "gzip": gzip.compress(PRETTY.encode()),
-    **{dtype: RAYS.astype(dtype) for dtype in "f2 f4 f8 >f4 >f8 i1 u1 >i2 u4 i8 longdouble".split()},
+    **{dtype: RAYS.astype(dtype)
+       for dtype in "f2 f4 f8 >f4 >f8 i1 u1 >i2 u4 i8 longdouble".split()},
     "fortran order": np.asfortranarray(RAYS, float),
     "an image of rays": RAYS.reshape(40, 60, 6),
     "an image in fortran order": np.asfortranarray(RAYS.reshape(40, 60, 2, 3)),
