@@ -33,10 +33,8 @@ static bool resolve(const char *host, size_t port, socket_address *address, octr
         return octray_fail(error, OCTRAY_INVALID, "cannot find the host %s: %s", name,
                            gai_strerror(failure));
     const struct addrinfo *best = found;
-    for (const struct addrinfo *next = found; next && best->ai_family != AF_INET;
-         next = next->ai_next)
-        if (next->ai_family == AF_INET)
-            best = next;
+    while (best->ai_family != AF_INET && best->ai_next)
+        best = best->ai_next;
     *address = (socket_address){0};
     memcpy(address, best->ai_addr, size_of(best->ai_addr));
     freeaddrinfo(found);

@@ -65,7 +65,9 @@ static bool read_count(const flag *option, const char *text, void *field, octray
 static bool read_size(const flag *option, const char *text, void *field, octray_error *error) {
     double value;
     const char *end = read_scaled(text, "kmgt", 1024, &value);
-    if (!end || (*end && strcasecmp(end, "b") && strcasecmp(end, "i") && strcasecmp(end, "ib")))
+    for (const char *letter = "ib"; end && *letter; letter++)
+        end += tolower((unsigned char)*end) == *letter;
+    if (!end || *end)
         return octray_fail(error, OCTRAY_INVALID, "it must be a size such as 4096, 64M or 1.5G");
     if (!check_range(option, value, error))
         return false;

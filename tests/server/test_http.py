@@ -1,4 +1,5 @@
 """Routing, framing, encodings and the headers that every reply carries."""
+import contextlib
 import gzip
 import http.client
 import re
@@ -34,7 +35,8 @@ def test_odd_paths_are_not_found(daemon, path):
 def test_a_wrong_method_gets_the_right_ones(daemon, method, path, allowed):
     reply = daemon.request(method, path)
     assert reply.problem(405)["code"] == "method_not_allowed"
-    assert reply.headers["Allow"] == allowed == daemon.request("OPTIONS", path).ok().headers["Allow"]
+    assert reply.headers["Allow"] == allowed
+    assert daemon.request("OPTIONS", path).ok().headers["Allow"] == allowed
 
 
 def test_head_is_get_without_the_body(daemon):
@@ -46,12 +48,13 @@ def test_head_is_get_without_the_body(daemon):
 
 def test_every_reply_has_an_id_and_timings(daemon, cube):
     replies = [daemon.get("/healthz"), daemon.get("/nothing"), daemon.post("/raycast", b"{"),
-               daemon.post("/raycast", falling_rays(50000), mesh=cube)]
+               daemon.post("/raycast", falling_rays(50000), mesh=cube),
+               daemon.post("/meshes", shapes.SQUARE)]
     assert len({reply.headers["X-Request-Id"] for reply in replies}) == len(replies)
     for reply in replies:
         timings = dict(re.findall(r"(\w+);dur=(\d+\.\d{3})", reply.headers["Server-Timing"]))
         assert list(timings) == ["queue", "decode", "compute", "encode"]
-    assert float(timings["compute"]) > 0
+        assert float(timings["compute"]) > 0 or reply not in replies[-2:]
 
 
 @pytest.mark.parametrize("given, kept", [("job-7.a_B", True), ('a"b', False), ("x" * 65, False)])
@@ -71,7 +74,8 @@ def test_chunks_and_gzip_change_nothing(daemon, cube, count, packing):
     headers = {"Content-Encoding": "GZIP"} if packing == "declared" else {}
     path = f"/raycast?mesh={cube}&&format=npy&"
     assert daemon.request("POST", path, body, headers).body == expected.body
-    with RawClient(daemon).begin("POST", path, {"Transfer-Encoding": "chunked", **headers}) as client:
+    with RawClient(daemon) as client:
+        client.begin("POST", path, {"Transfer-Encoding": "chunked", **headers})
         for start in range(0, len(body), 7001):
             client.send_chunk(body[start:start + 7001])
         client.send_chunk(b"")
@@ -110,6 +114,20 @@ def test_one_connection_outlives_errors_and_large_replies(daemon, cube):
     connection.close()
 
 
+@pytest.mark.parametrize("filler", ["one long header", "many short headers"])
+def test_headers_of_any_size_get_a_reply_or_a_refusal(daemon, cube, filler):
+    """Sweeps across the point at which they fill libmicrohttpd's room for the connection."""
+    body, statuses = encode(falling_rays(2000)), set()
+    for size in range(26_000, 34_000, 61):
+        headers = ({"X": "x" * size} if filler == "one long header"
+                   else {f"X{i}": i for i in range(size // 30 - 750)})
+        with RawClient(daemon) as client, contextlib.suppress(ConnectionError):
+            client.begin("POST", f"/raycast?mesh={cube}", {"Content-Length": len(body), **headers})
+            client.socket.sendall(body)
+            statuses.add(client.reply().status)
+    assert 200 in statuses and daemon.get("/healthz").ok()
+
+
 def test_pipelined_requests_are_answered_in_order(daemon, cube):
     with RawClient(daemon) as client:
         client.post(f"/raycast?mesh={cube}", falling_rays(300)).post("/nothing", b"{}")
@@ -127,8 +145,9 @@ def test_a_client_that_closes_its_side_still_gets_a_quick_answer(daemon, cube):
 @pytest.mark.parametrize("nonsense", [
     b"\x16\x03\x01\x02\x00\x01\r\n\r\n", b"GET /healthz HTTP/9.9\r\n\r\n",
     b"POST /meshes HTTP/1.1\r\nHost: localhost\r\nContent-Length: -1\r\n\r\n",
-    b"POST /meshes HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999999999999999999999\r\n\r\n",
-    b"POST /meshes HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nv\r\nZ\r\n",
+    b"POST /meshes HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999999999999999999\r\n\r\n",
+    b"POST /meshes HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
+    b"1\r\nv\r\nZ\r\n",
 ])
 def test_broken_http_ends_only_its_own_connection(daemon, nonsense):
     with RawClient(daemon) as client:

@@ -54,7 +54,8 @@ def test_a_listed_page_can_read_replies_and_refusals(sharing):
     assert {"Location", "X-Request-Id"} <= set(
         created.headers["Access-Control-Expose-Headers"].split(", "))
     with RawClient(sharing) as client:
-        refusal = client.begin("POST", "/meshes", {"Origin": FRIEND, "Content-Length": 2**30}).reply()
+        client.begin("POST", "/meshes", {"Origin": FRIEND, "Content-Length": 2**30})
+        refusal = client.reply()
     assert refusal.status == 413
     for reply in [created, refusal]:
         assert reply.headers["Access-Control-Allow-Origin"] == FRIEND

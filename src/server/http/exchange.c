@@ -6,11 +6,10 @@
 
 #include "octray/formats.h"
 #include "server/clock.h"
+#include "server/http/admission.h"
 #include "server/http/response.h"
 
 enum {
-    /* Up to here, a request takes little longer than handing it to another thread would. */
-    LARGEST_IN_PLACE = 4 << 10,
     /* A refused body up to this size is read to its end, which saves the connection. */
     LARGEST_TO_SKIP = 64 << 10,
 };
@@ -27,50 +26,6 @@ static void choose_id(http_site *site, http_exchange *exchange) {
     uint64_t number = site->next_request_id++;
     for (int digit = 15; digit >= 0; digit--, number >>= 4)
         exchange->id[digit] = "0123456789abcdef"[number & 15];
-}
-
-static bool check_route(http_exchange *exchange) {
-    const route_match *match = &exchange->match;
-    if (match->route)
-        return true;
-    if (match->allow[0])
-        return problem_refuse(&exchange->problem, PROBLEM_WRONG_METHOD, "%s takes %s, but not %s",
-                              exchange->path, match->allow, exchange->method);
-    return problem_refuse(&exchange->problem, PROBLEM_NOT_FOUND,
-                          "there is no route %s; the nearest is %s, and /openapi.json lists all",
-                          exchange->path, router_nearest_path(exchange->path));
-}
-
-static bool check_queue(const server_state *server, octray_error *error) {
-    if (server->queue_length < server->settings->max_queue)
-        return true;
-    octray_error_set(error, OCTRAY_NO_MEMORY, "the queue is full, with %zu requests",
-                     server->queue_length);
-    error->limit = "queue";
-    return false;
-}
-
-/* All that can be refused by its headers alone. */
-static bool admit(http_connection *connection) {
-    server_state *server = connection->site->server;
-    http_exchange *exchange = &connection->exchange;
-    server_problem *problem = &exchange->problem;
-    const server_route *route = exchange->match.route;
-    if (!access_check_page(&server->access, &exchange->head.access, problem))
-        return false;
-    /* A browser's preflight carries no token. */
-    if (strcmp(exchange->method, "OPTIONS") == 0 && exchange->match.allow[0])
-        return true;
-    if (!check_route(exchange) ||
-        !access_check_token(&server->access, &exchange->head.access, route->access, problem))
-        return false;
-    exchange->body.ignored = strcmp(route->method, "POST") != 0;
-    return (head_read_encoding(&exchange->head, &exchange->gzipped, &problem->error) &&
-            head_read_parameters(connection->handle, &exchange->call.request, &problem->error) &&
-            body_admit(&exchange->body, &exchange->lease.host, &problem->error) &&
-            (exchange->body.declared <= LARGEST_IN_PLACE ||
-             check_queue(server, &problem->error))) ||
-           problem_classify(problem);
 }
 
 bool exchange_begin(http_connection *connection, const char *method, const char *path) {
@@ -91,7 +46,7 @@ bool exchange_begin(http_connection *connection, const char *method, const char 
         exchange->body.declared = strtoull(head->content_length, NULL, 10);
     choose_id(connection->site, exchange);
     router_match(method, path, &exchange->match);
-    if (admit(connection))
+    if (admission_check_head(connection))
         return true;
 
     exchange->body.ignored = true;
@@ -164,14 +119,19 @@ static void settle(http_exchange *exchange, bool succeeded) {
 /* Runs on the request's own thread. */
 static void work(void *argument) {
     http_connection *connection = argument;
+    server_state *server = connection->site->server;
     http_exchange *exchange = &connection->exchange;
-    double started = clock_seconds();
-    exchange->call.seconds[PHASE_QUEUE] = started - exchange->queued;
+    double *seconds = exchange->call.seconds, started = clock_seconds();
+    seconds[PHASE_QUEUE] = started - exchange->queued;
     bool ok = !needs_gunzip(exchange) ||
               body_gunzip(&exchange->body, &exchange->lease.host, &exchange->problem.error);
-    exchange->call.seconds[PHASE_DECODE] += clock_seconds() - started;
-    server_state *server = connection->site->server;
-    settle(exchange, ok && call_route(server, exchange, false));
+    double called = clock_seconds();
+    seconds[PHASE_DECODE] += called - started;
+    ok = ok && call_route(server, exchange, false);
+    /* Queries time their own phases. For the other routes it is all computing. */
+    if (!exchange->match.route->quick && seconds[PHASE_COMPUTE] == 0)
+        seconds[PHASE_COMPUTE] = clock_seconds() - called;
+    settle(exchange, ok);
     heap_trim_after_builds(&server->heap, catalog_measure(server->catalog).built_bytes);
     if (write(connection->site->finished[1], &argument, sizeof argument) != sizeof argument)
         abort(); /* a blocking write to one's own pipe, with no signals, cannot fail */
@@ -183,7 +143,7 @@ static bool hand_over(http_connection *connection) {
     http_exchange *exchange = &connection->exchange;
     octray_error *error = &exchange->problem.error;
     exchange->queued = clock_seconds();
-    if (!check_queue(site->server, error) ||
+    if (!admission_check_queue(site->server, error) ||
         !runners_start(&site->runners, (runner_errand){work, connection}, error))
         return false;
     site->server->queue_length++;
