@@ -1,6 +1,7 @@
 /* Plain decimals are most of a JSON batch or an OBJ file, so they get a path of their own, which
  * takes two thirds of the library's time. Whatever it cannot prove right goes to the library. */
 #include <stdbool.h>
+#include <stddef.h>
 #include <string.h>
 
 #include "text/charconv.h"
@@ -28,12 +29,7 @@ static uint64_t join_digits(uint64_t digits) {
     return digits * (10000ULL << 32 | 1) >> 32;
 }
 
-static bool overflows(uint64_t *value, uint64_t scale, uint64_t addend) {
-    return __builtin_mul_overflow(*value, scale, value) ||
-           __builtin_add_overflow(*value, addend, value);
-}
-
-/* Appends a run of digits to `*value`, eight at a time. NULL if that overflows. */
+/* Appends a run of digits to `*value`, eight at a time. Too many wrap around. */
 static const char *append_digits(const char *at, const char *end, uint64_t *value) {
     for (; end - at >= 8; at += 8) {
         uint64_t digits;
@@ -42,15 +38,13 @@ static const char *append_digits(const char *at, const char *end, uint64_t *valu
         uint64_t others = (digits | (digits + EACH_BYTE * (128 - 10))) & EACH_BYTE * 128;
         if (others) {
             int count = __builtin_ctzll(others) / 8;
-            uint64_t kept = digits << 8 << (56 - 8 * count);
-            return overflows(value, power_of_ten(count), join_digits(kept)) ? NULL : at + count;
+            *value = *value * power_of_ten(count) + join_digits(digits << 8 << (56 - 8 * count));
+            return at + count;
         }
-        if (overflows(value, power_of_ten(8), join_digits(digits)))
-            return NULL;
+        *value = *value * power_of_ten(8) + join_digits(digits);
     }
     for (; at < end && is_digit(*at); at++)
-        if (overflows(value, 10, *at - '0'))
-            return NULL;
+        *value = *value * 10 + (uint64_t)(*at - '0');
     return at;
 }
 
@@ -74,14 +68,17 @@ const char *number_parse_plain(const char *text, const char *end, double *value)
     uint64_t digits = 0;
     for (; at < end && is_digit(*at); at++)
         digits = digits * 10 + (uint64_t)(*at - '0');
-    if (at == first || at - first > MAX_POWER_OF_TEN || ((*first == '0') & (at - first > 1)))
+    if (at == first || ((*first == '0') & (at - first > 1)))
         return NULL;
+    ptrdiff_t whole_length = at - first - (*first == '0');
     const char *fraction = at;
     if (at < end && *at == '.') {
         at = append_digits(++fraction, end, &digits);
-        if (!at || at == fraction || at - fraction > MAX_POWER_OF_FIVE)
+        if (at == fraction)
             return NULL;
     }
+    if (whole_length + (at - fraction) > MAX_POWER_OF_TEN)
+        return NULL;
     if (at < end && (*at | 0x20) == 'e')
         return NULL;
     return divide(digits, (int)(at - fraction), negative, value) ? at : NULL;

@@ -10,11 +10,14 @@
 
 typedef bool converter(const char *in, size_t in_stride, size_t count, double *out, size_t stride);
 
+/* Each also asks for the rows that come next, which a body fresh from the network has in no cache.
+ */
 #define DEFINE_CONVERTER(name, type, expression)                                                   \
     static bool name(const char *in, size_t in_stride, size_t count, double *out, size_t stride) { \
         bool finite = true;                                                                        \
         for (size_t i = 0; i < count; i++) {                                                       \
             type number;                                                                           \
+            __builtin_prefetch(in + (i + count) * in_stride);                                      \
             memcpy(&number, in + i * in_stride, sizeof number);                                    \
             out[i * stride] = (double)(expression);                                                \
             finite &= fabs(out[i * stride]) <= DBL_MAX;                                            \
