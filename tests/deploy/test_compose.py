@@ -14,12 +14,12 @@ FILES = ["compose.yaml", "compose.replicas.yaml"]
 DOCKERFILE = (ROOT / "docker" / "Dockerfile").read_text()
 
 
-def services(file, **variables):
+def services(file, *arguments, **variables):
     if not shutil.which("docker-compose"):
         pytest.skip("docker-compose is not on PATH")
     result = subprocess.run(
-        ["docker-compose", "-f", ROOT / file, "config", "--format", "json"], text=True,
-        env={"PATH": os.environ["PATH"], **variables}, capture_output=True, check=False)
+        ["docker-compose", "-f", ROOT / file, *arguments, "config", "--format", "json"],
+        env={"PATH": os.environ["PATH"], **variables}, text=True, capture_output=True, check=False)
     assert (result.returncode, result.stderr) == (0, "")
     return json.loads(result.stdout)["services"]
 
@@ -48,6 +48,14 @@ def test_replicas_are_the_single_daemon_behind_the_shipped_proxy():
     del several["octray"]["mem_limit"], single["octray"]["ports"]
     assert several["octray"] == single["octray"]
     assert Path(several["proxy"]["volumes"][0]["source"]) == ROOT / "docker" / "haproxy.cfg"
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_the_manuals_override_hands_the_daemon_its_tokens(file, tmp_path):
+    page, override = (ROOT / "docs" / "deployment.md").read_text(), tmp_path / "override.yaml"
+    override.write_text(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
+    daemon = services(file, "-f", override)["octray"]
+    assert daemon["environment"]["OCTRAY_TOKEN_FILE"] == daemon["secrets"][0]["target"]
 
 
 def test_every_variable_is_a_setting_of_the_daemon():
