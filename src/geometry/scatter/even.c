@@ -8,8 +8,8 @@ enum {
 };
 
 /* Shares of the spacing of hexagonal packing. Darts fill a plane at the first, and reach the second
- * after about 15 throws a point. */
-static const double jammed_share = 0.777, aimed_share = 0.712;
+ * after about 13 throws a point. */
+static const double jammed_share = 0.777, aimed_share = 0.706;
 
 /* With fewer throws a point than this, there was room for a wider spacing. */
 static const double least_effort = 5;

@@ -7,7 +7,6 @@
 #include "octray/rays.h"
 
 enum {
-    MAX_BOUNCES = 128,
     TICKETS_PER_TASK = 128,
     TASKS_PER_WAVE = 256, /* between checks of the limit on work */
 };
@@ -76,7 +75,7 @@ static void probe_tickets(void *argument, size_t first, size_t end) {
     size_t count = end - first, cast = 0;
     for (size_t i = 0; i < count; i++)
         probes[i] = launch(job->terms, &job->tickets[first + i], &rays[i]);
-    for (uint64_t round = 0; round < MAX_BOUNCES && count > 0; round++) {
+    for (uint64_t round = 0; round < EXPOSURE_MAX_RAYS && count > 0; round++) {
         octray_cast_closest(view, &(octray_batch){.rays = rays, .count = count}, hits, distances);
         cast += count;
         size_t caught = 0;

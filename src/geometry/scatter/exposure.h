@@ -5,6 +5,10 @@
 #include "geometry/scatter/points.h"
 #include "geometry/scatter/terms.h"
 
+enum {
+    EXPOSURE_MAX_RAYS = 128 /* which is what each sealed candidate costs */
+};
+
 /* Keeps the tickets of exposed candidates, in order. A verdict follows from the seed and the
  * candidate alone. */
 bool exposure_filter(const scatter_terms *terms, ticket_list *tickets, scatter_tally *tally,

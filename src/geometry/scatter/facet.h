@@ -18,7 +18,9 @@ typedef struct facet {
     triangle3 corners;     /* in object space */
     vec3 first, along[2];  /* the first corner, and the edges that leave it */
     vec3 cross;            /* of those edges */
-    double area, rounding; /* no computed point is farther than `rounding` from its true place */
+    double area;
+    /* How far a computed point may be from its true place; 0 on an axis that it is square to. */
+    vec3 rounding;
 } facet;
 
 /* Rounds as `octray_surface_describe` does, so that what holds for this holds for a reply. */
@@ -36,14 +38,17 @@ static inline vec3 facet_vector(const facet *f, vec2 step) {
 static inline void facet_move(facet *f, const octray_transform *transform) {
     if (transform->identity)
         return;
-    const double(*m)[3] = transform->linear;
-    vec3 rows = vec3_max(vec3_max(vec3_abs(vec3_load(m[0])), vec3_abs(vec3_load(m[1]))),
-                         vec3_abs(vec3_load(m[2])));
-    f->rounding = f->rounding * (rows.x + rows.y + rows.z) +
-                  0x1p-48 * vec3_magnitude(vec3_load(transform->position));
+    double rounding[3];
+    for (size_t axis = 0; axis < 3; axis++) {
+        vec3 row = vec3_abs(vec3_load(transform->linear[axis]));
+        double carried = vec3_dot(row, f->rounding);
+        double size = vec3_dot(row, vec3_abs(f->first)) + fabs(transform->position[axis]);
+        rounding[axis] = carried > 0 ? carried + 0x1p-48 * size : 0;
+    }
+    f->rounding = vec3_load(rounding);
     f->first = point_to_world(transform, f->first);
-    f->along[0] = matrix_apply(m, f->along[0]);
-    f->along[1] = matrix_apply(m, f->along[1]);
+    f->along[0] = matrix_apply(transform->linear, f->along[0]);
+    f->along[1] = matrix_apply(transform->linear, f->along[1]);
 }
 
 static inline void facet_init(facet *f, const octray_view *view, size_t instance, size_t triangle) {
@@ -57,7 +62,10 @@ static inline void facet_init(facet *f, const octray_view *view, size_t instance
     f->first = f->corners.a;
     f->along[0] = vec3_sub(f->corners.b, f->corners.a);
     f->along[1] = vec3_sub(f->corners.c, f->corners.a);
-    f->rounding = 0x1p-48 * triangle_magnitude(f->corners);
+    vec3 reach = vec3_add(vec3_abs(f->along[0]), vec3_abs(f->along[1]));
+    /* Rounding never takes a coordinate farther than the triangle reaches on its axis. */
+    f->rounding = vec3_min(vec3_scale(vec3_add(vec3_abs(f->first), reach), 0x1p-48),
+                           vec3_scale(reach, 4));
     f->area = triangle_area(f->corners);
     facet_move(f, f->placement);
     facet_move(f, f->outer);

@@ -1,11 +1,16 @@
-/* A ball is filed at the first level whose voxels are twice its radius wide. All that can clash
- * with a point then lies in the eight voxels nearest to it at each level. */
+/* A ball is filed at the first level whose voxels are twice its radius wide. All that can reach a
+ * point then lies in the eight voxels nearest to it at each level. */
 #include "geometry/scatter/grid.h"
 
-#include <string.h>
+#include "geometry/scatter/region.h"
 
-#include "geometry/box.h"
-#include "geometry/kernel.h"
+enum {
+    MAX_HALVES_GATHERED = 3, /* which reach into four voxels at most */
+    QUEUE_SIZE = 128,        /* more than four cubed */
+};
+
+/* In radii. A box a little larger than the one asked for often serves the next one too. */
+static const double gather_margin = 0.1;
 
 /* With at most 2^36 voxels a side, this covers the rounding of a place among them. */
 static const double voxel_per_radius = 2 * (1 + 0x1p-10);
@@ -33,7 +38,7 @@ static uint64_t halves(double voxels) {
     return (uint64_t)(int64_t)clamp(2 * voxels + 4, 2, 4 * max_voxels_a_side);
 }
 
-static grid_place place_of(const ball_grid *grid, vec3 point, unsigned level) {
+static inline grid_place place_of(const ball_grid *grid, vec3 point, unsigned level) {
     vec3 p = vec3_scale(vec3_sub(point, grid->origin), grid->per_voxel);
     uint64_t shift = 2u << level;
     return (grid_place){(halves(p.x) + shift) >> level, (halves(p.y) + shift) >> level,
@@ -79,55 +84,86 @@ bool grid_reserve(ball_grid *grid, size_t extra, const octray_host *host, octray
     return grid->slots != NULL;
 }
 
-void grid_add(ball_grid *grid, grid_ball ball) {
-    grid->balls[grid->count] = ball;
+void grid_add(ball_grid *grid, const grid_ball *ball) {
+    grid->balls[grid->count] = *ball;
     file_ball(grid, grid->count++);
 }
 
-typedef struct grid_question {
-    const vec3 *points;
-    size_t count;
-    double radius, rounding;
-} grid_question;
-
-ALWAYS_INLINE bool answers(const grid_ball *ball, grid_question q) {
-    double reach = greater(lesser(ball->radius, q.radius) - q.rounding, 0), farthest = 0;
-    for (size_t i = 0; i < q.count; i++) {
-        vec3 offset = vec3_sub(q.points[i], ball->centre);
-        farthest = greater(farthest, vec3_dot(offset, offset));
-    }
-    return farthest < reach * reach;
+/* Lists the last ball of each voxel that may hold one which reaches between the two places. */
+static inline size_t list_voxels(const ball_grid *grid, grid_place low, grid_place high,
+                                 unsigned level, uint32_t *queue) {
+    size_t count = 0;
+    for (uint64_t z = (low.z - 1) / 2; z <= (high.z + 1) / 2; z++)
+        for (uint64_t y = (low.y - 1) / 2; y <= (high.y + 1) / 2; y++)
+            for (uint64_t x = (low.x - 1) / 2; x <= (high.x + 1) / 2; x++) {
+                queue[count] = grid->slots[slot_of(grid, x, y, z, level)];
+                __builtin_prefetch(&grid->balls[queue[count] - (queue[count] != 0)]);
+                count += queue[count] != 0;
+            }
+    return count;
 }
 
-ALWAYS_INLINE bool search(const ball_grid *grid, vec3 around, grid_question q,
-                          const grid_ball **hint) {
-    if (*hint && answers(*hint, q))
-        return true;
+/* The voxels' lists are followed side by side, which overlaps their cache misses and leaves one
+ * unpredictable branch in place of one for each list. */
+typedef struct ball_queue {
+    uint32_t items[QUEUE_SIZE];
+    size_t first, end;
+} ball_queue;
+
+static inline const grid_ball *take_ball(const ball_grid *grid, ball_queue *queue) {
+    uint32_t index = queue->items[queue->first++ % QUEUE_SIZE] - 1, earlier = grid->earlier[index];
+    queue->items[queue->end % QUEUE_SIZE] = earlier;
+    queue->end += earlier != 0;
+    return &grid->balls[index];
+}
+
+bool grid_clashes(const ball_grid *grid, const grid_ball *ball) {
+    ball_queue queue;
     for (unsigned levels = grid->levels; levels; levels &= levels - 1) {
         unsigned level = (unsigned)__builtin_ctz(levels);
-        grid_place p = place_of(grid, around, level);
-        /* The point's own voxel first, and then the one beyond its nearer wall. */
-        uint64_t x[2] = {p.x / 2, p.x / 2 + 2 * (p.x & 1) - 1};
-        uint64_t y[2] = {p.y / 2, p.y / 2 + 2 * (p.y & 1) - 1};
-        uint64_t z[2] = {p.z / 2, p.z / 2 + 2 * (p.z & 1) - 1};
-        for (unsigned i = 0; i < 8; i++) {
-            uint32_t next = grid->slots[slot_of(grid, x[i & 1], y[i >> 2], z[i >> 1 & 1], level)];
-            for (; next; next = grid->earlier[next - 1])
-                if (answers(&grid->balls[next - 1], q)) {
-                    *hint = &grid->balls[next - 1];
-                    return true;
-                }
+        grid_place place = place_of(grid, ball->centre, level);
+        queue.first = 0;
+        queue.end = list_voxels(grid, place, place, level, queue.items);
+        while (queue.first < queue.end) {
+            const grid_ball *other = take_ball(grid, &queue);
+            vec3 offset = vec3_sub(ball->centre, other->centre);
+            double reach = lesser(ball->radius, other->radius);
+            if (vec3_dot(offset, offset) < reach * reach)
+                return true;
         }
     }
     return false;
 }
 
-bool grid_clashes(const ball_grid *grid, grid_ball ball, const grid_ball **hint) {
-    return search(grid, ball.centre, (grid_question){&ball.centre, 1, ball.radius, 0}, hint);
+/* False if it had to leave some out. */
+static bool gather_level(const ball_grid *grid, unsigned level, grid_nearby *nearby) {
+    vec3 min = vec3_load(nearby->box.min), max = vec3_load(nearby->box.max);
+    grid_place low = place_of(grid, min, level), high = place_of(grid, max, level);
+    if (((high.x - low.x) | (high.y - low.y) | (high.z - low.z)) > MAX_HALVES_GATHERED)
+        return false;
+    ball_queue queue;
+    queue.first = 0;
+    queue.end = list_voxels(grid, low, high, level, queue.items);
+    size_t count = nearby->count;
+    while (queue.first < queue.end && count <= GRID_MAX_NEARBY) {
+        const grid_ball *ball = take_ball(grid, &queue);
+        vec3 gap = vec3_sub(ball->centre, vec3_min(vec3_max(ball->centre, min), max));
+        nearby->balls[count] = *ball;
+        count += vec3_dot(gap, gap) < ball->radius * ball->radius;
+    }
+    nearby->count = count;
+    return count <= GRID_MAX_NEARBY;
 }
 
-bool grid_covers(const ball_grid *grid, const vec3 corners[4], double radius, double rounding,
-                 const grid_ball **hint) {
-    vec3 middle = vec3_scale(vec3_add(corners[0], corners[3]), 0.5);
-    return search(grid, middle, (grid_question){corners, 4, radius, rounding}, hint);
+void grid_gather(const ball_grid *grid, const octray_box *box, grid_nearby *nearby) {
+    if (region_holds(&nearby->box, vec3_load(box->min)) &
+        region_holds(&nearby->box, vec3_load(box->max)))
+        return;
+    nearby->box = region_grown(*box, gather_margin * grid->least_radius);
+    nearby->count = 0;
+    bool complete = true;
+    for (unsigned levels = grid->levels; levels; levels &= levels - 1)
+        complete &= gather_level(grid, (unsigned)__builtin_ctz(levels), nearby);
+    if (!complete)
+        nearby->box = box_empty();
 }

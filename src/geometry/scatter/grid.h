@@ -6,9 +6,9 @@
 #include "geometry/vector.h"
 #include "octray/model.h"
 
-/* Radii may be up to 2 to this power times the grid's least. */
 enum {
-    GRID_TOP_LEVEL = 15
+    GRID_TOP_LEVEL = 15, /* radii may be up to 2 to this power times the grid's least */
+    GRID_MAX_NEARBY = 48,
 };
 
 typedef struct grid_ball {
@@ -34,15 +34,34 @@ void grid_finish(ball_grid *grid, const octray_host *host);
 
 /* Makes room for `extra` more calls to `grid_add`. */
 bool grid_reserve(ball_grid *grid, size_t extra, const octray_host *host, octray_error *error);
-void grid_add(ball_grid *grid, grid_ball ball);
+void grid_add(ball_grid *grid, const grid_ball *ball);
 
-/* `*hint` is the ball that last answered, or NULL. It is tried first, since questions come in runs
- * about one place. It stays valid until the next `grid_reserve`. */
-bool grid_clashes(const ball_grid *grid, grid_ball ball, const grid_ball **hint);
+bool grid_clashes(const ball_grid *grid, const grid_ball *ball);
 
-/* Whether one of the grid's balls clashes with every ball of `radius` between the four corners,
- * with `rounding` to spare. */
-bool grid_covers(const ball_grid *grid, const vec3 corners[4], double radius, double rounding,
-                 const grid_ball **hint);
+/* Copies of all the balls that reach into a box, which are much quicker to ask than the grid. */
+typedef struct grid_nearby {
+    octray_box box; /* empty if some are missing, as for a box that is too large */
+    size_t count;
+    grid_ball balls[GRID_MAX_NEARBY + 1];
+} grid_nearby;
+
+/* Makes `nearby` serve `box`, unless it does already. */
+void grid_gather(const ball_grid *grid, const octray_box *box, grid_nearby *nearby);
+
+/* Whether one of them clashes with every ball of `radius` between the points, with `rounding` to
+ * spare. The points lie in the box. */
+static inline bool nearby_covers(const grid_nearby *nearby, const vec3 *points, size_t count,
+                                 double radius, double rounding) {
+    bool covered = false;
+    for (const grid_ball *ball = nearby->balls; ball < nearby->balls + nearby->count; ball++) {
+        double reach = greater(lesser(ball->radius, radius) - rounding, 0), farthest = 0;
+        for (size_t i = 0; i < count; i++) {
+            vec3 offset = vec3_sub(points[i], ball->centre);
+            farthest = greater(farthest, vec3_dot(offset, offset));
+        }
+        covered |= farthest < reach * reach;
+    }
+    return covered;
+}
 
 #endif

@@ -9,13 +9,17 @@ enum {
     POINTS_TO_WEIGH_BY = 16384,
     /* With this many sealed candidates and no other, `exposed` is taken to leave nothing. */
     SEALED_FOR_CERTAIN = 16384,
+    SEALED_PER_POINT = 1024, /* past this, it leaves a sliver */
+    FIRST_WARY_COUNT = 4096,
     /* So many of the finest cells make up a line about one spacing long. */
     OPEN_CELLS_PER_POINT = 2048,
 };
 
 /* A window at this density, times the spacing squared, has about as many candidates as will fit. */
-static const double first_spaced_density = 0.6;
-static const double spaced_growth = 4, max_growth = 64, end_of_time = 1e300;
+static const double first_spaced_density = 0.8;
+/* The last points take longest to find room, so a spaced window outgrows its shortfall. */
+static const double spaced_boost = 2.1;
+static const double careful_growth = 4, max_growth = 64, end_of_time = 1e300;
 
 typedef struct harvester {
     const scatter_terms *terms;
@@ -30,22 +34,26 @@ static double with_spare(size_t count) {
     return (double)count + 4 * sqrt((double)count) + 8;
 }
 
+/* Sealed candidates cost many rays each, so a count of exposed points is approached with care. */
+static bool is_wary(const harvester *h) {
+    return h->terms->options->exposed && h->goal.count != SIZE_MAX;
+}
+
 static double first_time(const harvester *h, double area) {
     double radius = greater(h->goal.spacing.least, h->goal.spacing.even);
     double time = h->goal.count == SIZE_MAX ? INFINITY : with_spare(h->goal.count) / area;
     if (radius > 0)
         time = lesser(1.25 * time, greater(first_spaced_density / radius / radius, 16 / area));
-    return time;
+    return is_wary(h) ? lesser(time, FIRST_WARY_COUNT / area) : time;
 }
 
 static double growth_after(const harvester *h, size_t candidates) {
-    size_t held = h->harvest->points.count;
-    double shortfall = with_spare(h->goal.count) / (double)(held + 1);
-    if (!h->sweep.spacing)
-        return lesser(shortfall, max_growth);
+    double shortfall = with_spare(h->goal.count) / (double)(h->harvest->points.count + 1);
     if (candidates == 0)
-        return spaced_growth * spaced_growth;
-    return lesser(2.5 * shortfall, spaced_growth);
+        return h->sweep.spacing ? careful_growth * careful_growth : max_growth;
+    if (h->sweep.spacing)
+        return lesser(spaced_boost * shortfall, careful_growth);
+    return lesser(shortfall, is_wary(h) ? careful_growth : max_growth);
 }
 
 typedef struct handover {
@@ -86,11 +94,25 @@ static bool take_window(harvester *h, octray_error *error) {
     return ok;
 }
 
+static bool is_exhausted(const harvester *h) {
+    bool all_sealed = is_wary(h) && h->harvest->points.count == 0 &&
+                      h->sweep.tally.refused[FILTER_EXPOSED] >= SEALED_FOR_CERTAIN;
+    return all_sealed || sweep_is_over(&h->sweep);
+}
+
 static bool is_done(const harvester *h) {
-    size_t held = h->harvest->points.count;
-    bool all_sealed = held == 0 && h->sweep.tally.refused[FILTER_EXPOSED] >= SEALED_FOR_CERTAIN;
-    return held == h->goal.count || h->sweep.plan.last || sweep_is_over(&h->sweep) ||
-           (h->sweep.spacing ? h->sweep.spacing->tile_in_doubt : all_sealed);
+    return h->harvest->points.count == h->goal.count || h->sweep.plan.window.max >= h->goal.time ||
+           h->spacing.tile_in_doubt || is_exhausted(h);
+}
+
+/* Refuses early what the rays so far show to be hopeless. */
+static bool check_rays(const harvester *h, octray_error *error) {
+    size_t held = h->harvest->points.count, sealed = h->sweep.tally.refused[FILTER_EXPOSED];
+    if (!is_wary(h) || h->sweep.spacing || held == 0 || held == h->goal.count)
+        return true;
+    if (sealed > SEALED_FOR_CERTAIN + SEALED_PER_POINT * held)
+        return terms_fail_sliver(FILTER_EXPOSED, error);
+    return terms_check_work(h->terms, (double)sealed / (double)held * (double)h->goal.count * EXPOSURE_MAX_RAYS, error);
 }
 
 /* Cells that stay open to the finest size are gaps too small to matter, unless there are whole
@@ -100,15 +122,17 @@ static bool check_gaps(const harvester *h, octray_error *error) {
     if (held == h->goal.count || h->terms->options->exposed ||
         h->sweep.open_cells <= OPEN_CELLS_PER_POINT * held)
         return true;
-    return sweep_fail_sliver(&h->sweep, error);
+    return terms_fail_sliver(sweep_harshest_filter(&h->sweep), error);
 }
 
 static bool take_windows(harvester *h, double time, octray_error *error) {
-    double limit = lesser(h->goal.time, end_of_time);
+    double limit = h->goal.time;
     do {
         size_t before = h->sweep.found_count;
-        if (!sweep_advance(&h->sweep, lesser(time, limit), time >= limit, error) ||
-            !take_window(h, error))
+        /* A harvest with a count keeps its bookmarks to the end, to tell if it is exhausted. */
+        bool last = time >= limit && h->goal.count == SIZE_MAX;
+        if (!sweep_advance(&h->sweep, lesser(time, limit), last, error) ||
+            !take_window(h, error) || !check_rays(h, error))
             return false;
         time *= growth_after(h, h->sweep.found_count - before);
     } while (!is_done(h));
@@ -118,6 +142,7 @@ static bool take_windows(harvester *h, double time, octray_error *error) {
 bool harvest_gather(scatter_harvest *harvest, const scatter_terms *terms,
                     const scatter_roster *roster, harvest_goal goal, octray_error *error) {
     harvest->points.count = 0;
+    goal.time = lesser(goal.time, end_of_time);
     harvester h = {.terms = terms, .goal = goal, .harvest = harvest};
     bool spaced = goal.spacing.least > 0 || goal.spacing.even > 0;
     spacing_init(&h.spacing, terms, goal.spacing, roster->domain);
@@ -125,6 +150,7 @@ bool harvest_gather(scatter_harvest *harvest, const scatter_terms *terms,
     if (ok && roster->area > 0 && goal.count > 0 && goal.time > 0)
         ok = take_windows(&h, first_time(&h, roster->area), error);
     harvest->tally = h.sweep.tally;
+    harvest->exhausted = is_exhausted(&h);
     harvest->tile_in_doubt = h.spacing.tile_in_doubt;
     sweep_finish(&h.sweep);
     spacing_finish(&h.spacing);

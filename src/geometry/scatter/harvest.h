@@ -15,6 +15,7 @@ typedef struct harvest_goal {
 typedef struct scatter_harvest {
     point_list points;
     double time; /* when the last of them arrived */
+    bool exhausted; /* for a goal with a count: more time would bring no more */
     bool tile_in_doubt;
     scatter_tally tally;
 } scatter_harvest;

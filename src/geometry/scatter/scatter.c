@@ -48,14 +48,15 @@ OCTRAY_PRINTF(2, 3) static void warn(octray_scatter *scatter, const char *format
 }
 
 /* Of the filters that turned surface down, the last one took what the others had left. */
-static void warn_of_no_surface(octray_scatter *scatter, const scatter_tally *tally) {
+static void warn_of_no_surface(octray_scatter *scatter, const scatter_tally *tally, bool certain) {
     size_t filter = FILTER_COUNT;
     while (filter > 0 && tally->refused[filter - 1] == 0)
         filter--;
     if (filter == 0)
         warn(scatter, "there is no surface to place points on");
     else
-        warn(scatter, "%s leaves no surface to place points on%s", filter_names[filter - 1],
+        warn(scatter, "%s leaves %s surface to place points on%s", filter_names[filter - 1],
+             certain ? "no" : "next to no",
              filter - 1 != FILTER_REGION && tally->refused[FILTER_REGION] ? " in this region" : "");
 }
 
@@ -106,7 +107,7 @@ static bool make_uniformly(maker *m, octray_error *error) {
     scatter->facts.count = scatter->uniform.area > 0 ? m->options->count : 0;
     if (scatter->facts.count < m->options->count) {
         scatter_tally tally = {.refused[FILTER_EXCLUDE] = m->terms->view->hidden_instances != NULL};
-        warn_of_no_surface(scatter, &tally);
+        warn_of_no_surface(scatter, &tally, true);
     }
     return true;
 }
@@ -117,12 +118,15 @@ static double time_limit(const maker *m) {
                                                    : INFINITY;
 }
 
+/* Sets `*wanted` if the options give a density. */
 static bool gather_evenly(maker *m, size_t *wanted, octray_error *error) {
     double area;
     if (!harvest_weigh(&m->harvest, m->terms, &m->roster, INFINITY, &area, error))
         return false;
+    if (area == 0)
+        return true;
     if (m->options->amount == OCTRAY_BY_DENSITY) {
-        double count = area > 0 ? floor(area * time_limit(m) + 0.5) : 0;
+        double count = floor(area * time_limit(m) + 0.5);
         if (!check_count(m->options, count, error))
             return false;
         *wanted = (size_t)count;
@@ -134,11 +138,14 @@ static bool gather_by_count(maker *m, octray_error *error) {
     size_t wanted = m->options->count;
     harvest_goal goal = {wanted, INFINITY, {.least = m->options->min_distance}};
     if (!roster_init(&m->roster, m->terms, NULL, error) ||
-        !(m->options->even ? gather_evenly(m, &wanted, error)
-                           : harvest_gather(&m->harvest, m->terms, &m->roster, goal, error)))
+        !(m->options->even && m->roster.area > 0
+              ? gather_evenly(m, &wanted, error)
+              : harvest_gather(&m->harvest, m->terms, &m->roster, goal, error)))
         return false;
     size_t count = m->harvest.points.count;
-    if (count > 0 && count < wanted)
+    if (count == 0 && m->harvest.exhausted)
+        warn_of_no_surface(m->scatter, &m->harvest.tally, true);
+    else if (count < wanted)
         warn(m->scatter, "only %zu of the %zu points fit at a min_distance of %g", count, wanted,
              m->options->min_distance);
     return true;
@@ -180,13 +187,15 @@ static bool gather_by_time(maker *m, octray_error *error) {
     return harvest_gather(&m->harvest, m->terms, &m->roster, goal, error);
 }
 
-/* No points may be chance, or there may be no surface. Asking for just one point tells which. */
+/* No points may be chance, or there may be no surface. Waiting far longer for one tells which. */
 static bool explain_emptiness(maker *m, octray_error *error) {
-    harvest_goal goal = {.count = 1, .time = INFINITY};
+    double spacing = m->options->min_distance;
+    double asked = spacing > 0 ? lesser(time_limit(m), 1 / spacing / spacing) : time_limit(m);
+    harvest_goal goal = {.count = 1, .time = 1e4 * greater(asked, 100 / m->roster.area)};
     octray_error trouble;
     if (harvest_gather(&m->harvest, m->terms, &m->roster, goal, &trouble)) {
         if (m->harvest.points.count == 0)
-            warn_of_no_surface(m->scatter, &m->harvest.tally);
+            warn_of_no_surface(m->scatter, &m->harvest.tally, m->harvest.exhausted);
         return true;
     }
     if (trouble.kind != OCTRAY_INVALID) {
@@ -223,12 +232,11 @@ static bool make(maker *m, octray_error *error) {
             !cut_to_region(scatter, options->region, m->terms->host, error))
             return false;
     }
-    if (scatter->facts.count > 0 || scatter->facts.warning || (by_count && options->count == 0))
+    if (scatter->facts.count > 0)
         return check_count(options, (double)scatter->facts.count, error);
-    if (!counted || made == 0)
-        return explain_emptiness(m, error);
-    warn(scatter, "region holds none of the %zu points", made);
-    return true;
+    if (counted && made > 0)
+        warn(scatter, "region holds none of the %zu points", made);
+    return counted || explain_emptiness(m, error);
 }
 
 octray_scatter *octray_scatter_create(const octray_view *view,

@@ -14,6 +14,9 @@ enum {
  * `exposed` the search for gaps ends sooner, when about 0.02% of the surface is in one. */
 static const double finest_cell = 0x1p-10, finest_cell_exposed = 0.5;
 
+/* In spacings. Past this, asking the grid about each arrival is quicker. */
+static const double widest_gathered = 2.5;
+
 /* A cell in doubt is at most one spacing across, and so reaches this far from its centre. */
 static const double doubt_reach = 1.5 + 0x1p-10;
 
@@ -39,30 +42,30 @@ void spacing_finish(spacing_state *spacing) {
     grid_finish(&spacing->doubts, spacing->terms->host);
 }
 
-static bool is_in_doubt(const spacing_state *spacing, vec3 position, spacing_hints *hints) {
-    return spacing->rule.tile &&
-           (!region_holds(&spacing->known, position) ||
-            grid_clashes(&spacing->doubts, (grid_ball){position, INFINITY}, &hints->doubt));
+static bool is_in_doubt(const spacing_state *spacing, vec3 position) {
+    return spacing->rule.tile && (!region_holds(&spacing->known, position) ||
+                                  grid_clashes(&spacing->doubts, &(grid_ball){position, INFINITY}));
 }
 
-static void add_doubt(spacing_state *spacing, grid_ball ball) {
+static void add_doubt(spacing_state *spacing, const grid_ball *ball) {
     octray_box near_tile = region_grown(*spacing->rule.tile, spacing->rule.least);
-    spacing->tile_in_doubt |= region_holds(&near_tile, ball.centre);
+    spacing->tile_in_doubt |= region_holds(&near_tile, ball->centre);
     grid_add(&spacing->doubts, ball);
 }
 
 spacing_verdict spacing_judge_cell(const spacing_state *spacing, const cell_outline *outline,
                                    size_t depth, double weight, double rounding,
-                                   spacing_hints *hints) {
+                                   grid_nearby *nearby) {
     double radius = radius_for(spacing, weight);
     vec3 size = vec3_scale(box_size(outline->box), 1 / radius);
     double square = vec3_dot(size, size);
-    /* A wider cell is so seldom covered by one point that looking is not worth it. */
-    if (square > 2)
+    if (square > widest_gathered * widest_gathered)
         return SPACING_OPEN;
-    if (grid_covers(&spacing->kept, outline->corners, radius, rounding, &hints->kept))
+    grid_gather(&spacing->kept, &outline->box, nearby);
+    /* One point seldom covers a cell much wider than the spacing. */
+    if (square < 2 && nearby_covers(nearby, outline->corners, 4, radius, rounding))
         return SPACING_FULL;
-    if (square <= 1 && is_in_doubt(spacing, box_centre(outline->box), hints))
+    if (square <= 1 && is_in_doubt(spacing, box_centre(outline->box)))
         return SPACING_IN_DOUBT;
     bool exposed = spacing->terms->options->exposed;
     double finest = exposed ? finest_cell_exposed : finest_cell;
@@ -71,10 +74,12 @@ spacing_verdict spacing_judge_cell(const spacing_state *spacing, const cell_outl
                : SPACING_OPEN;
 }
 
-bool spacing_refuses(const spacing_state *spacing, vec3 position, double weight,
-                     spacing_hints *hints) {
-    return grid_clashes(&spacing->kept, (grid_ball){position, radius_for(spacing, weight)},
-                        &hints->kept);
+bool spacing_refuses(const spacing_state *spacing, const vec3 *position, double weight,
+                     const grid_nearby *nearby) {
+    double radius = radius_for(spacing, weight);
+    if (region_holds(&nearby->box, *position))
+        return nearby_covers(nearby, position, 1, radius, 0);
+    return grid_clashes(&spacing->kept, &(grid_ball){*position, radius});
 }
 
 bool spacing_doubt_cells(spacing_state *spacing, const vec3 *centres, size_t count,
@@ -82,7 +87,7 @@ bool spacing_doubt_cells(spacing_state *spacing, const vec3 *centres, size_t cou
     if (!grid_reserve(&spacing->doubts, count, spacing->terms->host, error))
         return false;
     for (size_t i = 0; i < count; i++)
-        add_doubt(spacing, (grid_ball){centres[i], spacing->doubts.least_radius});
+        add_doubt(spacing, &(grid_ball){centres[i], spacing->doubts.least_radius});
     return true;
 }
 
@@ -110,14 +115,13 @@ bool spacing_admit(spacing_state *spacing, ticket_list *tickets, size_t wanted,
         if (i + PREFETCH_DISTANCE < count)
             __builtin_prefetch(tickets->items[i + PREFETCH_DISTANCE].holder);
         grid_ball ball = ball_of(spacing, tickets->items[i].holder);
-        spacing_hints hints = {0};
-        if (grid_clashes(&spacing->kept, ball, &hints.kept))
+        if (grid_clashes(&spacing->kept, &ball))
             continue;
-        if (is_in_doubt(spacing, ball.centre, &hints)) {
-            add_doubt(spacing, ball);
+        if (is_in_doubt(spacing, ball.centre)) {
+            add_doubt(spacing, &ball);
             continue;
         }
-        grid_add(&spacing->kept, ball);
+        grid_add(&spacing->kept, &ball);
         tickets->items[kept++] = tickets->items[i];
     }
     tickets->count = kept;

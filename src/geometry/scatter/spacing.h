@@ -25,11 +25,6 @@ typedef struct spacing_state {
     bool tile_in_doubt;
 } spacing_state;
 
-/* One thread's last answers. Start it as zeros, after any call below that changes the state. */
-typedef struct spacing_hints {
-    const grid_ball *kept, *doubt;
-} spacing_hints;
-
 typedef enum spacing_verdict {
     SPACING_OPEN,
     SPACING_FINEST,   /* open, but too small to be worth halving */
@@ -42,12 +37,13 @@ void spacing_init(spacing_state *spacing, const scatter_terms *terms, spacing_ru
                   const octray_box *domain);
 void spacing_finish(spacing_state *spacing);
 
-/* Any number of threads may ask these two at once. `weight` is the most in the cell. */
+/* Any number of threads may ask these two at once, each with its own `nearby`, which must have an
+ * empty box after any call below that changes the state. `weight` is the most in the cell. */
 spacing_verdict spacing_judge_cell(const spacing_state *spacing, const cell_outline *outline,
                                    size_t depth, double weight, double rounding,
-                                   spacing_hints *hints);
-bool spacing_refuses(const spacing_state *spacing, vec3 position, double weight,
-                     spacing_hints *hints);
+                                   grid_nearby *nearby);
+bool spacing_refuses(const spacing_state *spacing, const vec3 *position, double weight,
+                     const grid_nearby *nearby);
 
 bool spacing_doubt_cells(spacing_state *spacing, const vec3 *centres, size_t count,
                          octray_error *error);

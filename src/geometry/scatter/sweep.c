@@ -47,7 +47,7 @@ bool sweep_is_over(const scatter_sweep *sweep) {
     return sweep->bookmarks.count == 0;
 }
 
-static scatter_filter harshest_filter(const scatter_sweep *sweep) {
+scatter_filter sweep_harshest_filter(const scatter_sweep *sweep) {
     const size_t *refused = sweep->tally.refused;
     scatter_filter harshest = FILTER_REGION;
     for (scatter_filter filter = FILTER_HEIGHT; filter < FILTER_EXPOSED; filter++)
@@ -56,20 +56,12 @@ static scatter_filter harshest_filter(const scatter_sweep *sweep) {
     return harshest;
 }
 
-bool sweep_fail_sliver(const scatter_sweep *sweep, octray_error *error) {
-    const char *name = filter_names[harshest_filter(sweep)];
-    octray_error_set(error, OCTRAY_INVALID,
-                     "%s leaves at most a sliver of the surface, too thin to place these points on",
-                     name);
-    octray_error_point_at(error, "/%s", name);
-    return false;
-}
-
 static bool check_progress(const scatter_sweep *sweep, octray_error *error) {
     size_t allowed = FREE_REFUSALS + REFUSALS_PER_CANDIDATE * sweep->found_count +
                      REFUSALS_PER_BLOCK * sweep->block_count;
-    if (sweep->tally.refused[harshest_filter(sweep)] > allowed)
-        return sweep_fail_sliver(sweep, error);
+    scatter_filter harshest = sweep_harshest_filter(sweep);
+    if (sweep->tally.refused[harshest] > allowed)
+        return terms_fail_sliver(harshest, error);
     return terms_check_work(sweep->plan.terms, (double)sweep->tally.steps, error);
 }
 

@@ -28,7 +28,7 @@ bool sweep_advance(scatter_sweep *sweep, double time, bool last, octray_error *e
 /* Whether no later window can have a candidate. */
 bool sweep_is_over(const scatter_sweep *sweep);
 
-/* Fails, naming the filter that has turned the most down. */
-bool sweep_fail_sliver(const scatter_sweep *sweep, octray_error *error);
+/* Of those that cut cells, the one that has turned the most down. */
+scatter_filter sweep_harshest_filter(const scatter_sweep *sweep);
 
 #endif

@@ -120,6 +120,13 @@ scatter_filter terms_judge_facet(const scatter_terms *terms, const facet *f) {
     return upness >= terms->upness.min && upness <= terms->upness.max ? FILTER_COUNT : FILTER_SLOPE;
 }
 
+bool terms_fail_sliver(scatter_filter filter, octray_error *error) {
+    octray_error_set(error, OCTRAY_INVALID,
+                     "%s leaves at most a sliver of the surface, too thin to place these points on",
+                     filter_names[filter]);
+    return blame(filter_names[filter], error);
+}
+
 bool terms_check_work(const scatter_terms *terms, double steps, octray_error *error) {
     return steps <= (double)terms->options->max_work ||
            octray_fail_limit(error, "work",

@@ -57,6 +57,9 @@ bool terms_cut_triangles(const scatter_terms *terms);
 /* The filter that turns a whole triangle down, or FILTER_COUNT. Needs an area. */
 scatter_filter terms_judge_facet(const scatter_terms *terms, const facet *f);
 
+/* Fills `error`, and is false. */
+bool terms_fail_sliver(scatter_filter filter, octray_error *error);
+
 /* Fails if `steps` is past the limit on work. */
 bool terms_check_work(const scatter_terms *terms, double steps, octray_error *error);
 

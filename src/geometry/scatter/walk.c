@@ -2,9 +2,10 @@
 
 #include "geometry/scatter/region.h"
 
-/* About a millisecond. */
 enum {
-    STEPS_PER_TASK = 32768
+    STEPS_PER_TASK = 16384, /* about a millisecond */
+    ARRIVALS_AT_ONCE = 4,
+    PREFETCH_DISTANCE = 3,
 };
 
 typedef struct walker {
@@ -15,8 +16,15 @@ typedef struct walker {
     facet facet;
     cell_path path; /* the cell whose line of descent is in `line`; 0 for none */
     cell line[CELL_MAX_DEPTH + 1];
-    spacing_hints hints;
+    grid_nearby nearby;
 } walker;
+
+typedef struct arrival {
+    uint64_t number;
+    double time;
+    vec2 at;
+    vec3 position;
+} arrival;
 
 /* What holds for all of one cell. */
 typedef struct cell_facts {
@@ -78,7 +86,7 @@ static bool meets_height(const scatter_terms *terms, const cell_outline *outline
 static bool has_room(walker *w, const cell_outline *outline, size_t depth, cell_facts *facts) {
     walk_yield *yield = w->yield;
     spacing_verdict verdict = spacing_judge_cell(w->plan->spacing, outline, depth,
-                                                 facts->weight.max, w->facet.rounding, &w->hints);
+                                                 facts->weight.max, 2 * vec3_magnitude(w->facet.rounding), &w->nearby);
     if (verdict == SPACING_IN_DOUBT &&
         make_room(w, &yield->doubts, &yield->doubt_capacity, yield->doubt_count, sizeof(vec3)))
         yield->doubts[yield->doubt_count++] = box_centre(outline->box);
@@ -94,7 +102,7 @@ static bool judge_cell(walker *w, size_t depth, cell_facts *facts) {
         return true;
     cell_outline outline;
     cell_outline_init(&outline, &w->facet, &w->line[depth]);
-    if (w->plan->domain && !region_meets(w->plan->domain, outline.box, w->facet.rounding))
+    if (w->plan->domain && !region_meets(w->plan->domain, &outline.box, w->facet.rounding))
         return refuse(w, FILTER_REGION);
     if (terms->by_height && !meets_height(terms, &outline))
         return refuse(w, FILTER_HEIGHT);
@@ -112,58 +120,66 @@ static bool judge_cell(walker *w, size_t depth, cell_facts *facts) {
     return !w->plan->spacing || has_room(w, &outline, depth, facts);
 }
 
-static bool judge_point(walker *w, vec3 position, double weight, const cell_facts *facts) {
+static bool judge_point(walker *w, const vec3 *position, double weight, const cell_facts *facts) {
     const scatter_terms *terms = w->terms;
-    if (w->plan->domain && !region_holds(w->plan->domain, position))
+    if (w->plan->domain && !region_holds(w->plan->domain, *position))
         return refuse(w, FILTER_REGION);
     if (terms->by_height) {
-        double height = vec3_dot(position, terms->up);
+        double height = vec3_dot(*position, terms->up);
         if (height < terms->options->height.min || height > terms->options->height.max)
             return refuse(w, FILTER_HEIGHT);
     }
     if (weight == 0)
         return refuse(w, FILTER_WEIGHTS);
-    if (facts->near_avoid && avoid_holds(&terms->avoid, position, &w->yield->tally.steps))
+    if (facts->near_avoid && avoid_holds(&terms->avoid, *position, &w->yield->tally.steps))
         return refuse(w, FILTER_AVOID);
-    return !w->plan->spacing || !spacing_refuses(w->plan->spacing, position, weight, &w->hints);
+    return !w->plan->spacing || !spacing_refuses(w->plan->spacing, position, weight, &w->nearby);
 }
 
-/* Returns whether the arrival has to wait for a later window. */
-static bool offer(walker *w, const cell *c, uint64_t number, double time, const cell_facts *facts) {
-    vec2 at = arrival_place(c, w->key, number);
-    vec3 position = facet_point(&w->facet, at);
+/* Returns whether it has to wait for a later window. */
+static bool offer(walker *w, const arrival *a, const cell_facts *facts) {
     double weight = facts->weight.max;
     if (facts->weight.min < weight)
-        weight = clamp(weights_at(&w->terms->weights, &w->facet, at, position), facts->weight.min,
-                       weight);
-    time /= weight;
-    if (time < w->plan->window.min || !judge_point(w, position, weight, facts))
+        weight = clamp(weights_at(&w->terms->weights, &w->facet, a->at, a->position),
+                       facts->weight.min, weight);
+    double time = a->time / weight;
+    if (time < w->plan->window.min || !judge_point(w, &a->position, weight, facts))
         return false;
     if (time >= w->plan->window.max)
         return true;
     candidate_list *found = &w->yield->found;
-    octray_spot spot = {w->facet.instance, w->facet.triangle, at.u, at.v};
+    octray_spot spot = {w->facet.instance, w->facet.triangle, a->at.u, a->at.v};
     if (make_room(w, &found->items, &found->capacity, found->count, sizeof(candidate)))
-        found->items[found->count++] = (candidate){{spot, id_of(w, number)}, position, time};
+        found->items[found->count++] = (candidate){{spot, id_of(w, a->number)}, a->position, time};
     return false;
 }
 
-/* Returns whether any has to wait for a later window. */
+/* Returns whether any has to wait for a later window. Each step is done for several arrivals before
+ * the next, since one at a time they are a long chain of divisions and unpredictable branches. */
 static bool offer_arrivals(walker *w, const cell *c, cell_path path, const cell_facts *facts) {
-    octray_range window = w->plan->window;
-    double time = c->start, end = cell_end(c);
-    bool waiting = false;
-    for (unsigned arrival = 0; arrival < CELL_MAX_ARRIVALS; arrival++) {
-        uint64_t number = arrival_number(path, arrival);
-        w->yield->tally.steps++;
-        time += arrival_wait(w->key, number) * c->spell;
-        if (!(time < end))
-            break;
-        if (time / facts->weight.max >= window.max)
-            return true;
-        if (!(time / facts->weight.min < window.min))
-            waiting |= offer(w, c, number, time, facts);
+    /* Widened against rounding: `offer` has the last word. */
+    double from = w->plan->window.min * facts->weight.min * (1 - 0x1p-50);
+    double until = lesser(w->plan->window.max * facts->weight.max * (1 + 0x1p-50), cell_end(c));
+    arrival due[CELL_MAX_ARRIVALS + 1];
+    size_t count = 0;
+    double time = c->start;
+    for (unsigned first = 0; first < CELL_MAX_ARRIVALS && time < until; first += ARRIVALS_AT_ONCE) {
+        for (unsigned i = first; i < first + ARRIVALS_AT_ONCE; i++) {
+            uint64_t number = arrival_number(path, i);
+            time += arrival_wait(w->key, number) * c->spell;
+            due[count].number = number;
+            due[count].time = time;
+            count += (time >= from) & (time < until);
+        }
     }
+    for (size_t i = 0; i < count; i++) {
+        due[i].at = arrival_place(c, w->key, due[i].number);
+        due[i].position = facet_point(&w->facet, due[i].at);
+    }
+    bool waiting = until < cell_end(c);
+    for (size_t i = 0; i < count; i++)
+        waiting |= offer(w, &due[i], facts);
+    w->yield->tally.steps += count + 1;
     return waiting;
 }
 
@@ -246,13 +262,32 @@ static void take_up(walker *w, bookmark mark) {
     visit(w, mark.halved, w->terms->avoid.count > 0);
 }
 
+/* Triangles that follow each other seldom lie near each other in memory. The corners' indices are
+ * fetched first, and their positions when those have come. */
+static void take_up_all(walker *w, const bookmark *marks, size_t count) {
+    const octray_view *view = w->terms->view;
+    for (size_t i = 0; i < count + 2 * PREFETCH_DISTANCE; i++) {
+        if (i < count)
+            __builtin_prefetch(view_model(view, marks[i].instance)->mesh.triangles[marks[i].triangle]);
+        size_t near = i - PREFETCH_DISTANCE, now = near - PREFETCH_DISTANCE;
+        for (size_t corner = 0; near < count && corner < 3; corner++) {
+            const octray_mesh *mesh = &view_model(view, marks[near].instance)->mesh;
+            const double *position = mesh->positions[mesh->triangles[marks[near].triangle][corner]];
+            __builtin_prefetch(position);
+            __builtin_prefetch(position + 2);
+        }
+        if (now < count)
+            take_up(w, marks[now]);
+    }
+}
+
 static void walker_init(walker *w, const walk_plan *plan, walk_yield *yield) {
     w->plan = plan;
     w->terms = plan->terms;
     w->yield = yield;
     w->stream = stream_key(plan->terms->options->seed, STREAM_ARRIVALS);
     w->path = 0;
-    w->hints = (spacing_hints){0};
+    w->nearby.box = box_empty();
 }
 
 /* The members that may have an arrival in the window, from the table of areas alone. `pace` is the
@@ -282,10 +317,13 @@ void walk_blocks(const walk_plan *plan, roster_block *blocks, size_t count, walk
                    (1 + 0x1p-10);
         uint64_t due = members_due(&w, block, pace);
         block->members ^= due;
+        bookmark roots[ROSTER_BLOCK_SIZE];
+        size_t root_count = 0;
         for (; due; due &= due - 1) {
             uint32_t triangle = block->first + (uint32_t)__builtin_ctzll(due);
-            take_up(&w, (bookmark){block->instance, triangle, CELL_ROOT, false});
+            roots[root_count++] = (bookmark){block->instance, triangle, CELL_ROOT, false};
         }
+        take_up_all(&w, roots, root_count);
     }
 }
 
@@ -293,6 +331,5 @@ void walk_bookmarks(const walk_plan *plan, const bookmark *bookmarks, size_t cou
                     walk_yield *yield) {
     walker w;
     walker_init(&w, plan, yield);
-    for (size_t i = 0; i < count; i++)
-        take_up(&w, bookmarks[i]);
+    take_up_all(&w, bookmarks, count);
 }
