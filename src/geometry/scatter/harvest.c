@@ -8,7 +8,7 @@ enum {
     POINTS_PER_TASK = 16384,
     POINTS_TO_WEIGH_BY = 16384,
     /* With this many sealed candidates and no other, `exposed` is taken to leave nothing. */
-    SEALED_FOR_CERTAIN = 16384,
+    SEALED_FOR_CERTAIN = 15000,
     SEALED_PER_POINT = 1024, /* past this, it leaves a sliver */
     FIRST_WARY_COUNT = 4096,
     /* So many of the finest cells make up a line about one spacing long. */

@@ -11,8 +11,9 @@ enum {
 };
 
 /* As shares of the spacing. Sealed surface never fills up and costs many rays a candidate, so with
- * `exposed` the search for gaps ends sooner, when about 0.02% of the surface is in one. */
-static const double finest_cell = 0x1p-10, finest_cell_exposed = 0.5;
+ * `exposed` the search for gaps ends sooner, when about 0.02% of the surface is in one. So it does on
+ * a triangle so vast that its cells cannot be halved again. */
+static const double finest_cell = 0x1p-10, finest_costly_cell = 0.5;
 
 /* In spacings. Past this, asking the grid about each arrival is quicker. */
 static const double widest_gathered = 2.5;
@@ -68,7 +69,7 @@ spacing_verdict spacing_judge_cell(const spacing_state *spacing, const cell_outl
     if (square <= 1 && is_in_doubt(spacing, box_centre(outline->box)))
         return SPACING_IN_DOUBT;
     bool exposed = spacing->terms->options->exposed;
-    double finest = exposed ? finest_cell_exposed : finest_cell;
+    double finest = exposed || depth == CELL_MAX_DEPTH ? finest_costly_cell : finest_cell;
     return square < finest * finest && depth >= (exposed ? LEAST_DEPTH_EXPOSED : LEAST_DEPTH)
                ? SPACING_FINEST
                : SPACING_OPEN;

@@ -1,0 +1,8 @@
+"""The values of OCTRAY_ISA that this CPU can run."""
+import platform
+from pathlib import Path
+
+_NEEDED_FLAGS = {"portable": "", "avx2": "avx2", "avx512": "avx512vl"}
+_CPU = Path("/proc/cpuinfo").read_text() if platform.machine() == "x86_64" else ""
+
+KERNELS = [name for name, flag in _NEEDED_FLAGS.items() if flag in _CPU]
