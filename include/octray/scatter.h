@@ -100,15 +100,15 @@ const octray_scatter_facts *octray_scatter_describe(const octray_scatter *scatte
 
 /* Writes `count` points, from the row `first` on. Rows are in order of arrival, so asking for more
  * of a scatter that is not even only appends. An ID is below 2^53, and stays with its point through
- * such growth and in any region. Allocates nothing; safe to call from many threads. */
+ * such growth and in any region; `ids` may be NULL. Allocates nothing; safe to call from many
+ * threads. */
 void octray_scatter_read(const octray_scatter *scatter, size_t first, size_t count,
                          octray_spot *spots, int64_t *ids);
 
 /* For points that were read: unit quaternions (x, y, z, w) that yaw about `up` and then tilt it
  * toward the normal, and scales. Either may be NULL. Allocates nothing; safe from many threads. */
-void octray_scatter_orient(const octray_scatter *scatter, const octray_spot *spots,
-                           const int64_t *ids, size_t count, double (*rotations)[4],
-                           double *scales);
+void octray_scatter_orient(const octray_scatter *scatter, const octray_spot *spots, size_t count,
+                           double (*rotations)[4], double *scales);
 
 #ifdef __cplusplus
 }

@@ -34,13 +34,13 @@ static void filtered_count(octray_scatter_options *options) {
 static void painted_density(octray_scatter_options *options) {
     plain_density(options);
     options->min_distance = 0.0625;
-    options->weights =
-        (octray_weights){OCTRAY_WEIGHTS_MAP, painting, 6, .columns = 3, .axes = {0, 1}, .max = {2, 2}};
+    options->weights = (octray_weights){OCTRAY_WEIGHTS_MAP, painting,       6,
+                                        .columns = 3,       .axes = {0, 1}, .max = {2, 2}};
 }
 
 static void filled_tile(octray_scatter_options *options) {
     options->amount = OCTRAY_BY_FILLING;
-    options->min_distance = 0.125;
+    options->min_distance = 0.09375;
     options->region = &tile;
 }
 
@@ -59,13 +59,13 @@ static const struct {
     void (*ask)(octray_scatter_options *options);
     uint64_t on_cube, on_scene;
 } pinned[] = {
-    {plain_count, 0, 0},
-    {plain_density, 0, 0},
-    {filtered_count, 0, 0},
-    {painted_density, 0, 0},
-    {filled_tile, 0, 0},
-    {even_count, 0, 0},
-    {exposed_count, 0, 0},
+    {plain_count, 0xa25f8dc1bd85b01c, 0xc6dd1bed6d1030d5},
+    {plain_density, 0x49581c6a10075c05, 0x58cfea47aab16d55},
+    {filtered_count, 0x394e085ecde3bfc4, 0x92538075b92a4cae},
+    {painted_density, 0x77d6990190dab905, 0x5d19a70e176c20ca},
+    {filled_tile, 0xa61ef1d23bb3053b, 0xdd0db107461c155f},
+    {even_count, 0xbdc92d71b97aa21e, 0x5471516a949ff84d},
+    {exposed_count, 0x7fa45984d7a2582d, 0x3034bebdd562b85a},
 };
 
 enum {
@@ -129,7 +129,7 @@ static bool hash_scatter(const octray_view *view, size_t which, const octray_hos
         int64_t id;
         double rotation[4], scale;
         octray_scatter_read(scatter, row, 1, &spot, &id);
-        octray_scatter_orient(scatter, &spot, &id, 1, &rotation, &scale);
+        octray_scatter_orient(scatter, &spot, 1, &rotation, &scale);
         double reals[] = {spot.instance, spot.triangle, spot.u, spot.v, (double)id, scale};
         *hash = hash_reals(hash_reals(*hash, reals, 6), rotation, 4);
     }
@@ -147,7 +147,6 @@ static void a_seed_gives_the_same_points_in_every_release(void **state) {
             uint64_t on_cube, on_scene;
             assert_ok(hash_scatter(&f->on_cube, i, &host.host, &on_cube, &error), error);
             assert_ok(hash_scatter(&f->on_scene, i, &host.host, &on_scene, &error), error);
-            print_message("PIN %zu 0x%016" PRIx64 ", 0x%016" PRIx64 "\n", i, on_cube, on_scene); continue;
             require(on_cube == pinned[i].on_cube && on_scene == pinned[i].on_scene,
                     "scatter %zu on %zu threads gives %#" PRIx64 " and %#" PRIx64, i, threads,
                     on_cube, on_scene);

@@ -97,6 +97,12 @@ def test_growing_a_scatter_only_appends(scatter, target, options, spacing, key, 
         assert len(small) < len(large) and np.array_equal(small.rows, large[:len(small)])
 
 
+def test_adding_to_a_scene_leaves_the_other_instances_points_alone(scatter):
+    fields = ["instance", "point", "rotation", "scale"]
+    before, after = (scatter(VILLAGE[:count], fields, density=3, orient=ORIENT) for count in (1, 5))
+    assert len(after) > len(before) and np.array_equal(after[after["instance"] == 0], before.rows)
+
+
 @pytest.mark.parametrize("amount", AMOUNTS, ids=str)
 def test_each_seed_has_its_own_points(scatter, amount):
     seeds = [None, 0, 1, -1, 2**53, 2**53 + 1]

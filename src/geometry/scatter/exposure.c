@@ -47,7 +47,7 @@ static probe launch(const scatter_terms *terms, ticket *t, octray_ray *ray) {
     vec3_store(ray->origin, vec3_step(c->position, normal, lift));
     vec3_store(ray->direction, normal);
     uint64_t stream = stream_key(terms->options->seed, STREAM_EXPOSURE);
-    return (probe){t, random_bits(stream, (uint64_t)c->point.id), lift};
+    return (probe){t, spot_key(stream, &c->point.spot), lift};
 }
 
 /* The normal plus a point on the unit sphere gives a matte surface's cosine distribution. */

@@ -15,9 +15,9 @@ typedef struct facet {
     const octray_mesh *mesh;
     const octray_transform *placement, *outer;
     int32_t instance, triangle;
-    triangle3 corners;     /* in object space */
-    vec3 first, along[2];  /* the first corner, and the edges that leave it */
-    vec3 cross;            /* of those edges */
+    triangle3 corners;    /* in object space */
+    vec3 first, along[2]; /* the first corner, and the edges that leave it */
+    vec3 cross;           /* of those edges */
     double area;
     /* How far a computed point may be from its true place; 0 on an axis that it is square to. */
     vec3 rounding;
@@ -64,8 +64,8 @@ static inline void facet_init(facet *f, const octray_view *view, size_t instance
     f->along[1] = vec3_sub(f->corners.c, f->corners.a);
     vec3 reach = vec3_add(vec3_abs(f->along[0]), vec3_abs(f->along[1]));
     /* Rounding never takes a coordinate farther than the triangle reaches on its axis. */
-    f->rounding = vec3_min(vec3_scale(vec3_add(vec3_abs(f->first), reach), 0x1p-48),
-                           vec3_scale(reach, 4));
+    f->rounding =
+        vec3_min(vec3_scale(vec3_add(vec3_abs(f->first), reach), 0x1p-48), vec3_scale(reach, 4));
     f->area = triangle_area(f->corners);
     facet_move(f, f->placement);
     facet_move(f, f->outer);

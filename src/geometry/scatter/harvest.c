@@ -112,7 +112,8 @@ static bool check_rays(const harvester *h, octray_error *error) {
         return true;
     if (sealed > SEALED_FOR_CERTAIN + SEALED_PER_POINT * held)
         return terms_fail_sliver(FILTER_EXPOSED, error);
-    return terms_check_work(h->terms, (double)sealed / (double)held * (double)h->goal.count * EXPOSURE_MAX_RAYS, error);
+    return terms_check_work(
+        h->terms, (double)sealed / (double)held * (double)h->goal.count * EXPOSURE_MAX_RAYS, error);
 }
 
 /* Cells that stay open to the finest size are gaps too small to matter, unless there are whole
@@ -131,8 +132,8 @@ static bool take_windows(harvester *h, double time, octray_error *error) {
         size_t before = h->sweep.found_count;
         /* A harvest with a count keeps its bookmarks to the end, to tell if it is exhausted. */
         bool last = time >= limit && h->goal.count == SIZE_MAX;
-        if (!sweep_advance(&h->sweep, lesser(time, limit), last, error) ||
-            !take_window(h, error) || !check_rays(h, error))
+        if (!sweep_advance(&h->sweep, lesser(time, limit), last, error) || !take_window(h, error) ||
+            !check_rays(h, error))
             return false;
         time *= growth_after(h, h->sweep.found_count - before);
     } while (!is_done(h));

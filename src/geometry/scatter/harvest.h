@@ -14,7 +14,7 @@ typedef struct harvest_goal {
 /* Start it as zeros. Its points are the caller's to free, on failure too. */
 typedef struct scatter_harvest {
     point_list points;
-    double time; /* when the last of them arrived */
+    double time;    /* when the last of them arrived */
     bool exhausted; /* for a goal with a count: more time would bring no more */
     bool tile_in_doubt;
     scatter_tally tally;

@@ -40,12 +40,11 @@ static quaternion rotation_of(const octray_scatter *scatter, const octray_spot *
     return turn_after(tilt_toward(scatter->up, facet_normal(&f), scatter->align), yaw);
 }
 
-void octray_scatter_orient(const octray_scatter *scatter, const octray_spot *spots,
-                           const int64_t *ids, size_t count, double (*rotations)[4],
-                           double *scales) {
+void octray_scatter_orient(const octray_scatter *scatter, const octray_spot *spots, size_t count,
+                           double (*rotations)[4], double *scales) {
     uint64_t stream = stream_key(scatter->seed, STREAM_ORIENT);
     for (size_t i = 0; i < count; i++) {
-        uint64_t key = random_bits(stream, (uint64_t)ids[i]);
+        uint64_t key = spot_key(stream, &spots[i]);
         if (scales)
             scales[i] = draw_within(scatter->scale, key, 1);
         if (!rotations)

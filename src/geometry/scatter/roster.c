@@ -150,6 +150,20 @@ static void survey_each(const scatter_terms *terms, roster_block *block, survey_
     }
 }
 
+/* In object space, from the model's table; 0 if the rounding of its sums could hide it. */
+static double tabled_area(const octray_model *model, const roster_block *block) {
+    double area = 0;
+    size_t end = block->first;
+    for (uint64_t left = block->members; left;) {
+        /* Adding its lowest bit carries through a run of members, and clears it. */
+        uint64_t past = left + (left & (0 - left));
+        end = block->first + (past ? (size_t)__builtin_ctzll(past) : ROSTER_BLOCK_SIZE);
+        area += model_area_between(model, block->first + (size_t)__builtin_ctzll(left), end);
+        left &= past;
+    }
+    return area > 0x1p-30 * model->area_sums[end - 1] ? area : 0;
+}
+
 static void survey_blocks(void *argument, size_t first, size_t end) {
     const survey *job = argument;
     const octray_view *view = job->terms->view;
@@ -159,10 +173,11 @@ static void survey_blocks(void *argument, size_t first, size_t end) {
         roster_block *block = &job->blocks[i];
         if (i == first || block->instance != block[-1].instance)
             scale = instance_area_scale(view, block->instance);
-        if (block->members == UINT64_MAX && scale.uniform && !terms_pick_triangles(job->terms))
-            part.area +=
-                scale.most * model_area_between(view_model(view, block->instance), block->first,
-                                                block->first + ROSTER_BLOCK_SIZE);
+        double area = scale.uniform && !terms_pick_triangles(job->terms)
+                          ? tabled_area(view_model(view, block->instance), block)
+                          : 0;
+        if (area > 0)
+            part.area += scale.most * area;
         else
             survey_each(job->terms, block, &part);
     }

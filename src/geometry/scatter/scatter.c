@@ -281,12 +281,13 @@ void octray_scatter_read(const octray_scatter *scatter, size_t first, size_t cou
     const scatter_point *points = scatter->points.items;
     if (!points) {
         uniform_read(&scatter->uniform, first, count, spots);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; ids && i < count; i++)
             ids[i] = (int64_t)(first + i);
         return;
     }
     for (size_t i = 0; i < count; i++) {
         spots[i] = points[first + i].spot;
-        ids[i] = points[first + i].id;
+        if (ids)
+            ids[i] = points[first + i].id;
     }
 }

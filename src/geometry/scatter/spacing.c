@@ -11,8 +11,8 @@ enum {
 };
 
 /* As shares of the spacing. Sealed surface never fills up and costs many rays a candidate, so with
- * `exposed` the search for gaps ends sooner, when about 0.02% of the surface is in one. So it does on
- * a triangle so vast that its cells cannot be halved again. */
+ * `exposed` the search for gaps ends sooner, when about 0.02% of the surface is in one. So it does
+ * on a triangle so vast that its cells cannot be halved again. */
 static const double finest_cell = 0x1p-10, finest_costly_cell = 0.5;
 
 /* In spacings. Past this, asking the grid about each arrival is quicker. */

@@ -85,8 +85,9 @@ static bool meets_height(const scatter_terms *terms, const cell_outline *outline
 
 static bool has_room(walker *w, const cell_outline *outline, size_t depth, cell_facts *facts) {
     walk_yield *yield = w->yield;
-    spacing_verdict verdict = spacing_judge_cell(w->plan->spacing, outline, depth,
-                                                 facts->weight.max, 2 * vec3_magnitude(w->facet.rounding), &w->nearby);
+    spacing_verdict verdict =
+        spacing_judge_cell(w->plan->spacing, outline, depth, facts->weight.max,
+                           2 * vec3_magnitude(w->facet.rounding), &w->nearby);
     if (verdict == SPACING_IN_DOUBT &&
         make_room(w, &yield->doubts, &yield->doubt_capacity, yield->doubt_count, sizeof(vec3)))
         yield->doubts[yield->doubt_count++] = box_centre(outline->box);
@@ -268,7 +269,8 @@ static void take_up_all(walker *w, const bookmark *marks, size_t count) {
     const octray_view *view = w->terms->view;
     for (size_t i = 0; i < count + 2 * PREFETCH_DISTANCE; i++) {
         if (i < count)
-            __builtin_prefetch(view_model(view, marks[i].instance)->mesh.triangles[marks[i].triangle]);
+            __builtin_prefetch(
+                view_model(view, marks[i].instance)->mesh.triangles[marks[i].triangle]);
         size_t near = i - PREFETCH_DISTANCE, now = near - PREFETCH_DISTANCE;
         for (size_t corner = 0; near < count && corner < 3; corner++) {
             const octray_mesh *mesh = &view_model(view, marks[near].instance)->mesh;

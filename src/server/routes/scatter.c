@@ -13,11 +13,10 @@ static bool fill(const void *context, query_chunk *chunk, octray_error *error) {
     const octray_scatter *scatter = context;
     wire_table *table = &chunk->table;
     octray_spot *spots = chunk->scratch;
-    int64_t *ids = table->id ? table->id : (int64_t *)(spots + chunk->count);
-    octray_scatter_read(scatter, chunk->first, chunk->count, spots, ids);
+    octray_scatter_read(scatter, chunk->first, chunk->count, spots, table->id);
     query_describe(chunk, spots);
     if (table->rotation || table->scale)
-        octray_scatter_orient(scatter, spots, ids, chunk->count, table->rotation, table->scale);
+        octray_scatter_orient(scatter, spots, chunk->count, table->rotation, table->scale);
     return true;
 }
 
@@ -26,7 +25,7 @@ static bool reply_with(query_state *query, const octray_scatter *scatter, octray
     wire_summary summary = {facts->area, &facts->warning, facts->warning != NULL};
     query_job job = {.heading = {.key = "points", .summary = &summary},
                      .count = facts->count,
-                     .scratch = sizeof(octray_spot) + sizeof(int64_t),
+                     .scratch = sizeof(octray_spot),
                      .fill = fill,
                      .context = scatter};
     if (!query_run(query, &job, error))
