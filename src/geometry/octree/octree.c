@@ -1,4 +1,4 @@
-/* Chooses a tree's frame, and turns triangles or boxes into the items that it is built from. */
+/* Chooses a tree's frame, moves triangles or boxes into it, and builds the tree over them. */
 #include "geometry/octree/octree.h"
 
 #include <stdlib.h>
@@ -8,9 +8,8 @@
 #include "geometry/triangle.h"
 
 enum {
-    ITEMS_PER_TASK = 32768,
+    VERTICES_PER_TASK = 32768,
     ORIGIN_SAMPLES = 63,
-    TRIANGLE_LEAF_BITS = 3,
     MAX_ITEMS = 1 << (32 - OCTREE_KIND_BITS),
 };
 
@@ -57,58 +56,29 @@ static quad quad_in_frame(const octree *tree, const double point[3]) {
     return (quad){(float)moved.x, (float)moved.y, (float)moved.z, 0};
 }
 
-static quad_box *allocate_items(size_t count, const octray_host *host, octray_error *error) {
-    if (count < MAX_ITEMS)
-        return octray_allocate(host, 2 * count, sizeof(quad_box), error);
-    octray_error_set(error, OCTRAY_TOO_LARGE, "one octree cannot hold %zu things", count);
-    return NULL;
-}
-
-static bool build(octree *tree, quad_box *items, size_t count, leaf_source source,
-                  const octray_host *host, octray_error *error) {
-    span all = {.items = items, .spare = items + count, .count = count};
-    span_measure(&all);
+static bool build(octree *tree, item_source source, const octray_host *host, octray_error *error) {
+    if (source.count >= MAX_ITEMS)
+        return octray_fail(error, OCTRAY_TOO_LARGE, "one octree cannot hold %zu things",
+                           source.count);
     hierarchy cuts;
-    bool ok = hierarchy_init(&cuts, all, source.mesh ? TRIANGLE_LEAF_BITS : 0, host, error) &&
-              octree_pack(tree, &cuts.root, source, host, error);
+    bool ok = hierarchy_init(&cuts, &source, host, error) &&
+              octree_pack(tree, &cuts, &source, host, error);
     hierarchy_finish(&cuts, host);
     if (!ok)
         octree_finish(tree, host);
     return ok;
 }
 
-typedef struct mesh_items {
+typedef struct vertex_move {
     const octree *tree;
     const octray_mesh *mesh;
-    quad *vertices;
-    quad_box *items;
-} mesh_items;
+    quad *points;
+} vertex_move;
 
 static void move_vertices(void *argument, size_t first, size_t end) {
-    const mesh_items *job = argument;
+    const vertex_move *job = argument;
     for (size_t i = first; i < end; i++)
-        job->vertices[i] = quad_in_frame(job->tree, job->mesh->positions[i]);
-}
-
-static void box_triangles(void *argument, size_t first, size_t end) {
-    const mesh_items *job = argument;
-    for (size_t i = first; i < end; i++) {
-        const uint32_t *corners = job->mesh->triangles[i];
-        quad a = job->vertices[corners[0]], b = job->vertices[corners[1]];
-        quad c = job->vertices[corners[2]];
-        quad_box box = {quad_min(quad_min(a, b), c), quad_max(quad_max(a, b), c)};
-        job->items[i] = item_of(box, i);
-    }
-}
-
-static size_t keep_those_with_area(quad_box *items, const double *areas, size_t count) {
-    size_t kept = 0;
-    while (kept < count && areas[kept] > 0)
-        kept++;
-    for (size_t i = kept; i < count; i++)
-        if (areas[i] > 0)
-            items[kept++] = items[i];
-    return kept;
+        job->points[i] = quad_in_frame(job->tree, job->mesh->positions[i]);
 }
 
 bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *areas,
@@ -119,17 +89,12 @@ bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *
         add_sample(&taken, mesh_triangle(mesh, count * i / sample_count(count)).a);
     *tree = with_frame(&taken, bounds);
 
-    mesh_items job = {tree, mesh, octray_allocate(host, mesh->vertex_count, sizeof(quad), error),
-                      NULL};
-    job.items = job.vertices ? allocate_items(count, host, error) : NULL;
-    bool ok =
-        job.items &&
-        octray_run_ranges(host, mesh->vertex_count, ITEMS_PER_TASK, move_vertices, &job, error) &&
-        octray_run_ranges(host, count, ITEMS_PER_TASK, box_triangles, &job, error) &&
-        build(tree, job.items, keep_those_with_area(job.items, areas, count),
-              (leaf_source){mesh, job.vertices}, host, error);
-    octray_free(host, job.items);
-    octray_free(host, job.vertices);
+    vertex_move job = {tree, mesh, octray_allocate(host, mesh->vertex_count, sizeof(quad), error)};
+    bool ok = job.points &&
+              octray_run_ranges(host, mesh->vertex_count, VERTICES_PER_TASK, move_vertices, &job,
+                                error) &&
+              build(tree, (item_source){count, mesh, job.points, areas}, host, error);
+    octray_free(host, job.points);
     return ok;
 }
 
@@ -140,15 +105,15 @@ bool octree_init_boxes(octree *tree, const octray_box *boxes, size_t count,
         add_sample(&taken, box_centre(boxes[count * i / sample_count(count)]));
     *tree = with_frame(&taken, bounds);
 
-    quad_box *items = allocate_items(count, host, error);
-    if (!items)
+    quad *corners = octray_allocate(host, count, 2 * sizeof(quad), error);
+    if (!corners)
         return false;
     for (size_t i = 0; i < count; i++) {
-        quad_box box = {quad_in_frame(tree, boxes[i].min), quad_in_frame(tree, boxes[i].max)};
-        items[i] = item_of(box, i);
+        corners[2 * i] = quad_in_frame(tree, boxes[i].min);
+        corners[2 * i + 1] = quad_in_frame(tree, boxes[i].max);
     }
-    bool ok = build(tree, items, count, (leaf_source){0}, host, error);
-    octray_free(host, items);
+    bool ok = build(tree, (item_source){.count = count, .points = corners}, host, error);
+    octray_free(host, corners);
     return ok;
 }
 
