@@ -12,8 +12,9 @@ extern "C" {
 
 /* Finds each point's nearest spot within `max_distance`, which is inclusive and may be infinite.
  * Ties go to the lower instance, then triangle. A miss has an infinite distance; a point that is
- * not finite misses. Runs on the calling thread and allocates nothing. `host` may be NULL; once it
- * stops, the call returns early and its answers mean nothing. */
+ * not finite misses. Runs on the calling thread, uses up to 256 kB of its stack, and allocates
+ * nothing. `host` may be NULL; once it stops, the call returns early and its answers mean nothing.
+ */
 void octray_find_nearest(const octray_view *view, const double (*points)[3], size_t count,
                          double max_distance, octray_spot *spots, double *distances,
                          const octray_host *host);

@@ -1,5 +1,6 @@
 /* How much of the sky a surface hides from given points. Everything is in world space, and the
- * caller owns every array. Safe to call from many threads on one view. */
+ * caller owns every array. Safe to call from many threads on one view. Tasks use up to 256 kB of
+ * stack. */
 #ifndef OCTRAY_OCCLUSION_H
 #define OCTRAY_OCCLUSION_H
 

@@ -1,5 +1,5 @@
 /* A ray-traced picture of a view. The caller owns the pixels. Safe to call from many threads on one
- * view. */
+ * view. Tasks use up to 768 kB of stack. */
 #ifndef OCTRAY_PREVIEW_H
 #define OCTRAY_PREVIEW_H
 

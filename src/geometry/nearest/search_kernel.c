@@ -11,6 +11,7 @@ enum {
     MAX_SUSPECTS = 24,
     ROUNDS_BETWEEN_CHECKS = 64,
     CACHE_LINE = 64,
+    PREFETCHED_LINES = 5, /* a full leaf */
     /* A scene's top level and one instance, each over a floor that is a vector deep. */
     STACK_SIZE = 2 * (WIDE_LANES + OCTREE_STACK_SIZE),
 };
@@ -37,7 +38,7 @@ typedef struct walker {
 
 typedef struct walker_list {
     size_t count;
-    walker *items[WALKERS + 1];
+    walker *items[WALKERS];
 } walker_list;
 
 typedef struct search_crew {
@@ -181,7 +182,7 @@ static void run_round(search_crew *crew, walker_list *active) {
     for (size_t i = 0; i < active->count; i++) {
         walker *w = active->items[i];
         pop(w);
-        for (size_t line = 0; line < 5; line++)
+        for (size_t line = 0; line < PREFETCHED_LINES; line++)
             __builtin_prefetch((const char *)octree_child(w->data, w->at) + line * CACHE_LINE);
         unsigned kind = octree_kind(w->at);
         at_nodes[nodes] = at_leaves[leaves] = between_trees[others] = w;

@@ -1,149 +1,23 @@
-/* While many rays of a fan meet a box, they go into it together: a vector holds eight rays, and
- * each box or triangle is set up once for them all. Where they thin out, each becomes a stray: a
- * vector holds eight boxes or triangles, and strays take turns, so that no step waits for another.
- */
-#include "geometry/shading/shadow.h"
+/* While many rays of a fan meet a box, they go into it as a crowd: a vector holds eight rays, and
+ * each box or triangle is set up once for them all. Where they thin out, they become strays. */
+#include "geometry/shading/strays.h"
 
-enum {
-    CROWD = 16, /* fewer rays than this go on as strays */
-    STRAYS_PER_ROUND = 48,
-    STRAYS_TO_GATHER = 512,
-    /* Each level leaves at most one round's siblings waiting. */
-    MAX_STRAYS =
-        STRAYS_TO_GATHER + CROWD + (OCTREE_MAX_DEPTH + 1) * STRAYS_PER_ROUND * OCTREE_WIDTH,
-    STEPS_BETWEEN_CHECKS = 256,
-    CACHE_LINE = 64,
-};
-
-typedef struct fan_walk {
-    const octray_view *view;
-    const octray_host *host;
-    ray_fan *fan;
-    size_t steps;
-    /* A stack of children to visit, each for one ray. */
-    size_t stray_count;
-    octree_ref stray_refs[MAX_STRAYS];
-    uint8_t stray_rays[MAX_STRAYS];
-} fan_walk;
-
-/* A ray, and the child or the triangle that it is to meet. */
-typedef struct errand {
-    uint32_t ray, goal;
-} errand;
-
-typedef struct ray_list {
-    tile_set tiles;
-    size_t count;
-    uint8_t rays[FAN_RAYS + FAN_TILE];
-} ray_list;
-
-/* Closing every ray ends the walk. */
-static void heed_host(fan_walk *walk) {
-    octray_error stopped;
-    if (++walk->steps % STEPS_BETWEEN_CHECKS == 0 && !octray_keep_going(walk->host, &stopped))
-        memset(walk->fan->open, 0, sizeof walk->fan->open);
-}
-
-ALWAYS_INLINE bool is_hidden(const fan_frame *frame, uint32_t triangle) {
-    return frame->hidden_parts && frame->hidden_parts[frame->mesh->groups.triangle_parts[triangle]];
-}
-
-ALWAYS_INLINE void stray_into_node(fan_walk *walk, const fan_frame *frame, errand stray,
-                                   size_t *top) {
-    const octree_node *node = octree_child(frame->data, stray.goal);
-    wide_box boxes = frame_boxes(frame, node);
-    wide_span span = cross_boxes(boxes, frame_ray(frame->inverses, stray.ray),
-                                 wide_splat(frame->limits[stray.ray]));
-    wide unused = wide_sub(boxes.low.x, boxes.high.x);
-    float ignored[WIDE_LANES];
-    memset(walk->stray_rays + *top, (int)stray.ray, WIDE_LANES);
-    *top += wide_push(WIDE_IN_ORDER, wide_max(span.enter, unused), span.leave, node->children,
-                      walk->stray_refs + *top, ignored);
-}
-
-static void judge_strays(const fan_frame *frame, const errand *errands, size_t count) {
-    const octray_mesh *mesh = frame->mesh;
-    for (const errand *next = errands; next < errands + count; next++)
-        for (size_t corner = 0; corner < 3; corner++)
-            __builtin_prefetch(mesh->positions[mesh->triangles[next->goal][corner]]);
-    for (const errand *next = errands; next < errands + count; next++) {
-        shadow cast = shadow_of(frame, next->goal);
-        unsigned blocked =
-            shadow_covers_ray(&cast, frame, next->ray) & !is_hidden(frame, next->goal);
-        frame->fan->open[next->ray / FAN_TILE] &= ~(blocked << next->ray % FAN_TILE);
-    }
-}
-
-static void stray_into_leaves(const fan_frame *frame, const errand *strays, size_t count) {
-    struct {
-        errand stray;
-        unsigned lanes;
-    } met[STRAYS_PER_ROUND];
-    size_t met_count = 0, suspect_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        met[met_count].stray = strays[i];
-        met[met_count].lanes = frame_met_triangles(frame, strays[i].goal, strays[i].ray);
-        met_count += met[met_count].lanes != 0;
-    }
-    errand suspects[STRAYS_PER_ROUND * OCTREE_WIDTH];
-    for (size_t i = 0; i < met_count; i++) {
-        const uint32_t *triangles = octree_leaf_triangles(frame->data, met[i].stray.goal);
-        for (unsigned lanes = met[i].lanes; lanes; lanes &= lanes - 1) {
-            uint32_t triangle = triangles[__builtin_ctz(lanes)];
-            __builtin_prefetch(frame->mesh->triangles[triangle]);
-            suspects[suspect_count++] = (errand){met[i].stray.ray, triangle};
-        }
-    }
-    judge_strays(frame, suspects, suspect_count);
-}
-
-static void run_strays(fan_walk *walk, const fan_frame *frame) {
-    for (size_t top = walk->stray_count; top > 0;) {
-        errand at_nodes[STRAYS_PER_ROUND], at_leaves[STRAYS_PER_ROUND];
-        size_t nodes = 0, leaves = 0, end = top;
-        top -= top < STRAYS_PER_ROUND ? top : STRAYS_PER_ROUND;
-        for (size_t i = top; i < end; i++) {
-            errand stray = {walk->stray_rays[i], walk->stray_refs[i]};
-            for (size_t line = 0; line < 4; line++)
-                __builtin_prefetch((const char *)octree_child(frame->data, stray.goal) +
-                                   line * CACHE_LINE);
-            bool open = fan_is_open(frame->fan, stray.ray);
-            at_nodes[nodes] = at_leaves[leaves] = stray;
-            nodes += open & (octree_kind(stray.goal) == OCTREE_NODE);
-            leaves += open & (octree_kind(stray.goal) != OCTREE_NODE);
-        }
-        for (size_t i = 0; i < nodes; i++)
-            stray_into_node(walk, frame, at_nodes[i], &top);
-        stray_into_leaves(frame, at_leaves, leaves);
-        heed_host(walk);
-    }
-    walk->stray_count = 0;
-}
-
-/* Copies the whole list, which is quicker than to ask how long it is. */
-ALWAYS_INLINE void add_strays(fan_walk *walk, const fan_frame *frame, const ray_list *rays,
-                              octree_ref ref) {
-    size_t top = walk->stray_count;
-    memcpy(walk->stray_rays + top, rays->rays, CROWD);
-    for (size_t i = 0; i < CROWD; i++)
-        walk->stray_refs[top + i] = ref;
-    walk->stray_count = top + rays->count;
-    if (walk->stray_count > STRAYS_TO_GATHER)
-        run_strays(walk, frame);
-}
-
-static void visit_leaf(const fan_frame *frame, tile_set visitors, octree_ref leaf) {
+static void visit_leaf(fan_walk *walk, const fan_frame *frame, tile_set visitors, octree_ref leaf) {
     const uint32_t *triangles = octree_leaf_triangles(frame->data, leaf);
-    uint8_t *restrict open = frame->fan->open;
+    shadow shadows[OCTREE_WIDTH];
+    size_t count = 0;
     for (unsigned lanes = frame_risen_triangles(frame, leaf); lanes; lanes &= lanes - 1) {
         uint32_t triangle = triangles[__builtin_ctz(lanes)];
-        if (is_hidden(frame, triangle))
-            continue;
-        shadow cast = shadow_of(frame, triangle);
-        for (tile_set tiles = visitors; tiles; tiles &= tiles - 1) {
-            size_t tile = (size_t)__builtin_ctz(tiles);
-            open[tile] &= ~shadow_covers_tile(&cast, frame, tile);
-        }
+        shadows[count] = shadow_of(frame, triangle);
+        count += !is_hidden(frame, triangle);
+    }
+    for (tile_set tiles = count > 0 ? visitors : 0; tiles; tiles &= tiles - 1) {
+        size_t tile = (size_t)__builtin_ctz(tiles);
+        unsigned open = frame->fan->open[tile];
+        for (size_t i = 0; i < count; i++)
+            open &= ~shadow_covers_tile(&shadows[i], frame, tile);
+        frame->fan->open[tile] = (uint8_t)open;
+        walk->live_tiles &= ~((tile_set)(open == 0) << tile);
     }
 }
 
@@ -168,6 +42,7 @@ ALWAYS_INLINE void list_rays_into(const fan_frame *frame, tile_set tiles, wide_b
 typedef struct node_view {
     float planes[3][2][OCTREE_WIDTH]; /* from the fan's point */
     tile_set tiles[OCTREE_WIDTH];     /* that head for the right side of that point */
+    unsigned around; /* a bit for each that holds the point, which every ray therefore meets */
     /* Those within reach that rise above the fan's plane, the nearest last. */
     uint32_t order[OCTREE_WIDTH];
     size_t count;
@@ -184,10 +59,12 @@ ALWAYS_INLINE void view_node(const fan_frame *frame, const octree_node *node, ti
     wide rise = wide3_sum(wide3_max(wide3_mul(low, normal), wide3_mul(high, normal)));
     wide sunk = wide_mul(wide_min(rise, zero.x), wide_splat(-0x1p74F));
 
+    wide gap = wide_max3(gaps.x, gaps.y, gaps.z);
+    seen->around = wide_less_equal(gap, zero.x);
     static const uint32_t in_order[OCTREE_WIDTH] = {0, 1, 2, 3, 4, 5, 6, 7};
     float ignored[WIDE_LANES];
-    seen->count = wide_push_sorted(wide_abs(wide_max(wide_max3(gaps.x, gaps.y, gaps.z), sunk)),
-                                   wide_splat(frame->reach), in_order, seen->order, ignored);
+    seen->count = wide_push_sorted(wide_abs(wide_max(gap, sunk)), wide_splat(frame->reach),
+                                   in_order, seen->order, ignored);
     wide3_store(seen->planes[0][0], seen->planes[1][0], seen->planes[2][0], low);
     wide3_store(seen->planes[0][1], seen->planes[1][1], seen->planes[2][1], high);
 #pragma GCC unroll 1
@@ -214,22 +91,27 @@ static void visit_node(fan_walk *walk, const fan_frame *frame, tile_set tiles, o
     heed_host(walk);
     node_view seen;
     view_node(frame, node, tiles, &seen);
-    while (seen.count-- > 0) {
+    while (seen.count-- > 0 && (tiles & walk->live_tiles)) {
         size_t c = seen.order[seen.count];
         octree_ref child = node->children[c];
         ray_list met;
-        list_rays_into(frame, seen.tiles[c],
-                       (wide_box){corner_of(&seen, 0, c), corner_of(&seen, 1, c)}, &met);
-        if (frame->mesh && met.count < CROWD)
-            add_strays(walk, frame, &met, child);
-        else if (met.count == 0)
+        met.tiles = seen.tiles[c] & walk->live_tiles;
+        if (!(seen.around >> c & 1)) {
+            wide_box box = {corner_of(&seen, 0, c), corner_of(&seen, 1, c)};
+            list_rays_into(frame, met.tiles, box, &met);
+            if (frame->mesh && met.count < CROWD) {
+                add_strays(walk, frame, &met, child);
+                continue;
+            }
+        }
+        if (met.tiles == 0)
             continue;
-        else if (octree_kind(child) == OCTREE_NODE)
+        if (octree_kind(child) == OCTREE_NODE)
             visit_node(walk, frame, met.tiles, child);
         else if (octree_kind(child) == OCTREE_INSTANCE)
             visit_instance(walk, octree_instance(child), met.tiles);
         else
-            visit_leaf(frame, met.tiles, child);
+            visit_leaf(walk, frame, met.tiles, child);
     }
 }
 
@@ -259,6 +141,7 @@ void KERNEL(trace_fan)(const octray_view *view, ray_fan *fan, const octray_host 
     tile_set tiles = 0;
     for (size_t tile = 0; tile < FAN_TILES; tile++)
         tiles |= (tile_set)(fan->open[tile] != 0) << tile;
+    walk.live_tiles = tiles;
     if (tiles == 0 || view->scene->facts.instance_count == 0)
         return;
     if (!view->scene->tree.data) {
