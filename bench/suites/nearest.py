@@ -35,7 +35,7 @@ def compare(daemon: Daemon, threads: int, path: Path, count: int, rounds: int) -
     tree = igl.AABB()
     tree.init(vertices, triangles)
     mesh_id = daemon.upload(path.read_bytes())
-    tolerance = 1e-6 * np.linalg.norm(mesh.get_max_bound() - mesh.get_min_bound())
+    tolerance = 1e-6 * float(np.linalg.norm(np.ptp(vertices, axis=0)))
 
     def peers(points: Any) -> dict[str, Any]:
         tensor, doubles = open3d.core.Tensor(points), points.astype(float)

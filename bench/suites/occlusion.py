@@ -63,7 +63,7 @@ def compare(daemons: dict[int, Daemon], path: Path, count: int | None,
         chosen = chosen[(starts[:, None] + np.arange(RUN)).ravel()]
     points, normals = vertices["point"][chosen], vertices["normal"][chosen]
     body = np.hstack([points, normals]) if count else None
-    size = np.linalg.norm(mesh.get_max_bound() - mesh.get_min_bound())
+    size = float(np.linalg.norm(mesh.get_max_bound() - mesh.get_min_bound()))
     rays = open3d.core.Tensor(rays_of(points, normals, 4e-6 * size))
 
     for threads, daemon in daemons.items():

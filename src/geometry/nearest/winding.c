@@ -16,8 +16,8 @@ typedef struct dipole_sum {
 typedef struct dipole_source {
     const octree *tree;
     const uint32_t *triangle_parts;
-    const bool *hidden_parts; /* may be NULL */
-    const octray_winding *winding;
+    const bool *hidden_parts;      /* may be NULL */
+    const octray_winding *winding; /* NULL for a model */
 } dipole_source;
 
 static vec3 column_of(const float rows[3][OCTREE_WIDTH], size_t child) {
@@ -103,10 +103,9 @@ static void fill_node(const dipole_source *source, dipole_node *table, size_t in
     table[index] = (dipole_node){0};
     for (size_t c = 0; c < OCTREE_WIDTH && node->children[c] != OCTREE_NOTHING; c++) {
         octree_ref ref = node->children[c];
-        unsigned kind = octree_kind(ref);
-        dipole_sum sum = kind == OCTREE_NODE       ? sum_node(&table[octree_node_index(ref)])
-                         : kind == OCTREE_INSTANCE ? sum_instance(source, octree_instance(ref))
-                                                   : sum_leaf(source, ref);
+        dipole_sum sum = octree_kind(ref) == OCTREE_NODE ? sum_node(&table[octree_node_index(ref)])
+                         : source->winding ? sum_instance(source, octree_instance(ref))
+                                           : sum_leaf(source, ref);
         set_dipole(&table[index], sum, node, c);
     }
 }

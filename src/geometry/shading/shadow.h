@@ -31,9 +31,10 @@ ALWAYS_INLINE shadow shadow_of(const fan_frame *frame, uint32_t triangle) {
 ALWAYS_INLINE bool shadow_covers_ray(const shadow *cast, const fan_frame *frame, size_t ray) {
     const double(*rows)[FAN_RAYS] = frame->directions;
     vec3 direction = {rows[0][ray], rows[1][ray], rows[2][ray]};
-    return (0 <= vec3_dot(direction, cast->sides[0])) & (0 <= vec3_dot(direction, cast->sides[1])) &
-           (0 <= vec3_dot(direction, cast->sides[2])) &
-           (cast->depth <= vec3_dot(direction, cast->normal) * frame->fan->max_distance);
+    bool covered = cast->depth <= vec3_dot(direction, cast->normal) * frame->fan->max_distance;
+    for (size_t edge = 0; edge < 3; edge++)
+        covered &= 0 <= vec3_dot(direction, cast->sides[edge]);
+    return covered;
 }
 
 /* The same, as a bit for each ray of a tile. */

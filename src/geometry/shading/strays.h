@@ -73,7 +73,7 @@ static inline void judge_strays(const fan_frame *frame, const errand *errands, s
     for (const errand *next = errands; next < errands + count; next++) {
         shadow cast = shadow_of(frame, next->goal);
         unsigned blocked =
-            shadow_covers_ray(&cast, frame, next->ray) & !is_hidden(frame, next->goal);
+            shadow_covers_ray(&cast, frame, next->ray) && !is_hidden(frame, next->goal);
         frame->fan->open[next->ray / FAN_TILE] &= ~(blocked << next->ray % FAN_TILE);
     }
 }
