@@ -18,7 +18,8 @@ def draw_ratios(ratios: Mapping[tuple[str, str, str], Sequence[float]], path: Pa
             places = [place + (shift - 1) * 0.27 for place in range(len(meshes))]
             panel.bar(places, [statistics.median(each) for each in rounds], 0.25, color=colour,
                       label=f"{kind} rays")
-            panel.vlines(places, list(map(min, rounds)), list(map(max, rounds)), "#333", linewidth=1)
+            panel.vlines(places, [min(each) for each in rounds], [max(each) for each in rounds],
+                         "#333", linewidth=1)
         panel.axhline(1, color="#333", linewidth=1, linestyle="--")
         panel.set_ylabel(f"{query} hit")
         panel.set_xticks(range(len(meshes)), meshes)

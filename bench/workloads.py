@@ -97,6 +97,7 @@ def view_from_outside(points: Any) -> tuple[Any, Any]:
 def ray_sets(mesh: Mesh, view: Any, side: int) -> dict[str, Any]:
     """`side` squared rays of each kind. `view` is a camera's position and target, or None."""
     points = mesh["vertices"]
+    position, target = view or view_from_outside(points)
     return {"random": random_rays(points.min(axis=0), points.max(axis=0), side * side),
             "surface": surface_rays(mesh, side * side),
-            "camera": camera_rays(*(view or view_from_outside(points)), side)}
+            "camera": camera_rays(position, target, side)}

@@ -15,8 +15,8 @@ def run(setup: Setup) -> Iterator[Row]:
         geometry = Geometry(mesh)
         runs = {engine: partial(Caster, engine, geometry) for engine in ("ours", "embree")}
         ours, embree = interleave(setup.rounds, runs, time.process_time).values()
-        yield Row(f"Build time over Embree's, {name}", [a / b for a, b in zip(ours, embree)], 1, 0.5,
-                  lower_is_better=True,
+        yield Row(f"Build time over Embree's, {name}", [a / b for a, b in zip(ours, embree)],
+                  1, 0.5, lower_is_better=True,
                   note=f"{min(ours) * 1e3:.0f} ms for {len(geometry.triangles):,} triangles")
         sizes[name] = Caster("ours", geometry).octree_bytes / len(geometry.triangles)
     largest = max(sizes, key=lambda name: sizes[name])

@@ -104,6 +104,7 @@ def run(setup: Setup) -> Iterator[Row]:
     yield Row("Against Open3D, geometric mean", mean_of(ratios["Open3D"]))
     yield Row("Against the textbook octree, geometric mean", mean_of(ratios["textbook"]))
     first = setup.meshes[0].stem
-    yield Row(f"Closest hits on {first} against Embree", mean_of(ratios["Embree"], first, "closest"), 0.8)
+    yield Row(f"Closest hits on {first} against Embree",
+              mean_of(ratios["Embree"], first, "closest"), 0.8)
     yield Row(f"Closest hits on {first} against the textbook octree",
               mean_of(ratios["textbook"], first, "closest"), 6)

@@ -169,6 +169,24 @@ TEST(a_far_origin_still_finds_the_nearer_face) {
     octray_model_destroy(cube);
 }
 
+TEST(a_stray_triangle_far_away_costs_the_rest_no_precision) {
+    octray_model *alone = model_of(shape_ball(10, 0.1, 1));
+    octray_view view = view_of(alone);
+    octray_ray *rays = random_rays(&view, 200, 5);
+    for (int power = 6; power <= 54; power += 12) {
+        double away = pow(10, power);
+        octray_mesh stray = shape_moved(shape_slant(), away / 10, (vec3){away, 0, 0});
+        octray_model *model = model_of(shape_joined(shape_ball(10, 0.1, 1), stray));
+        assert_true(check_rays(view_of(model), (octray_batch){.rays = rays, .count = 200}, 1e-10) >
+                    50);
+        octray_ray beside = ray_from((vec3){away * 1.02, away / 50, away}, down);
+        assert_near(cast_one(view_of(model), plain, beside).distance, 0.94 * away, away * 1e-12);
+        octray_model_destroy(model);
+    }
+    free(rays);
+    octray_model_destroy(alone);
+}
+
 TEST(a_ray_that_is_not_finite_or_has_no_direction_misses) {
     octray_model *cube = model_of(shape_cube());
     vec3 centre = {0.5, 0.5, 0.5};
@@ -309,6 +327,7 @@ int main(void) {
         cmocka_unit_test(round_inputs_give_round_answers),
         cmocka_unit_test(a_direction_may_have_any_length),
         cmocka_unit_test(a_far_origin_still_finds_the_nearer_face),
+        cmocka_unit_test(a_stray_triangle_far_away_costs_the_rest_no_precision),
         cmocka_unit_test(a_ray_that_is_not_finite_or_has_no_direction_misses),
         cmocka_unit_test(a_ray_in_a_triangles_plane_misses_it),
         cmocka_unit_test(limits_are_inclusive_and_a_target_ends_the_ray),

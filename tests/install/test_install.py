@@ -12,7 +12,7 @@ from harness.daemon import BUILD, ROOT, Daemon
 
 pytestmark = [
     pytest.mark.unsanitized,
-    pytest.mark.skipif(not (ROOT / ".git").exists(), reason="releases are made from a git checkout"),
+    pytest.mark.skipif(not (ROOT / ".git").exists(), reason="releases need a git checkout"),
 ]
 
 GUIDE = (ROOT / "docs/library.md").read_text()
@@ -54,8 +54,8 @@ def installed(home):
 
 def test_the_daemon_casts_scatters_and_serves_its_viewer(installed):
     mesh = installed.upload(shapes.CUBE)
-    hit, = installed.post("/raycast", {"mesh": mesh, "rays": [[.2, .3, 4, 0, 0, -1]]}).json()["hits"]
-    assert hit["distance"] == 3
+    reply = installed.post("/raycast", {"mesh": mesh, "rays": [[.2, .3, 4, 0, 0, -1]]})
+    assert reply.json()["hits"][0]["distance"] == 3
     assert len(installed.post("/scatter", {"mesh": mesh, "count": 9}).json()["points"]) == 9
     script, = re.findall(r'<script[^>]* src="([^"]+)"', installed.get("/").ok().body.decode())
     assert b"import" in installed.get("/" + script.lstrip("/")).ok().body
@@ -70,7 +70,8 @@ def test_the_guides_program_links_and_runs(home):
 def test_the_library_exports_just_what_its_headers_declare(home):
     headers = "".join(path.read_text() for path in (home / ".local/include/octray").iterdir())
     declared = set(re.findall(r"^(?!typedef|static|#)\w[^(;\n]*?\b(octray_\w+)\(", headers, re.M))
-    symbols = run("nm", "-D", "--defined-only", "--format=just-symbols", home / ".local/lib/liboctray.so")
+    symbols = run("nm", "-D", "--defined-only", "--format=just-symbols",
+                  home / ".local/lib/liboctray.so")
     assert set(symbols.split()) == declared
 
 
@@ -82,7 +83,8 @@ def test_each_header_compiles_alone(home, language):
 
 
 def test_the_wheel_installs_and_talks_to_the_daemon(home, installed):
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", home, home / "client")
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", home,
+        home / "client")
     run(sys.executable, "-m", "venv", "--system-site-packages", home / "venv")
     python = home / "venv/bin/python"
     run(python, "-m", "pip", "install", "--no-index", *home.glob("octray-*.whl"))

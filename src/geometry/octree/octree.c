@@ -13,8 +13,12 @@ enum {
     MAX_ITEMS = 1 << (32 - OCTREE_KIND_BITS),
 };
 
+#define NEAR_TO_MOST 0x1p14
+#define LEAST_BLUR 0x1p-55 /* its square is still an ordinary float */
+
+/* The boxes of a few evenly spaced items. */
 typedef struct samples {
-    double coordinates[3][ORIGIN_SAMPLES];
+    octray_box boxes[ORIGIN_SAMPLES];
     size_t count;
 } samples;
 
@@ -22,32 +26,41 @@ static size_t sample_count(size_t item_count) {
     return item_count < ORIGIN_SAMPLES ? item_count : ORIGIN_SAMPLES;
 }
 
-static void add_sample(samples *taken, vec3 point) {
-    taken->coordinates[0][taken->count] = point.x;
-    taken->coordinates[1][taken->count] = point.y;
-    taken->coordinates[2][taken->count++] = point.z;
-}
-
 static int compare_doubles(const void *first, const void *second) {
     double a = *(const double *)first, b = *(const double *)second;
     return (a > b) - (a < b);
 }
 
-/* Floats are finest near zero, so the origin goes where most items are: at their median. */
-static octree with_frame(samples *taken, const octray_box *bounds) {
-    double median[3];
+static double median(double values[ORIGIN_SAMPLES], size_t count) {
+    qsort(values, count, sizeof *values, compare_doubles);
+    return count > 0 ? values[count / 2] : 0;
+}
+
+static double radius_about(vec3 centre, const octray_box *box) {
+    return greater(vec3_magnitude(vec3_sub(vec3_load(box->min), centre)),
+                   vec3_magnitude(vec3_sub(vec3_load(box->max), centre)));
+}
+
+/* Floats are finest near zero, so the origin goes where most items are: at their median. The blur
+ * follows most items too, so that one stray vertex far away does not slow every query. */
+static octree with_frame(const samples *taken, const octray_box *bounds) {
+    double origin[3], values[ORIGIN_SAMPLES];
     for (int axis = 0; axis < 3; axis++) {
-        qsort(taken->coordinates[axis], taken->count, sizeof(double), compare_doubles);
-        median[axis] = taken->coordinates[axis][taken->count / 2];
+        for (size_t i = 0; i < taken->count; i++)
+            values[i] = (taken->boxes[i].min[axis] + taken->boxes[i].max[axis]) / 2;
+        origin[axis] = median(values, taken->count);
     }
-    octree tree = {.origin = vec3_load(median)};
-    double radius = greater(vec3_magnitude(vec3_sub(vec3_load(bounds->min), tree.origin)),
-                            vec3_magnitude(vec3_sub(vec3_load(bounds->max), tree.origin)));
+    octree tree = {.origin = vec3_load(origin)};
+    double radius = radius_about(tree.origin, bounds);
     int exponent;
     frexp(greater(radius, 0x1p-300), &exponent);
     tree.scale = ldexp(1, -exponent);
-    double reach = vec3_magnitude(tree.origin) * tree.scale + OCTREE_NEAR;
-    tree.blur = (float)lesser(OCTREE_BLUR * reach, 1);
+
+    for (size_t i = 0; i < taken->count; i++)
+        values[i] = radius_about(tree.origin, &taken->boxes[i]);
+    tree.near = lesser(OCTREE_NEAR / tree.scale, NEAR_TO_MOST * median(values, taken->count));
+    double reach = (vec3_magnitude(tree.origin) + tree.near) * tree.scale;
+    tree.blur = (float)clamp(OCTREE_BLUR * reach, LEAST_BLUR, 1);
     return tree;
 }
 
@@ -84,9 +97,11 @@ static void move_vertices(void *argument, size_t first, size_t end) {
 bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *areas,
                            const octray_box *bounds, const octray_host *host, octray_error *error) {
     size_t count = mesh->triangle_count;
-    samples taken = {0};
-    for (size_t i = 0; i < sample_count(count); i++)
-        add_sample(&taken, mesh_triangle(mesh, count * i / sample_count(count)).a);
+    samples taken = {.count = sample_count(count)};
+    for (size_t i = 0; i < taken.count; i++) {
+        triangle3 t = mesh_triangle(mesh, count * i / taken.count);
+        taken.boxes[i] = box_with(box_with(box_between(t.a, t.a), t.b), t.c);
+    }
     *tree = with_frame(&taken, bounds);
 
     vertex_move job = {tree, mesh, octray_allocate(host, mesh->vertex_count, sizeof(quad), error)};
@@ -100,9 +115,9 @@ bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *
 
 bool octree_init_boxes(octree *tree, const octray_box *boxes, size_t count,
                        const octray_box *bounds, const octray_host *host, octray_error *error) {
-    samples taken = {0};
-    for (size_t i = 0; i < sample_count(count); i++)
-        add_sample(&taken, box_centre(boxes[count * i / sample_count(count)]));
+    samples taken = {.count = sample_count(count)};
+    for (size_t i = 0; i < taken.count; i++)
+        taken.boxes[i] = boxes[count * i / taken.count];
     *tree = with_frame(&taken, bounds);
 
     quad *corners = octray_allocate(host, count, 2 * sizeof(quad), error);

@@ -44,9 +44,10 @@ typedef struct octree_node {
 /* Covers the float32 rounding of a vertex, of a ray, and of the slab test between them. */
 #define OCTREE_BOX_PADDING 0x1p-20F
 
-/* Double-precision tests start within OCTREE_NEAR of the frame's origin, and their tolerances stay
- * below OCTREE_BLUR times the largest coordinate that they meet there. */
+/* In the frame, this is far outside every box. */
 #define OCTREE_NEAR 16.0
+
+/* Above the tolerances of double-precision tests, relative to the coordinates that they meet. */
 #define OCTREE_BLUR 0x1p-41
 
 /* A leaf of n triangles is ten rows of n values: x of the corners a, b and c, then y, then z, then
@@ -61,7 +62,8 @@ typedef struct octree {
      * scale is a power of two that keeps frame coordinates within 1. */
     vec3 origin;
     double scale;
-    float blur; /* in the frame: how far double-precision tests may stray from the exact answer */
+    double near; /* in object space: rays from farther away are first advanced to the origin */
+    float blur;  /* in the frame: how far double-precision tests may stray from the exact answer */
     octray_octree_facts facts;
 } octree;
 

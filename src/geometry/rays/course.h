@@ -82,8 +82,7 @@ ALWAYS_INLINE course plot_course(const octree *tree, vec3 centre, space_ray ray,
     double slope_x = ray.direction.x / ray.direction.z, place_x = from.x - slope_x * from.z;
     double slope_y = ray.direction.y / ray.direction.z, place_y = from.y - slope_y * from.z;
     double rate = span.length / ray.direction.z, zero_distance = -from.z * rate;
-    /* A ray that can hit is within 2 of the centre at depth 0, and its slopes are at most 1. */
-    bool far = fabs(from.z) * tree->scale > OCTREE_NEAR - 2;
+    bool far = fabs(from.z) > tree->near;
     *line = (ray_line){
         .origin = {far ? centre.x + place_x : ray.origin.x, far ? centre.y + place_y : ray.origin.y,
                    far ? centre.z : ray.origin.z},

@@ -11,7 +11,7 @@
 
 /* Here z is the axis that the ray follows most, and x and y are the two after it. */
 typedef struct ray_line {
-    vec3 origin;      /* within OCTREE_NEAR of the tree, however far the ray began */
+    vec3 origin;      /* near the tree, however far the ray began */
     double slopes[2]; /* of x and y against z */
     double start;     /* the world distance at `origin` */
     double rate;      /* world distance per unit of z; its sign is the way that the ray goes */
