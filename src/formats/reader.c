@@ -48,6 +48,11 @@ bool reader_warn(const mesh_reader *reader, size_t count, const char *one, const
                                           count == 1 ? one : many, rest);
 }
 
+bool reader_warn_of_leftovers(const mesh_reader *reader, size_t bytes, octray_error *error) {
+    return reader_warn(reader, bytes, "byte follows", "bytes follow",
+                       "what the header declares, and may hold faces that it left out", error);
+}
+
 bool reader_refuse_points(octray_error *error) {
     return octray_fail(error, OCTRAY_UNSUPPORTED,
                        "the file has vertices but no faces, so it is a point cloud, a set of lines "

@@ -65,6 +65,8 @@ static inline bool reader_check_position(const mesh_reader *reader, const char *
 bool reader_warn(const mesh_reader *reader, size_t count, const char *one, const char *many,
                  const char *rest, octray_error *error);
 
+bool reader_warn_of_leftovers(const mesh_reader *reader, size_t bytes, octray_error *error);
+
 /* For a file that has vertices and nothing that joins them. */
 bool reader_refuse_points(octray_error *error);
 

@@ -230,8 +230,7 @@ bool records_read(mesh_reader *reader, const record_layout *layout, octray_error
               allocate(&file, layout, error) &&
               reader_run(reader, survey->block_count, decode_block, &file, error);
     if (ok && (reader->is_text || survey->bytes_left_over > HARMLESS_PADDING))
-        ok = reader_warn(reader, survey->bytes_left_over, "byte follows", "bytes follow",
-                         "what the header declares, and may be faces that it left out", error);
+        ok = reader_warn_of_leftovers(reader, survey->bytes_left_over, error);
     octray_free(reader->host, survey->blocks);
     return ok;
 }

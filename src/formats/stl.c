@@ -80,7 +80,6 @@ bool read_binary_stl(mesh_reader *reader, octray_error *error) {
     return polygons_allocate(reader, (bool[CHANNEL_COUNT]){true}, error) &&
            reader_run(reader, count / FACETS_PER_TASK + 1, check_facets, reader, error) &&
            weld_corners(reader, corners_of(reader->file), error) &&
-           reader_warn(reader, present > count ? body - count * FACET_BYTES : 0, "byte follows",
-                       "bytes follow",
-                       "what the header declares, and may be faces that it left out", error);
+           reader_warn_of_leftovers(reader, present > count ? body - count * FACET_BYTES : 0,
+                                    error);
 }

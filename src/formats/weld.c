@@ -70,7 +70,7 @@ static void insert_points(void *argument, size_t first, size_t end) {
     /* A seed that no file can know keeps crafted positions from sharing a slot. */
     uint64_t seed = (uintptr_t)job->slots;
     while (first < end) {
-        size_t count = 0, indices[BATCH], homes[BATCH];
+        size_t count = 0, indices[BATCH] = {0}, homes[BATCH];
         vec3 positions[BATCH];
         for (; first < end && count < BATCH; first++) {
             indices[count] = first;

@@ -1,5 +1,9 @@
 #include "formats/gltf/nodes.h"
 
+enum {
+    POSE_PARTS = 3
+};
+
 static const gltf_matrix identity = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 0, 0}};
 
 typedef struct node_pose {
@@ -65,13 +69,13 @@ static bool admit(gltf_document *document, gltf_scene *scene, const gltf_mesh *m
 /* EXT_mesh_gpu_instancing gives a node a pose for each copy of its mesh. */
 static bool place_copies(gltf_document *document, gltf_scene *scene, const cJSON *poses,
                          gltf_placement placement) {
-    const gltf_accessor *parts[3];
+    const gltf_accessor *parts[POSE_PARTS];
     if (!gltf_load_accessor(document, poses, "TRANSLATION", 3, 3, &parts[0]) ||
         !gltf_load_accessor(document, poses, "ROTATION", 4, 4, &parts[1]) ||
         !gltf_load_accessor(document, poses, "SCALE", 3, 3, &parts[2]))
         return false;
     size_t copies = SIZE_MAX;
-    for (size_t k = 0; k < LENGTH_OF(parts); k++)
+    for (size_t k = 0; k < POSE_PARTS; k++)
         copies = parts[k] && parts[k]->count < copies ? parts[k]->count : copies;
     copies = copies == SIZE_MAX ? 1 : copies;
     if (!admit(document, scene, placement.mesh, copies))
@@ -79,7 +83,7 @@ static bool place_copies(gltf_document *document, gltf_scene *scene, const cJSON
     for (size_t i = 0; i < copies; i++) {
         node_pose pose = at_rest;
         double *targets[] = {pose.translation, pose.rotation, pose.scale};
-        for (size_t k = 0; k < LENGTH_OF(parts); k++)
+        for (size_t k = 0; k < POSE_PARTS; k++)
             if (parts[k])
                 accessor_read(parts[k], i, targets[k]);
         scene->placements[scene->count] = placement;

@@ -12,8 +12,8 @@ static void tabulate_base64(uint8_t values[256]) {
     static const char alphabet[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     memset(values, NOT_BASE64, 256);
-    for (uint8_t i = 0; i < NOT_BASE64; i++)
-        values[(unsigned char)alphabet[i]] = i;
+    for (int i = 0; i < NOT_BASE64; i++)
+        values[(unsigned char)alphabet[i]] = (uint8_t)i;
     values['-'] = values['+'];
     values['_'] = values['/'];
 }
