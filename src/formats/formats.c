@@ -43,8 +43,7 @@ static span without_mark(span file) {
     return (span){file.start + utf8_mark_length(file.start, span_size(file)), file.end};
 }
 
-/* Text has no NUL, but some programs pad a text STL's name with them, as they do a binary header.
- */
+/* Text has no NUL, but some programs pad a text STL's name with them. */
 static bool seems_to_be_text(span text) {
     span probe = span_head(text, PROBE_BYTES);
     return !memchr(probe.start, 0, span_size(probe)) ||

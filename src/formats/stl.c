@@ -38,16 +38,18 @@ bool looks_like_binary_stl(span file) {
     if (span_size(file) < HEADER_BYTES || (unsigned char)file.start[HEADER_BYTES - 1] >= '\t')
         return false;
     size_t present = facets_present(file);
-    if (present == 0)
-        return facets_declared(file) > 0 && !text_is_wide(file.start, span_size(file));
-    bool has_extent = false;
+    if (present > 0 && present == facets_declared(file))
+        return true;
+    if (text_is_wide(file.start, span_size(file)))
+        return false;
+    bool has_extent = present == 0 && facets_declared(file) > 0;
     for (size_t corner = 0; corner < 3 * present && corner < 3 * FACETS_PROBED; corner++) {
         double size = vec3_magnitude(soup_position(corners_of(file), corner));
         if (!(size < largest_plausible))
-            return present == facets_declared(file);
+            return false;
         has_extent |= size > smallest_plausible;
     }
-    return has_extent || present == facets_declared(file);
+    return has_extent;
 }
 
 static bool check_facets(void *argument, size_t index, octray_error *error) {

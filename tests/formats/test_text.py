@@ -51,6 +51,12 @@ def test_how_a_file_is_typed_changes_nothing(daemon, name, typing):
     assert facts(daemon, TYPINGS[typing](FILES[name].decode())) == facts(daemon, FILES[name])
 
 
+@pytest.mark.parametrize("note", ["it’s – ", "一体 "])
+def test_wide_text_whose_bytes_make_plausible_floats_is_no_binary_stl(daemon, note):
+    text = f"{'#' * 45} {note * 40}\n{FILES['obj'].decode()}"
+    assert facts(daemon, text.encode("utf-16")) == facts(daemon, FILES["obj"])
+
+
 @pytest.mark.parametrize("saving", ["crlf", "cr", "bom", "utf-16-be with bom"])
 def test_lines_are_counted_alike(daemon, saving):
     assert refusal(daemon, SAVINGS[saving]("v 0 0 0\n\n# note\nf 1 1 2\n"), 422)["line"] == 4
