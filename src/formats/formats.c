@@ -142,9 +142,12 @@ bool octray_mesh_read(octray_mesh *mesh, const char **format, const void *bytes,
         narrow = text_narrow(bytes, size, &size, host, error);
         if (!narrow)
             return false;
-        found = recognise(&reader, (span){narrow, narrow + size});
+        span text = {narrow, narrow + size};
+        found = recognise(&reader, seems_to_be_text(words_trim(text)) ? text : file);
     }
     bool ok = read_as(&reader, found, error);
+    if (!ok && narrow && error->line > 0)
+        error->offset = -1; /* it counts bytes of the copy */
     octray_free(host, narrow);
     *format = ok && found ? found->name : NULL;
     return ok;
