@@ -137,7 +137,8 @@ def test_even_follows_weights(scatter, values):
                   weights={"map": {**RAMP["map"], "values": [values]}})
     weight = np.interp((np.arange(600) + 0.5) / 600, np.linspace(0, 1, len(values)), values)
     expected = weight.reshape(6, -1).sum(1) / weight.sum() * 8000
-    assert np.histogram(got["point"][:, 0], 6, (0, 24))[0] == pytest.approx(expected, rel=0.1)
+    counts = np.histogram(got["point"][:, 0], 6, (0, 24))[0]
+    assert (np.abs(counts - expected) < 3 * np.sqrt(expected)).all(), (counts, expected)
     sparse = got["point"][got["point"][:, 0] < 12]
     ideal = hexagonal_spacing(576 * weight.mean() / weight[300], 8000)
     assert least_spacing(sparse, ideal) >= 0.68 * ideal
