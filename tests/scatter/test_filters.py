@@ -172,6 +172,7 @@ NOTHING_LEFT = [
     ("height", SQUARE, {"height": {"min": 1}}),
     ("height", SQUARE, {"height": {"min": 0.5, "max": 0.5}}),
     ("height", CUBE, {"slope": {"max": 30}, "height": {"max": 0.5}}),
+    ("height", {**SQUARE, "triangles": [[0, 0, 1], [0, 1, 2]]}, {"height": {"min": 2}}),
     ("groups", PARTS, {"groups": []}),
     ("exclude", PARTS, {"exclude": {"groups": ["grass", "rock", "sand"]}}),
     ("exclude", [(CUBE, None)], {"exclude": {"instances": [0]}}),

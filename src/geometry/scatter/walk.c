@@ -300,11 +300,11 @@ static uint64_t members_due(const walker *w, const roster_block *block, double p
     for (uint64_t left = block->members; left; left &= left - 1) {
         unsigned bit = (unsigned)__builtin_ctzll(left);
         size_t triangle = block->first + bit;
-        /* A difference of two sums has their rounding. */
-        double area = model_area_between(model, triangle, triangle + 1) +
-                      0x1p-51 * model->area_sums[triangle];
+        /* A difference of two sums has their rounding. If it is 0, only a look will tell. */
+        double area = model_area_between(model, triangle, triangle + 1);
+        double most = (area + 0x1p-51 * model->area_sums[triangle]) * pace;
         double wait = arrival_least_wait(random_bits(key, triangle), arrival_number(CELL_ROOT, 0));
-        due |= (uint64_t) !(wait > area * pace) << bit;
+        due |= (uint64_t)((wait <= most) | (area == 0)) << bit;
     }
     return due;
 }
