@@ -91,6 +91,19 @@ bool store_has(const disk_store *store, catalog_kind kind, const catalog_id *id)
     return faccessat(store->root, path.text, F_OK, 0) == 0;
 }
 
+static bool find_whole(const disk_store *store, catalog_kind kind, const catalog_id *id,
+                       octray_error *error) {
+    if (store_has(store, kind, id))
+        return true;
+    if (errno != ENOENT)
+        return disk_fail(error, "look up", id->text);
+    catalog_kind other = kind == CATALOG_MESH ? CATALOG_SCENE : CATALOG_MESH;
+    if (store_has(store, other, id))
+        return octray_fail(error, OCTRAY_NOT_FOUND, "%s is a %s, not a %s", id->text,
+                           catalog_noun(other), catalog_noun(kind));
+    return fail_unknown(kind, id, error);
+}
+
 typedef struct prefix_search {
     catalog_id prefix, found;
 } prefix_search;
@@ -118,9 +131,7 @@ bool store_find(const disk_store *store, catalog_kind kind, const char *text, ca
                            "the first %d or more will do",
                            catalog_noun(kind), text, CATALOG_ID_LENGTH, CATALOG_SHORTEST_PREFIX);
     if (strlen(text) == CATALOG_ID_LENGTH)
-        return store_has(store, kind, id) ||
-               (errno == ENOENT ? fail_unknown(kind, id, error)
-                                : disk_fail(error, "look up", id->text));
+        return find_whole(store, kind, id, error);
 
     prefix_search search = {.prefix = *id};
     store_path shard = layout_shard(kind, layout_shard_of(id));

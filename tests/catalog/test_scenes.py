@@ -41,7 +41,8 @@ def test_a_scene_from_creation_to_delete(tmp_path):
         assert daemon.get(path).ok().body == added.body
         assert listed(daemon, "scenes") == [added.json()]
         assert drop(daemon, scene=scene[:12]).body == before.body
-        daemon.get(f"/meshes/{scene}").problem(404)
+        assert "is a scene, not a mesh" in drop(daemon, mesh=scene).problem(404)["detail"]
+        assert "is a mesh, not a scene" in daemon.get(f"/scenes/{low}").problem(404)["detail"]
         assert daemon.request("DELETE", path).status == 204
         assert scene in drop(daemon, scene=scene).problem(404)["detail"]
         assert height_in(drop(daemon, mesh=low)) == 1
