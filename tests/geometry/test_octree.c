@@ -53,8 +53,10 @@ static triangle3 spiral_step(size_t index, size_t count) {
 static size_t count_uses(const octree *tree, octree_ref ref, size_t depth, uint8_t *uses) {
     if (octree_kind(ref) == OCTREE_NOTHING)
         return 0;
-    for (size_t i = 0; i < octree_kind(ref); i++)
-        assert_int_equal(uses[octree_leaf_triangles(tree->data, ref)[i]]++, 0);
+    for (size_t i = 0; i < octree_kind(ref); i++) {
+        assert_int_equal(uses[octree_leaf_triangle(tree->data, ref, i)]++, 0);
+        assert_true(isnormal(octree_leaf_row(tree->data, ref, 3, 0)[i]));
+    }
     size_t total = octree_kind(ref);
     for (size_t c = 0; octree_kind(ref) == OCTREE_NODE && c < OCTREE_WIDTH; c++) {
         assert_true(depth < OCTREE_MAX_DEPTH);

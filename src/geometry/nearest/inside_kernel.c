@@ -34,11 +34,11 @@ typedef struct tree_visit {
 static void add_leaf(angle_sum *sum, const tree_space *space, octree_ref leaf) {
     const octray_view *view = sum->winding->view;
     const octray_mesh *mesh = &view_model(view, space->instance)->mesh;
-    const uint32_t *triangles = octree_leaf_triangles(space->tree->data, leaf);
     for (size_t lane = 0; lane < octree_kind(leaf); lane++) {
-        if (view_hides_triangle(view, space->instance, triangles[lane]))
+        uint32_t index = octree_leaf_triangle(space->tree->data, leaf, lane);
+        if (view_hides_triangle(view, space->instance, index))
             continue;
-        triangle3 t = mesh_triangle(mesh, triangles[lane]);
+        triangle3 t = mesh_triangle(mesh, index);
         if (!space->to_world.identity)
             t = triangle_to_world(&space->to_world,
                                   space->to_world.mirrored ? (triangle3){t.a, t.c, t.b} : t);

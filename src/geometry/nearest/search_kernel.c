@@ -30,7 +30,7 @@ typedef struct walker {
     bool in_instance;         /* of a scene, whose top level waits below on the stack */
     const bool *hidden_parts; /* of the tree that is being walked, or NULL */
     /* Triangles that were within the radius when they were met, and their least distances. */
-    uint32_t suspects[MAX_SUSPECTS + WIDE_LANES];
+    uint32_t suspects[MAX_SUSPECTS + WIDE_LANES]; /* tags */
     float suspect_distances[MAX_SUSPECTS + WIDE_LANES];
     octree_ref refs[STACK_SIZE];
     float squares[STACK_SIZE];
@@ -88,8 +88,9 @@ static void hand_over_suspects(search_crew *crew, walker *w) {
         unsigned lanes =
             wide_less_equal(wide_load(w->suspect_distances + first), wide_splat(w->radius));
         for (lanes &= wide_first(left < WIDE_LANES ? left : WIDE_LANES); lanes; lanes &= lanes - 1)
-            docket_add(&crew->docket, (docket_entry){w->search, w->instance,
-                                                     w->suspects[first + __builtin_ctz(lanes)]});
+            docket_add(&crew->docket,
+                       (docket_entry){w->search, w->instance,
+                                      w->suspects[first + __builtin_ctz(lanes)] - OCTREE_TAG_BIAS});
     }
     w->suspect_count = 0;
 }
@@ -151,7 +152,7 @@ ALWAYS_INLINE wide leaf_penalties(const walker *w, const octray_view *view) {
     wide_store(penalties, unused);
     const uint32_t *parts = view_model(view, w->instance)->mesh.groups.triangle_parts;
     for (size_t lane = 0; lane < octree_kind(w->at); lane++)
-        if (w->hidden_parts[parts[octree_leaf_triangles(w->data, w->at)[lane]]])
+        if (w->hidden_parts[parts[octree_leaf_triangle(w->data, w->at, lane)]])
             penalties[lane] = INFINITY;
     return wide_load(penalties);
 }
@@ -167,10 +168,9 @@ ALWAYS_INLINE void visit_leaf(search_crew *crew, walker *w) {
         radius = wide_min(rivals, radius);
         w->radius = wide_lane_zero(radius);
     }
-    w->suspect_count +=
-        wide_push(WIDE_IN_ORDER, wide_add(range.least, penalties), radius,
-                  octree_leaf_triangles(w->data, w->at), w->suspects + w->suspect_count,
-                  w->suspect_distances + w->suspect_count);
+    w->suspect_count += wide_push(WIDE_IN_ORDER, wide_add(range.least, penalties), radius,
+                                  octree_leaf_tags(w->data, w->at), w->suspects + w->suspect_count,
+                                  w->suspect_distances + w->suspect_count);
     if (w->suspect_count > MAX_SUSPECTS)
         hand_over_suspects(crew, w);
 }

@@ -49,10 +49,10 @@ static vec3 leaf_corner(const char *data, octree_ref leaf, size_t corner, size_t
 
 static dipole_sum sum_leaf(const dipole_source *source, octree_ref leaf) {
     const char *data = source->tree->data;
-    const uint32_t *triangles = octree_leaf_triangles(data, leaf);
     dipole_sum sum = {0};
     for (size_t lane = 0; lane < octree_kind(leaf); lane++) {
-        if (source->hidden_parts && source->hidden_parts[source->triangle_parts[triangles[lane]]])
+        if (source->hidden_parts &&
+            source->hidden_parts[source->triangle_parts[octree_leaf_triangle(data, leaf, lane)]])
             continue;
         triangle3 t = {leaf_corner(data, leaf, 0, lane), leaf_corner(data, leaf, 1, lane),
                        leaf_corner(data, leaf, 2, lane)};

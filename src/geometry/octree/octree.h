@@ -51,9 +51,12 @@ typedef struct octree_node {
 #define OCTREE_BLUR 0x1p-41
 
 /* A leaf of n triangles is ten rows of n values: x of the corners a, b and c, then y, then z, then
- * the triangles' indices as uint32. Reading eight lanes from any row is safe. */
+ * the triangles' tags. Reading eight lanes from any row is safe. A tag is an index plus a bias that
+ * makes its bits those of an ordinary float, because spare lanes do arithmetic on them, and on some
+ * CPUs a subnormal costs a hundred cycles. */
 enum {
-    OCTREE_LEAF_ROWS = 10
+    OCTREE_LEAF_ROWS = 10,
+    OCTREE_TAG_BIAS = 0x3c000000,
 };
 
 typedef struct octree {
@@ -99,8 +102,12 @@ static inline const float *octree_leaf_row(const char *data, octree_ref leaf, si
     return (const float *)octree_child(data, leaf) + (axis * 3 + corner) * octree_kind(leaf);
 }
 
-static inline const uint32_t *octree_leaf_triangles(const char *data, octree_ref leaf) {
+static inline const uint32_t *octree_leaf_tags(const char *data, octree_ref leaf) {
     return (const uint32_t *)octree_leaf_row(data, leaf, 3, 0);
+}
+
+static inline uint32_t octree_leaf_triangle(const char *data, octree_ref leaf, size_t lane) {
+    return octree_leaf_tags(data, leaf)[lane] - OCTREE_TAG_BIAS;
 }
 
 static inline vec3 octree_to_frame(const octree *tree, vec3 point) {

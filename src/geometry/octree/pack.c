@@ -115,7 +115,7 @@ static octree_ref write_leaf(const packer *pack, const branch *leaf) {
             for (size_t axis = 0; axis < 3; axis++)
                 rows[(axis * 3 + corner) * count + lane] =
                     pack->source->points[corners[corner]][axis];
-        ((uint32_t *)rows)[9 * count + lane] = indices[lane];
+        ((uint32_t *)rows)[9 * count + lane] = indices[lane] + OCTREE_TAG_BIAS;
     }
     return ref_to(offset, leaf->count);
 }

@@ -142,10 +142,10 @@ ALWAYS_INLINE void examine(const prospect *found, const cast *job, unsigned trus
     float near[WIDE_LANES], far[WIDE_LANES];
     wide_store(near, depths.near);
     wide_store(far, depths.far);
-    const uint32_t *triangles = octree_leaf_triangles(at->data, found->leaf);
     for (; lanes; lanes &= lanes - 1) {
         size_t lane = (size_t)__builtin_ctz(lanes);
-        flight_consider(ray, job, triangles[lane], sure >> lane & 1, near[lane], far[lane]);
+        flight_consider(ray, job, octree_leaf_triangle(at->data, found->leaf, lane),
+                        sure >> lane & 1, near[lane], far[lane]);
     }
 }
 

@@ -21,22 +21,22 @@ typedef struct findings {
 typedef struct convoy {
     packet rays;
     findings found[PACKET_BUNDLES];
-    float_lanes triangles; /* the bits of indices */
+    float_lanes tags; /* the bits of each sure hit's tag, or zero */
     frustum around[PACKET_BUNDLES], around_all;
     size_t bundles; /* that belong together, from the first */
     float min_depth;
     const char *data; /* the tree's */
 } convoy;
 
-ALWAYS_INLINE wide splat_index(const uint32_t *index) {
+ALWAYS_INLINE wide splat_tag(const uint32_t *tag) {
     float bits;
-    memcpy(&bits, index, sizeof bits);
+    memcpy(&bits, tag, sizeof bits);
     return wide_splat(bits);
 }
 
 /* Tests one of the leaf's triangles against every ray of the bundle. */
 ALWAYS_INLINE void test_triangle(convoy *self, size_t bundle, const float *const rows[3][3],
-                                 const uint32_t *indices, size_t triangle, bool any) {
+                                 const uint32_t *tags, size_t triangle, bool any) {
     const packet *rays = &self->rays;
     size_t lane = bundle * WIDE_LANES;
     wide_course along = {{wide_load(rays->places[0] + lane), wide_load(rays->places[1] + lane)},
@@ -60,8 +60,8 @@ ALWAYS_INLINE void test_triangle(convoy *self, size_t bundle, const float *const
     found->rivals = wide_if_less(zero, sure, found->rivals, wide_min(found->rivals, rival));
     found->near = any ? found->near : wide_if_less(zero, sure, depths.near, found->near);
     found->far = wide_if_less(zero, sure, any ? wide_negate(never) : depths.far, found->far);
-    wide_store(self->triangles + lane, wide_if_less(zero, sure, splat_index(indices + triangle),
-                                                    wide_load(self->triangles + lane)));
+    wide_store(self->tags + lane,
+               wide_if_less(zero, sure, splat_tag(tags + triangle), wide_load(self->tags + lane)));
 }
 
 /* Counts the tests that it took. */
@@ -82,11 +82,11 @@ ALWAYS_INLINE size_t visit_leaf(convoy *self, octree_ref leaf, float depth, bool
 #pragma GCC unroll 9
     for (size_t i = 0; i < 9; i++)
         rows[i / 3][i % 3] = octree_leaf_row(self->data, leaf, self->rays.axes[i / 3], i % 3);
-    const uint32_t *indices = octree_leaf_triangles(self->data, leaf);
+    const uint32_t *tags = octree_leaf_tags(self->data, leaf);
     size_t tests = 0;
     for (; pairs; pairs &= pairs - 1, tests++) {
         size_t pair = (size_t)__builtin_ctzll(pairs);
-        test_triangle(self, pair / WIDE_LANES, (const float *const(*)[3])rows, indices,
+        test_triangle(self, pair / WIDE_LANES, (const float *const(*)[3])rows, tags,
                       pair % WIDE_LANES, any);
     }
     return tests;
@@ -137,7 +137,7 @@ ALWAYS_INLINE void gather(convoy *self) {
         wide end = wide_load(rays->max_depths + i * WIDE_LANES);
         self->found[i] = (findings){end, end, wide_splat(INFINITY)};
     }
-    memset(self->triangles, 0xff, sizeof self->triangles);
+    memset(self->tags, 0, sizeof self->tags);
 
     self->around_all = self->around[0];
     float room = 2 * PACKET_BUNDLES * frustum_girth(self->around[0]);
@@ -156,8 +156,9 @@ ALWAYS_INLINE void gather(convoy *self) {
 ALWAYS_INLINE uint16_t *answer(const convoy *self, const cast *job, uint16_t *rest) {
     size_t first = self->rays.first, count = self->bundles * WIDE_LANES;
     int32_t triangles[PACKET_RAYS], all_bits = -1;
-    memcpy(triangles, self->triangles, sizeof triangles);
+    memcpy(triangles, self->tags, sizeof triangles);
     EACH_LANE(i) {
+        triangles[i] = triangles[i] ? triangles[i] - OCTREE_TAG_BIAS : -1;
         all_bits &= triangles[i];
     }
     if (job->goal == CAST_ANY) {

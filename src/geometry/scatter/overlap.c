@@ -25,7 +25,7 @@ static bool visit_leaf(const octree *tree, octree_ref leaf, overlap_visitor *vis
     if (octree_kind(leaf) == OCTREE_INSTANCE)
         return visit(context, octree_instance(leaf));
     for (size_t i = 0; i < octree_kind(leaf); i++)
-        if (visit(context, octree_leaf_triangles(tree->data, leaf)[i]))
+        if (visit(context, octree_leaf_triangle(tree->data, leaf, i)))
             return true;
     return false;
 }

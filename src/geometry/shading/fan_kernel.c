@@ -3,11 +3,10 @@
 #include "geometry/shading/strays.h"
 
 static void visit_leaf(fan_walk *walk, const fan_frame *frame, tile_set visitors, octree_ref leaf) {
-    const uint32_t *triangles = octree_leaf_triangles(frame->data, leaf);
     shadow shadows[OCTREE_WIDTH];
     size_t count = 0;
     for (unsigned lanes = frame_risen_triangles(frame, leaf); lanes; lanes &= lanes - 1) {
-        uint32_t triangle = triangles[__builtin_ctz(lanes)];
+        uint32_t triangle = octree_leaf_triangle(frame->data, leaf, __builtin_ctz(lanes));
         shadows[count] = shadow_of(frame, triangle);
         count += !is_hidden(frame, triangle);
     }

@@ -91,9 +91,9 @@ static inline void stray_into_leaves(const fan_frame *frame, const errand *stray
     }
     errand suspects[STRAYS_PER_ROUND * OCTREE_WIDTH];
     for (size_t i = 0; i < met_count; i++) {
-        const uint32_t *triangles = octree_leaf_triangles(frame->data, met[i].stray.goal);
         for (unsigned lanes = met[i].lanes; lanes; lanes &= lanes - 1) {
-            uint32_t triangle = triangles[__builtin_ctz(lanes)];
+            uint32_t triangle =
+                octree_leaf_triangle(frame->data, met[i].stray.goal, __builtin_ctz(lanes));
             __builtin_prefetch(frame->mesh->triangles[triangle]);
             suspects[suspect_count++] = (errand){met[i].stray.ray, triangle};
         }

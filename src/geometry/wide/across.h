@@ -12,10 +12,6 @@
 
 #include "geometry/wide/wide.h"
 
-#if !defined(__AVX2__) || defined(__AVX512VL__)
-extern const uint64_t wide_set_bits[256];
-#endif
-
 #ifdef __AVX2__
 
 static inline wide wide_least(wide a) {

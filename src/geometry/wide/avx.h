@@ -104,9 +104,6 @@ static inline wide wide_if_less(wide a, wide b, wide then, wide otherwise) {
     return _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps(a, b, _CMP_LT_OQ));
 }
 
-/* For each mask, the places of its set bits, a byte each. */
-extern const uint64_t wide_set_bits[256];
-
 static inline __m256i wide_compress(unsigned bits, __m256i lanes) {
     __m128i places = _mm_loadl_epi64((const __m128i *)&wide_set_bits[bits]);
     return _mm256_permutevar8x32_epi32(lanes, _mm256_cvtepu8_epi32(places));

@@ -16,11 +16,15 @@
 #define GEOMETRY_WIDE_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
     WIDE_LANES = 8,
     WIDE_IN_ORDER = 076543210,
 };
+
+/* For each mask, the places of its set bits, a byte each. */
+extern const uint64_t wide_set_bits[256];
 
 #ifdef __AVX2__
 #include "geometry/wide/avx.h"
