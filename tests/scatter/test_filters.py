@@ -225,6 +225,11 @@ def test_too_thin_a_sliver_is_refused_by_name(ask, amount):
     assert problem["pointer"] == "/height" and "sliver" in problem["detail"]
 
 
+def test_exposed_that_leaves_a_speck_is_refused_by_name(ask):
+    scene = [(flipped(CUBE), None), (SQUARE, {"scale": 0.04, "position": [0, 0, 2]})]
+    assert ask(scene, count=10000, exposed=True).problem(422)["pointer"] == "/exposed"
+
+
 def test_filters_work_together(scatter):
     triangles = corners(HILLS)
     gentle = crosses(triangles)[:, 1] / (2 * areas(triangles)) >= np.cos(np.radians(30))

@@ -139,6 +139,11 @@ def test_far_too_many_points_are_refused(ask, options):
     assert "--max-rows" in ask(SQUARE, **options).problem(413)["detail"]
 
 
+def test_a_tile_of_an_absurd_density_is_refused(ask):
+    speck = {"min": [0.5, 0.25, 0], "max": [0.5 + 1e-11, 0.25 + 1e-11, 1]}
+    assert "too close" in ask(SQUARE, density=1e24, region=speck).problem(422)["detail"]
+
+
 def test_the_limits_apply_to_what_comes_back():
     with Daemon("--max-rows", 1000, "--max-work", 2000000) as small:
         def ask(**options):

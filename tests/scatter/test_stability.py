@@ -56,11 +56,11 @@ def test_small_tiles_deep_inside_a_spaced_scatter_are_exact(scatter, amount):
 
 def test_tiles_are_exact_where_weights_pass_doubt_along(scatter):
     """Each place is rained on long before the next, so a point's fate depends on distant ones."""
-    strip = {"scale": [200, 0.05, 1]}
+    strip = {"scale": [120, 0.05, 1]}
     options = {"transform": strip, "density": 1e4, "min_distance": 1, "weights": {
-        "map": {"axes": "xy", "min": [0, 0], "max": [200, 1], "values": [2.0 ** np.arange(201)]}}}
+        "map": {"axes": "xy", "min": [0, 0], "max": [120, 1], "values": [30.0 ** np.arange(121)]}}}
     whole = scatter(SQUARE, **options)
-    for x in (20, 70):
+    for x in (10, 60):
         low, high = [x, -1, -1], [x + 10, 1, 1]
         assert np.array_equal(scatter(SQUARE, region={"min": low, "max": high}, **options).rows,
                               whole[within(whole["point"], low, high)])

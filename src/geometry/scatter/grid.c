@@ -156,7 +156,7 @@ static bool gather_level(const ball_grid *grid, unsigned level, grid_nearby *nea
 }
 
 void grid_gather(const ball_grid *grid, const octray_box *box, grid_nearby *nearby) {
-    if (region_holds(&nearby->box, vec3_load(box->min)) &
+    if (region_holds(&nearby->box, vec3_load(box->min)) &&
         region_holds(&nearby->box, vec3_load(box->max)))
         return;
     nearby->box = region_grown(*box, gather_margin * grid->least_radius);

@@ -51,6 +51,8 @@ static double growth_after(const harvester *h, size_t candidates) {
     double shortfall = with_spare(h->goal.count) / (double)(h->harvest->points.count + 1);
     if (candidates == 0)
         return h->sweep.spacing ? careful_growth * careful_growth : max_growth;
+    if (is_wary(h) && h->harvest->points.count == 0)
+        return 2;
     if (h->sweep.spacing)
         return lesser(spaced_boost * shortfall, careful_growth);
     return lesser(shortfall, is_wary(h) ? careful_growth : max_growth);

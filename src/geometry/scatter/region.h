@@ -31,7 +31,7 @@ static inline bool region_is_empty(octray_box region) {
 static inline bool region_meets(const octray_box *region, const octray_box *box, vec3 rounding) {
     vec3 low = vec3_max(vec3_sub(vec3_load(box->min), rounding), vec3_load(region->min));
     vec3 high = vec3_add(vec3_load(box->max), rounding);
-    return region_holds(region, low) & (low.x <= high.x) & (low.y <= high.y) & (low.z <= high.z);
+    return region_holds(region, low) && low.x <= high.x && low.y <= high.y && low.z <= high.z;
 }
 
 #endif

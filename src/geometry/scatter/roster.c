@@ -61,7 +61,8 @@ static bool enrol_near_domain(enrolment *e, const octray_model *model) {
     if (overlap_search(&model->tree, domain_within(roster->domain, &transform, model->facts.bounds),
                        fails_to_mark, e))
         return false;
-    for (roster_block *block = roster->blocks + first; first < roster->count; first++, block++) {
+    for (size_t i = first; i < roster->count; i++) {
+        roster_block *block = &roster->blocks[i];
         block->members = e->marks[block->first / ROSTER_BLOCK_SIZE];
         e->marks[block->first / ROSTER_BLOCK_SIZE] = 0;
         roster->tally.steps += (size_t)__builtin_popcountll(block->members);

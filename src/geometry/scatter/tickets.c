@@ -39,7 +39,7 @@ typedef struct dealt_tickets {
 static void sort_bin(void *argument, size_t bin) {
     const dealt_tickets *dealt = argument;
     size_t first = bin > 0 ? dealt->ends[bin - 1] : 0, count = dealt->ends[bin] - first;
-    ticket *items = dealt->items + first, spread[SLOTS_PER_BIN];
+    ticket *items = dealt->items + first, unsorted[SLOTS_PER_BIN];
     double span = dealt->bins.span / (double)dealt->bins.count;
     ruler slots = {dealt->bins.start + span * (double)bin, span, count + 1};
     uint16_t starts[SLOTS_PER_BIN + 1] = {0};
@@ -52,14 +52,15 @@ static void sort_bin(void *argument, size_t bin) {
     }
     for (size_t slot = 1; slot <= count; slot++)
         starts[slot] += starts[slot - 1];
+    memcpy(unsorted, items, count * sizeof *items);
     for (size_t i = 0; i < count; i++)
-        spread[starts[ruler_part(&slots, items[i].time)]++] = items[i];
-    for (size_t i = 0; i < count; i++) {
+        items[starts[ruler_part(&slots, unsorted[i].time)]++] = unsorted[i];
+    for (size_t i = 1; i < count; i++) {
+        ticket moving = items[i];
         size_t place = i;
-        // NOLINTNEXTLINE(clang-analyzer-core.*): the counts above fill every place in `spread`
-        for (; place > 0 && is_before(&spread[i], &items[place - 1]); place--)
+        for (; place > 0 && is_before(&moving, &items[place - 1]); place--)
             items[place] = items[place - 1];
-        items[place] = spread[i];
+        items[place] = moving;
     }
 }
 
