@@ -17,6 +17,7 @@ from harness.daemon import Daemon, encode
 from measure import Row, Setup
 
 PROBES_A_SECOND = 200
+PROBE_CLIENTS = 8
 BATCH_CLIENTS = 3  # so that one batch is being traced while the others are on the wire
 
 
@@ -74,18 +75,27 @@ def saturating(url: str, batch: Path) -> Iterator[None]:
             client.result()
 
 
-def probe_p99(daemon: Daemon, one_ray: bytes, seconds: int) -> float:
+def probe(daemon: Daemon, one_ray: bytes, expected: bytes, moments: Any) -> list[float]:
     """Times each request from when it was due, so a stall counts against all that it delays."""
-    expected = daemon.post("/raycast", one_ray).ok().body
     latencies = []
     with contextlib.closing(http.client.HTTPConnection(daemon.host, daemon.port)) as connection:
-        for due in time.perf_counter() + np.arange(seconds * PROBES_A_SECOND) / PROBES_A_SECOND:
+        for due in moments:
             time.sleep(max(0, due - time.perf_counter()))
             connection.request("POST", "/raycast", one_ray)
             if connection.getresponse().read() != expected:
                 raise RuntimeError("a one-ray request got another answer under load")
             latencies.append(time.perf_counter() - due)
-    return float(np.percentile(latencies, 99))
+    return latencies
+
+
+def probe_p99(daemon: Daemon, one_ray: bytes, seconds: int) -> float:
+    """Clients take turns, so that requests arrive at a steady rate whatever the last one took."""
+    expected = daemon.post("/raycast", one_ray).ok().body
+    moments = time.perf_counter() + 0.1 + np.arange(seconds * PROBES_A_SECOND) / PROBES_A_SECOND
+    with ThreadPoolExecutor(PROBE_CLIENTS) as clients:
+        turns = [clients.submit(probe, daemon, one_ray, expected, moments[i::PROBE_CLIENTS])
+                 for i in range(PROBE_CLIENTS)]
+    return float(np.percentile(np.concatenate([turn.result() for turn in turns]), 99))
 
 
 def compare_with_batch(daemon: Daemon, one_ray: bytes, url: str, batch: Path, setup: Setup) -> Row:

@@ -13,6 +13,7 @@
 #include "server/clock.h"
 #include "server/http/exchange.h"
 #include "server/http/patrol.h"
+#include "server/thread.h"
 
 /* In seconds. Finished work waits at most this long to be noticed. */
 static const double longest_turn = 100e-6;
@@ -233,6 +234,8 @@ void network_run(http_network *network) {
         [LINGERING] = {network->site.lingering.poller, POLLIN, 0},
         [SIGNALS] = {network->signals, POLLIN, 0},
     };
+    /* Busy workers would otherwise keep each tiny request waiting for milliseconds. */
+    thread_prefer_short_turns();
     while (!may_exit(network)) {
         if (poll(sources, SOURCE_COUNT, milliseconds_to_wait(network)) < 0)
             continue;
