@@ -3,6 +3,7 @@
 Our time is the client's, up to holding a numpy array. Open3D samples on one thread, and gives
 points alone; so do we, unless a row says otherwise.
 """
+import http.client
 import statistics
 from pathlib import Path
 from typing import Any, Callable, Iterator
@@ -12,15 +13,28 @@ import open3d
 from scipy.spatial import KDTree
 
 from harness import shapes
-from harness.daemon import Daemon
+from harness.daemon import Daemon, encode
 from measure import Row, Setup, interleave, speedup
 
 FILLED_PER_SQUARE = 0.69  # points that a fill puts on a plane, per min_distance squared
+PATIENT = ("--client-timeout", 600)  # a kept connection sits idle while Open3D works
 
 
 def asker(daemon: Daemon, mesh: str, **options: Any) -> Callable[[], Any]:
-    body = {"mesh": mesh, "format": "npy", "fields": ["point"], **options}
-    return lambda: daemon.post("/scatter", body).ok().array()
+    """Asks on a kept connection, and reads the reply straight into an array."""
+    body = encode({"mesh": mesh, "format": "npy", "fields": ["point"], **options})
+    connection = http.client.HTTPConnection("127.0.0.1", daemon.port)
+
+    def ask() -> Any:
+        connection.request("POST", "/scatter", body)
+        reply = connection.getresponse()
+        assert reply.status == 200, reply.read()
+        np.lib.format.read_magic(reply)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(reply)
+        rows = np.empty(shape, dtype)
+        assert reply.readinto(rows.view(np.uint8).data) == rows.nbytes
+        return rows
+    return ask
 
 
 def spacing_share(points: Any, area: float) -> float:
@@ -32,7 +46,7 @@ def spacing_share(points: Any, area: float) -> float:
 def against_open3d(path: Path, count: int, even_count: int, rounds: int) -> Iterator[Row]:
     peer = open3d.io.read_triangle_mesh(str(path))
     peer.vertex_normals = peer.vertex_colors = open3d.utility.Vector3dVector()
-    with Daemon("--threads", 1) as one, Daemon("--threads", 2) as two:
+    with Daemon("--threads", 1, *PATIENT) as one, Daemon("--threads", 2, *PATIENT) as two:
         mesh = one.upload(path.read_bytes())
         two.upload(path.read_bytes())
         plain = {"threads: 1": asker(one, mesh, count=count),
@@ -62,7 +76,7 @@ def fill_cost(count: int, rounds: int) -> tuple[list[float], int, int]:
 
     The mesh is small, so that the cost is the points' alone.
     """
-    with Daemon() as daemon:
+    with Daemon(*PATIENT) as daemon:
         summary = daemon.post("/meshes", shapes.terrain(30, 3)).ok().json()
         fill = asker(daemon, summary["id"],
                      min_distance=(FILLED_PER_SQUARE * summary["area"] / count) ** 0.5)
@@ -85,7 +99,7 @@ def growth(count: int, rounds: int) -> Iterator[Row]:
 
 def tiles(cells: int, rounds: int) -> Iterator[Row]:
     region = {"min": [0.4 * cells, -cells, 0.4 * cells], "max": [0.5 * cells, cells, 0.5 * cells]}
-    with Daemon() as daemon:
+    with Daemon(*PATIENT) as daemon:
         mesh = daemon.upload(shapes.as_ply(shapes.terrain(cells, cells / 10)))
         for density, spacing, must in ((1, None, 20), (0.05, None, 20), (1, 1, None)):
             whole = asker(daemon, mesh, density=density, min_distance=spacing)
