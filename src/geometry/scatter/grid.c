@@ -89,6 +89,26 @@ void grid_add(ball_grid *grid, const grid_ball *ball) {
     file_ball(grid, grid->count++);
 }
 
+bool grid_tidy(ball_grid *grid, const octray_host *host, octray_error *error) {
+    if (grid->count - grid->tidy_count <= grid->count / 8)
+        return true;
+    grid_ball *tidy = octray_allocate(host, grid->capacity, sizeof *tidy, error);
+    if (!tidy)
+        return false;
+    size_t slot_count = (size_t)1 << grid->slot_bits, count = 0;
+    for (size_t slot = 0; slot < slot_count; slot++) {
+        for (uint32_t next = grid->slots[slot]; next; next = grid->earlier[next - 1])
+            tidy[count++] = grid->balls[next - 1];
+        grid->slots[slot] = 0;
+    }
+    octray_free(host, grid->balls);
+    grid->balls = tidy;
+    grid->tidy_count = count;
+    for (size_t i = 0; i < count; i++)
+        file_ball(grid, i);
+    return true;
+}
+
 /* Lists the last ball of each voxel that may hold one which reaches between the two places. */
 static inline size_t list_voxels(const ball_grid *grid, grid_place low, grid_place high,
                                  unsigned level, uint32_t *queue) {

@@ -23,7 +23,7 @@ typedef struct ball_grid {
     unsigned levels;  /* a bit for each that holds a ball */
     grid_ball *balls;
     uint32_t *earlier; /* for each ball, the one before it in its slot, counted from 1 */
-    size_t count, capacity;
+    size_t count, capacity, tidy_count;
     uint32_t *slots; /* the last ball in each, counted from 1 */
     unsigned slot_bits;
 } ball_grid;
@@ -35,6 +35,9 @@ void grid_finish(ball_grid *grid, const octray_host *host);
 /* Makes room for `extra` more calls to `grid_add`. */
 bool grid_reserve(ball_grid *grid, size_t extra, const octray_host *host, octray_error *error);
 void grid_add(ball_grid *grid, const grid_ball *ball);
+
+/* Moves the balls of each voxel together in memory, if many have come since the last time. */
+bool grid_tidy(ball_grid *grid, const octray_host *host, octray_error *error);
 
 bool grid_clashes(const ball_grid *grid, const grid_ball *ball);
 

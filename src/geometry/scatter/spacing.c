@@ -126,5 +126,5 @@ bool spacing_admit(spacing_state *spacing, ticket_list *tickets, size_t wanted,
         tickets->items[kept++] = tickets->items[i];
     }
     tickets->count = kept;
-    return true;
+    return kept == wanted || grid_tidy(&spacing->kept, host, error);
 }
