@@ -155,6 +155,22 @@ bool grid_clashes(const ball_grid *grid, const grid_ball *ball) {
     return false;
 }
 
+void grid_prefetch_slots(const ball_grid *grid, const vec3 *point) {
+    grid_place p = place_of(grid, *point, 0);
+    for (unsigned row = 0; row < 4; row++)
+        __builtin_prefetch(&grid->slots[slot_of(grid, p.x / 2, (p.y - 1) / 2 + (row & 1),
+                                                (p.z - 1) / 2 + (row >> 1), 0)]);
+}
+
+void grid_prefetch_balls(const ball_grid *grid, const vec3 *point) {
+    grid_place place = place_of(grid, *point, 0);
+    uint32_t lasts[QUEUE_SIZE];
+    for (size_t count = list_voxels(grid, place, place, 0, lasts); count > 0; count--) {
+        uint32_t earlier = grid->earlier[lasts[count - 1] - 1];
+        __builtin_prefetch(&grid->balls[earlier - (earlier != 0)]);
+    }
+}
+
 /* False if it had to leave some out. */
 static bool gather_level(const ball_grid *grid, unsigned level, grid_nearby *nearby) {
     vec3 min = vec3_load(nearby->box.min), max = vec3_load(nearby->box.max);

@@ -41,6 +41,11 @@ bool grid_tidy(ball_grid *grid, const octray_host *host, octray_error *error);
 
 bool grid_clashes(const ball_grid *grid, const grid_ball *ball);
 
+/* Each fetches some of what `grid_clashes` will read about a point: call them in this order, with
+ * other work in between. */
+void grid_prefetch_slots(const ball_grid *grid, const vec3 *point);
+void grid_prefetch_balls(const ball_grid *grid, const vec3 *point);
+
 /* Copies of all the balls that reach into a box, which are much quicker to ask than the grid. */
 typedef struct grid_nearby {
     octray_box box; /* empty if some are missing, as for a box that is too large */

@@ -7,7 +7,7 @@ enum {
     LEAST_DEPTH = 3,
     LEAST_DEPTH_EXPOSED = 1,
     TICKETS_PER_POLL = 4096,
-    PREFETCH_DISTANCE = 8,
+    PREFETCH_DISTANCE = 3,
 };
 
 /* As shares of the spacing. Sealed surface never fills up and costs many rays a candidate, so with
@@ -113,8 +113,12 @@ bool spacing_admit(spacing_state *spacing, ticket_list *tickets, size_t wanted,
     for (size_t i = 0; i < count && kept < wanted; i++) {
         if (i % TICKETS_PER_POLL == 0 && !octray_keep_going(host, error))
             return false;
-        if (i + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(tickets->items[i + PREFETCH_DISTANCE].holder);
+        if (i + 3 * PREFETCH_DISTANCE < count) {
+            const ticket *ahead = &tickets->items[i + PREFETCH_DISTANCE];
+            __builtin_prefetch(&ahead[2 * PREFETCH_DISTANCE].holder->position);
+            grid_prefetch_slots(&spacing->kept, &ahead[PREFETCH_DISTANCE].holder->position);
+            grid_prefetch_balls(&spacing->kept, &ahead->holder->position);
+        }
         grid_ball ball = ball_of(spacing, tickets->items[i].holder);
         if (grid_clashes(&spacing->kept, &ball))
             continue;
