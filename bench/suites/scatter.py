@@ -71,26 +71,26 @@ def against_open3d(path: Path, count: int, even_count: int, rounds: int) -> Iter
                   note=f"Open3D: {spacing_share(np.asarray(clouds[0].points), area):.3g}")
 
 
-def fill_cost(count: int, rounds: int) -> tuple[list[float], int, int]:
-    """A fill's times, how far it raises a fresh daemon's peak memory, and its number of points.
+def first_fill(daemon: Daemon, count: int) -> tuple[Callable[[], Any], int, int]:
+    """A fill of about `count` points, how far it raises a fresh daemon's peak memory, and its rows.
 
     The mesh is small, so that the cost is the points' alone.
     """
-    with Daemon(*PATIENT) as daemon:
-        summary = daemon.post("/meshes", shapes.terrain(30, 3)).ok().json()
-        fill = asker(daemon, summary["id"],
-                     min_distance=(FILLED_PER_SQUARE * summary["area"] / count) ** 0.5)
-        Path(f"/proc/{daemon.process.pid}/clear_refs").write_text("5")  # resets the peak
-        before, points = daemon.memory("VmHWM"), len(fill())
-        rise = daemon.memory("VmHWM") - before
-        return interleave(rounds, {"fill": fill})["fill"], rise, points
+    summary = daemon.post("/meshes", shapes.terrain(30, 3)).ok().json()
+    fill = asker(daemon, summary["id"],
+                 min_distance=(FILLED_PER_SQUARE * summary["area"] / count) ** 0.5)
+    Path(f"/proc/{daemon.process.pid}/clear_refs").write_text("5")  # resets the peak
+    before, points = daemon.memory("VmHWM"), len(fill())
+    return fill, daemon.memory("VmHWM") - before, points
 
 
 def growth(count: int, rounds: int) -> Iterator[Row]:
-    short, small, few = fill_cost(count // 10, rounds)
-    long, large, many = fill_cost(count, min(rounds, 2))
-    yield Row("Ten times the points with min_distance: time",
-              [each / statistics.median(short) for each in long], must=13, lower_is_better=True,
+    with Daemon(*PATIENT) as first, Daemon(*PATIENT) as second:
+        tenth, small, few = first_fill(first, count // 10)
+        whole, large, many = first_fill(second, count)
+        short, long = interleave(min(rounds, 3), {"tenth": tenth, "whole": whole}).values()
+    yield Row("Ten times the points with min_distance: time", [b / a for a, b in zip(short, long)],
+              must=13, lower_is_better=True,
               note=f"{statistics.median(long):.3g} s for {many:,} points, "
                    f"{statistics.median(short):.3g} s for {few:,}")
     yield Row("Ten times the points with min_distance: memory", [large / small], must=11,
