@@ -8,7 +8,8 @@
 enum {
     GRAIN = 1 << 15, /* a place within a task fits in 16 bits */
     CACHE_BITS = 14,
-    BATCH = 32, /* points whose slots are fetched from memory at the same time */
+    BATCH = 32,            /* points whose slots are fetched from memory at the same time */
+    LOOKAHEAD = 4 * BATCH, /* the same, counting the linked points between them */
 };
 
 static const uint32_t vacant = UINT32_MAX;
@@ -20,6 +21,7 @@ typedef struct welding {
     atomic_size_t unlinked_count;
     _Atomic uint32_t *slots;
     size_t slot_count;
+    uint32_t index_mask; /* a slot's other bits are of the hash, and spare most comparisons */
 } welding;
 
 static inline bool is_at(const welding *job, size_t index, vec3 position) {
@@ -56,11 +58,16 @@ static void clear_slots(void *argument, size_t first, size_t end) {
     memset((void *)&job->slots[first], 0xff, (end - first) * sizeof *job->slots);
 }
 
-static size_t insert(const welding *job, uint32_t index, vec3 position, size_t slot) {
-    for (;; slot = slot + 1 < job->slot_count ? slot + 1 : 0) {
+static size_t home_of(const welding *job, uint64_t hash) {
+    return (hash >> 32) * job->slot_count >> 32;
+}
+
+static size_t insert(const welding *job, uint32_t index, vec3 position, uint64_t hash) {
+    uint32_t mask = job->index_mask, entry = ((uint32_t)hash & ~mask) | index;
+    for (size_t slot = home_of(job, hash);; slot = slot + 1 < job->slot_count ? slot + 1 : 0) {
         uint32_t held = atomic_load_explicit(&job->slots[slot], memory_order_relaxed);
-        while (held == vacant || is_at(job, held, position))
-            if (held < index || atomic_compare_exchange_weak(&job->slots[slot], &held, index))
+        while (held == vacant || ((held ^ entry) <= mask && is_at(job, held & mask, position)))
+            if (held < entry || atomic_compare_exchange_weak(&job->slots[slot], &held, entry))
                 return slot;
     }
 }
@@ -70,7 +77,8 @@ static void insert_points(void *argument, size_t first, size_t end) {
     /* A seed that no file can know keeps crafted positions from sharing a slot. */
     uint64_t seed = (uintptr_t)job->slots;
     while (first < end) {
-        size_t count = 0, indices[BATCH] = {0}, homes[BATCH];
+        size_t count = 0, indices[BATCH] = {0};
+        uint64_t hashes[BATCH];
         vec3 positions[BATCH];
         for (; first < end && count < BATCH; first++) {
             indices[count] = first;
@@ -78,21 +86,23 @@ static void insert_points(void *argument, size_t first, size_t end) {
         }
         for (size_t i = 0; i < count; i++) {
             positions[i] = soup_position(job->soup, indices[i]);
-            homes[i] = (position_hash(positions[i], seed) >> 32) * job->slot_count >> 32;
-            __builtin_prefetch((const void *)&job->slots[homes[i]]);
+            hashes[i] = position_hash(positions[i], seed);
+            __builtin_prefetch((const void *)&job->slots[home_of(job, hashes[i])]);
         }
         for (size_t i = 0; i < count; i++)
-            job->firsts[indices[i]] = insert(job, indices[i], positions[i], homes[i]);
+            job->firsts[indices[i]] = insert(job, indices[i], positions[i], hashes[i]);
     }
 }
 
 static void follow_links(void *argument, size_t first, size_t end) {
     const welding *job = argument;
     for (size_t i = first; i < end; i++) {
+        if (i + LOOKAHEAD < end)
+            __builtin_prefetch(
+                (const void *)&job
+                    ->slots[job->is_linked[i + LOOKAHEAD] ? 0 : job->firsts[i + LOOKAHEAD]]);
         uint32_t next = job->firsts[i];
-        job->firsts[i] = job->is_linked[i]
-                             ? job->firsts[next]
-                             : atomic_load_explicit(&job->slots[next], memory_order_relaxed);
+        job->firsts[i] = job->is_linked[i] ? job->firsts[next] : job->slots[next] & job->index_mask;
     }
 }
 
@@ -102,6 +112,7 @@ static bool find_firsts(const mesh_reader *reader, corner_soup soup, octray_erro
     size_t count = reader->polygons.corner_count;
     welding job = {soup, reader->polygons.corners[CHANNEL_POSITION],
                    .is_linked = octray_allocate(host, count, sizeof(bool), error)};
+    job.index_mask = UINT32_MAX >> __builtin_clz((uint32_t)count | 1);
     if (job.is_linked && octray_run_ranges(host, count, GRAIN, link_near_repeats, &job, error)) {
         size_t roomy = 2 * job.unlinked_count;
         job.slot_count = roomy < UINT32_MAX ? roomy : UINT32_MAX;
