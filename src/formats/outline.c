@@ -9,6 +9,7 @@
  * themselves need far fewer; this bounds the time that the others take. */
 enum {
     EFFORT_PER_CORNER = 2000,
+    EFFORT_PER_CORNER_ONCE_TANGLED = 50,
     EFFORT_BETWEEN_POLLS = 1 << 16,
 };
 
@@ -303,6 +304,8 @@ static bool clip_ears(outline *shape, bool *tangled, const octray_host *host, oc
             left_at_last_round = shape->left_count;
             enqueue_all(shape);
         } else {
+            if (!*tangled)
+                allowance = shape->effort + (uint64_t)shape->count * EFFORT_PER_CORNER_ONCE_TANGLED;
             *tangled = true;
             clip(shape, smallest_corner(shape));
         }
