@@ -8,8 +8,8 @@ enum {
 };
 
 /* Shares of the spacing of hexagonal packing. Darts fill a plane at the first, and reach the second
- * after about 13 throws a point. */
-static const double jammed_share = 0.777, aimed_share = 0.706;
+ * within `aimed_effort` throws a point. */
+static const double jammed_share = 0.777, aimed_share = 0.706, aimed_effort = 14.5;
 
 /* With fewer throws a point than this, there was room for a wider spacing. */
 static const double least_effort = 5;
@@ -20,7 +20,8 @@ bool harvest_evenly(scatter_harvest *harvest, const scatter_terms *terms,
     double radius = aimed_share * sqrt(2 / sqrt(3) * area / (double)count);
     bool overshot = false;
     for (size_t attempt = 0; count > 1 && radius > least && attempt < MAX_ATTEMPTS; attempt++) {
-        harvest_goal goal = {count, INFINITY, {.least = least, .even = radius}};
+        harvest_goal goal = {
+            count, INFINITY, {.least = least, .even = radius}, aimed_effort * (double)count / area};
         if (!harvest_gather(harvest, terms, roster, goal, error))
             return false;
         double reached = (double)harvest->points.count / (double)count;
@@ -34,6 +35,7 @@ bool harvest_evenly(scatter_harvest *harvest, const scatter_terms *terms,
             radius *= effort < 2 ? 1.6 : 1.2;
         }
     }
-    return harvest_gather(harvest, terms, roster, (harvest_goal){count, INFINITY, {.least = least}},
+    return harvest_gather(harvest, terms, roster,
+                          (harvest_goal){.count = count, .time = INFINITY, .spacing.least = least},
                           error);
 }

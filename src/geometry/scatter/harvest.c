@@ -19,6 +19,8 @@ enum {
 static const double first_spaced_density = 0.8;
 /* The last points take longest to find room, so a spaced window outgrows its shortfall. */
 static const double spaced_boost = 2.1;
+/* Each window visits every triangle again, so a likely time is reached in just two. */
+static const double likely_growth = 6;
 static const double careful_growth = 4, max_growth = 64, end_of_time = 1e300;
 
 typedef struct harvester {
@@ -44,6 +46,8 @@ static double first_time(const harvester *h, double area) {
     double time = h->goal.count == SIZE_MAX ? INFINITY : with_spare(h->goal.count) / area;
     if (radius > 0)
         time = lesser(1.25 * time, greater(first_spaced_density / radius / radius, 16 / area));
+    if (h->goal.likely_time > 0)
+        time = h->goal.likely_time / likely_growth;
     return is_wary(h) ? lesser(time, FIRST_WARY_COUNT / area) : time;
 }
 
@@ -53,6 +57,8 @@ static double growth_after(const harvester *h, size_t candidates) {
         return h->sweep.spacing ? careful_growth * careful_growth : max_growth;
     if (is_wary(h) && h->harvest->points.count == 0)
         return 2;
+    if (h->sweep.plan.window.max < h->goal.likely_time / 2)
+        return lesser(h->goal.likely_time / h->sweep.plan.window.max, likely_growth);
     if (h->sweep.spacing)
         return lesser(spaced_boost * shortfall, careful_growth);
     return lesser(shortfall, is_wary(h) ? careful_growth : max_growth);

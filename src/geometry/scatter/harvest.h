@@ -9,6 +9,7 @@ typedef struct harvest_goal {
     size_t count; /* SIZE_MAX for no bound */
     double time;  /* a density, where the weight's share is 1; infinite for no bound */
     spacing_rule spacing;
+    double likely_time; /* by which the count is expected, or 0; it changes only the cost */
 } harvest_goal;
 
 /* Start it as zeros. Its points are the caller's to free, on failure too. */

@@ -136,7 +136,8 @@ static bool gather_evenly(maker *m, size_t *wanted, octray_error *error) {
 
 static bool gather_by_count(maker *m, octray_error *error) {
     size_t wanted = m->options->count;
-    harvest_goal goal = {wanted, INFINITY, {.least = m->options->min_distance}};
+    harvest_goal goal = {
+        .count = wanted, .time = INFINITY, .spacing.least = m->options->min_distance};
     if (!roster_init(&m->roster, m->terms, NULL, error) ||
         !(m->options->even && m->roster.area > 0
               ? gather_evenly(m, &wanted, error)
@@ -179,7 +180,8 @@ static bool gather_with_margin(maker *m, harvest_goal goal, octray_error *error)
 }
 
 static bool gather_by_time(maker *m, octray_error *error) {
-    harvest_goal goal = {SIZE_MAX, time_limit(m), {.least = m->options->min_distance}};
+    harvest_goal goal = {
+        .count = SIZE_MAX, .time = time_limit(m), .spacing.least = m->options->min_distance};
     if (!roster_init(&m->roster, m->terms, m->options->region, error) || !check_estimate(m, error))
         return false;
     if (m->options->region && goal.spacing.least > 0 && m->roster.area > 0)
