@@ -50,8 +50,9 @@ static bool seems_to_be_text(span text) {
            (span_begins(probe, "solid") && span_holds(probe, "outer loop"));
 }
 
-/* Sets the reader's file to what the format's reader should see. */
-static const mesh_format *recognise(mesh_reader *reader, span file) {
+/* Sets the reader's file to what the format's reader should see. Text that was UTF-16 can be of a
+ * foreign kind, but not of a binary format. */
+static const mesh_format *recognise(mesh_reader *reader, span file, bool was_wide) {
     span text = words_trim(without_mark(file));
     bool is_text = seems_to_be_text(text);
     const span views[] = {
@@ -59,7 +60,9 @@ static const mesh_format *recognise(mesh_reader *reader, span file) {
     for (const mesh_format *format = formats; format < formats + LENGTH_OF(formats); format++) {
         reader->file = views[format->coding];
         reader->is_text = format->coding != CODING_BINARY;
-        if ((is_text || format->coding != CODING_TEXT) && format->matches(reader->file))
+        bool is_possible =
+            format->coding == CODING_TEXT ? is_text : !was_wide || reader->is_text || !format->name;
+        if (is_possible && format->matches(reader->file))
             return format;
     }
     reader->file = is_text ? text : file;
@@ -136,17 +139,16 @@ bool octray_mesh_read(octray_mesh *mesh, const char **format, const void *bytes,
         .mesh = mesh,
     };
     span file = {bytes, (const char *)bytes + size};
-    const mesh_format *found = recognise(&reader, file);
+    const mesh_format *found = recognise(&reader, file, false);
     char *narrow = NULL;
     if (!found && text_is_wide(bytes, size)) {
         narrow = text_narrow(bytes, size, &size, host, error);
         if (!narrow)
             return false;
-        span text = {narrow, narrow + size};
-        found = recognise(&reader, seems_to_be_text(words_trim(text)) ? text : file);
+        found = recognise(&reader, (span){narrow, narrow + size}, true);
     }
     bool ok = read_as(&reader, found, error);
-    if (!ok && narrow && error->line > 0)
+    if (!ok && narrow)
         error->offset = -1; /* it counts bytes of the copy */
     octray_free(host, narrow);
     *format = ok && found ? found->name : NULL;

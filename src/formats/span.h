@@ -22,16 +22,22 @@ static inline span span_head(span bytes, size_t size) {
     return (span){bytes.start, span_size(bytes) < size ? bytes.end : bytes.start + size};
 }
 
-/* These two ignore the case of ASCII letters in the span; `word` is in lower case. */
-static inline bool span_begins(span bytes, const char *word) {
-    for (const char *at = bytes.start; *word; at++, word++)
+/* Where `word` ends if the bytes begin with it, or else NULL. This and the next two ignore the case
+ * of ASCII letters in the bytes; `word` is in lower case. */
+static inline const char *span_after(span bytes, const char *word) {
+    const char *at = bytes.start;
+    for (; *word; at++, word++)
         if (at == bytes.end || (*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at) != *word)
-            return false;
-    return true;
+            return NULL;
+    return at;
+}
+
+static inline bool span_begins(span bytes, const char *word) {
+    return span_after(bytes, word) != NULL;
 }
 
 static inline bool span_is(span bytes, const char *word) {
-    return span_begins(bytes, word) && span_size(bytes) == strlen(word);
+    return span_after(bytes, word) == bytes.end;
 }
 
 static inline bool span_holds(span bytes, const char *text) {

@@ -35,9 +35,9 @@ bool looks_like_text_stl(span file) {
 
 static bool take(word_cursor *cursor, const char *keyword) {
     words_seek(cursor);
-    span rest = {cursor->at, cursor->end};
-    bool found = span_begins(rest, keyword) && words_end_at(cursor, rest.start + strlen(keyword));
-    cursor->at += found ? strlen(keyword) : 0;
+    const char *after = span_after((span){cursor->at, cursor->end}, keyword);
+    bool found = after && words_end_at(cursor, after);
+    cursor->at = found ? after : cursor->at;
     return found;
 }
 

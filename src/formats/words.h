@@ -91,6 +91,19 @@ static inline span words_take(word_cursor *cursor) {
 /* Takes the rest of the line's words, and counts them. */
 static inline size_t words_count(word_cursor *cursor) {
     size_t count = 0;
+    const char *at = cursor->at;
+    /* With no branch at the end of each word, for the usual line, which has no backslash. */
+    for (byte_class before = BYTE_BLANK, found; at < cursor->end; before = found, at++) {
+        found = class_of(*at);
+        if (found == BYTE_STOP || found == BYTE_BACKSLASH)
+            break;
+        count += found < before;
+    }
+    if (at == cursor->end || *at != '\\') {
+        cursor->at = at;
+        return count;
+    }
+    count = 0;
     while (span_size(words_take(cursor)) > 0)
         count++;
     return count;
