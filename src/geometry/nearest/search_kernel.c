@@ -10,8 +10,6 @@ enum {
     WALKERS = 32,
     MAX_SUSPECTS = 24,
     ROUNDS_BETWEEN_CHECKS = 64,
-    CACHE_LINE = 64,
-    PREFETCHED_LINES = 5, /* a full leaf */
     /* A scene's top level and one instance, each over a floor that is a vector deep. */
     STACK_SIZE = 2 * (WIDE_LANES + OCTREE_STACK_SIZE),
 };
@@ -182,8 +180,7 @@ static void run_round(search_crew *crew, walker_list *active) {
     for (size_t i = 0; i < active->count; i++) {
         walker *w = active->items[i];
         pop(w);
-        for (size_t line = 0; line < PREFETCHED_LINES; line++)
-            __builtin_prefetch((const char *)octree_child(w->data, w->at) + line * CACHE_LINE);
+        octree_prefetch(w->data, w->at);
         unsigned kind = octree_kind(w->at);
         at_nodes[nodes] = at_leaves[leaves] = between_trees[others] = w;
         nodes += kind == OCTREE_NODE;

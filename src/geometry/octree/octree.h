@@ -92,6 +92,16 @@ static inline const void *octree_child(const char *data, octree_ref ref) {
     return data + (size_t)(ref >> OCTREE_KIND_BITS) * OCTREE_UNIT;
 }
 
+/* A node is four cache lines. A leaf starts anywhere, and may reach into a sixth. */
+static inline void octree_prefetch(const char *data, octree_ref ref) {
+    const char *child = octree_child(data, ref);
+#pragma GCC unroll 4
+    for (size_t offset = 0; offset < sizeof(octree_node); offset += 64)
+        __builtin_prefetch(child + offset);
+    __builtin_prefetch(child + octree_kind(ref) * 32);
+    __builtin_prefetch(child + octree_kind(ref) * 39);
+}
+
 /* Below `facts.nodes`, and above the parent's: for tables with a row per node. */
 static inline size_t octree_node_index(octree_ref ref) {
     return (size_t)(ref >> OCTREE_KIND_BITS) * OCTREE_UNIT / sizeof(octree_node);

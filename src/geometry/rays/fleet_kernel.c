@@ -5,9 +5,9 @@
 #include "geometry/rays/glimpse.h"
 
 enum {
-    FLIGHTS = 48,
+    FLIGHTS = 40,
     ROUNDS_PER_POLL = 64,
-    PREFETCHED_LINES = 4,
+    NODE_STEPS = 4, /* in a round, since a ray meets several nodes for each leaf */
 };
 
 /* Each has a spare place: a ray is written to every queue, and only the right one grows. */
@@ -63,10 +63,7 @@ ALWAYS_INLINE void junction_close(fleet *rays, junction ends) {
 
 ALWAYS_INLINE void route_if(junction *ends, flight *ray, size_t top, bool condition) {
     octree_ref next = ray->refs[top];
-    const char *child = octree_child(ray->ray.data, next);
-#pragma GCC unroll 8
-    for (size_t line = 0; line < PREFETCHED_LINES; line++)
-        __builtin_prefetch(child + 64 * line);
+    octree_prefetch(ray->ray.data, next);
     unsigned kind = octree_kind(next);
     queue_add_if(&ends->nodes, ray, condition & (kind == OCTREE_NODE));
     queue_add_if(&ends->leaves, ray, condition & (kind - 1 < OCTREE_WIDTH));
@@ -235,8 +232,8 @@ void KERNEL(cast_fleet)(const cast *job, const uint16_t *indices, size_t count) 
     for (size_t round = 1; (flying -= step_landed(&rays, job)) > 0; round++) {
         if (round % ROUNDS_PER_POLL == 0 && batch_has_stopped(job->batch))
             return;
-        step_nodes(&rays, job);
-        step_nodes(&rays, job);
+        for (size_t step = 0; step < NODE_STEPS; step++)
+            step_nodes(&rays, job);
         step_leaves(&rays);
         step_prospects(&rays, job);
         step_settling(&rays, job);

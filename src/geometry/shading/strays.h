@@ -13,7 +13,6 @@ enum {
     MAX_STRAYS =
         STRAYS_TO_GATHER + CROWD + (OCTREE_MAX_DEPTH + 1) * STRAYS_PER_ROUND * OCTREE_WIDTH,
     STEPS_BETWEEN_CHECKS = 256,
-    CACHE_LINE = 64,
 };
 
 typedef struct fan_walk {
@@ -108,9 +107,7 @@ static inline void run_strays(fan_walk *walk, const fan_frame *frame) {
         top -= top < STRAYS_PER_ROUND ? top : STRAYS_PER_ROUND;
         for (size_t i = top; i < end; i++) {
             errand stray = {walk->stray_rays[i], walk->stray_refs[i]};
-            for (size_t line = 0; line < sizeof(octree_node) / CACHE_LINE; line++)
-                __builtin_prefetch((const char *)octree_child(frame->data, stray.goal) +
-                                   line * CACHE_LINE);
+            octree_prefetch(frame->data, stray.goal);
             bool open = fan_is_open(frame->fan, stray.ray);
             at_nodes[nodes] = at_leaves[leaves] = stray;
             nodes += open & (octree_kind(stray.goal) == OCTREE_NODE);
