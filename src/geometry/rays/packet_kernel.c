@@ -5,10 +5,14 @@
 #include "geometry/rays/frustum.h"
 #include "geometry/scene.h"
 
+/* A step is a node, or a triangle against a bundle. */
 enum {
-    /* Past this many steps for each bundle, its rays are quicker alone. */
-    STEP_BUDGET = 64,
-    LONGEST_REST = 256, /* the bundles not tried, after many that failed */
+    LEAF_STEPS = 16,    /* what fetching and sifting a leaf costs */
+    FAIR_STEPS = 104,   /* for a bundle: about what its rays would cost alone */
+    MOST_STEPS = 320,   /* for a bundle, before the walk is given up */
+    MOST_LOSS = 1000,   /* steps beyond the fair, before packets take a rest */
+    REST = 32,          /* bundles that are then not tried */
+    LONGEST_REST = 256, /* after many that did not run side by side */
 };
 
 #define MAX_GIRTH 0.25F
@@ -99,30 +103,33 @@ ALWAYS_INLINE float farthest_end(const convoy *self) {
     return wide_largest(far);
 }
 
-/* False if it ran out of steps. */
-ALWAYS_INLINE bool walk(convoy *self, bool any) {
+/* Counts its steps, and ends early once they pass `limit`. */
+ALWAYS_INLINE size_t walk(convoy *self, size_t limit, bool any) {
     const heading *way = &self->rays.way;
     slab_line entering, leaving;
     frustum_slabs(&self->around_all, &self->rays, &entering, &leaving);
     octree_ref refs[OCTREE_STACK_SIZE];
     float depths[OCTREE_STACK_SIZE], end = farthest_end(self);
     refs[0] = OCTREE_NODE;
-    for (size_t waiting = 1, steps = 0; waiting > 0; steps++) {
-        octree_ref next = refs[--waiting];
+    size_t steps = 0;
+    for (size_t waiting = 1; waiting > 0 && steps <= limit; steps++) {
+        size_t first = --waiting;
+        octree_ref next = refs[first];
         if (octree_kind(next) == OCTREE_NODE) {
             const octree_node *node = octree_child(self->data, next);
             slab_range range = slabs_cross(node, way, &entering, &leaving, self->min_depth, end);
             waiting += wide_push(any ? WIDE_IN_ORDER : node->orders[way->octant], range.enter,
                                  range.leave, node->children, refs + waiting, depths + waiting);
+            for (; first + 1 < waiting; first++)
+                octree_prefetch(self->data, refs[first]);
         } else {
-            steps += visit_leaf(self, next, depths[waiting], any);
+            steps += LEAF_STEPS + visit_leaf(self, next, depths[waiting], any);
             end = farthest_end(self);
-            waiting = prune_stack(refs, depths, waiting, end);
+            while (waiting > 0 && depths[waiting - 1] > end)
+                waiting--;
         }
-        if (steps > STEP_BUDGET * self->bundles)
-            return false;
     }
-    return true;
+    return steps;
 }
 
 /* Finds how many of the packet's bundles, from the first, are narrow and close together. */
@@ -185,20 +192,31 @@ size_t KERNEL(cast_packets)(const cast *job, uint16_t *rest) {
     convoy self;
     self.data = tree->data;
     uint16_t *end = rest;
-    size_t next = 0, count = job->batch->count, resting = 1;
+    size_t next = 0, count = job->batch->count, misses = 0, loss = 0;
     while (next + PACKET_RAYS <= count) {
         packet_init(&self.rays, job, *tree, next);
         gather(&self);
-        if (self.bundles > 0 && (job->goal == CAST_ANY ? walk(&self, true) : walk(&self, false))) {
-            end = answer(&self, job, end);
-            next += self.bundles * WIDE_LANES;
-            resting = 1;
-            continue;
+        size_t skipped = misses * misses + 1;
+        if (self.bundles == 0) {
+            misses = skipped < LONGEST_REST / 2 ? 2 * misses + 1 : misses;
+        } else {
+            size_t limit = MOST_STEPS * self.bundles, fair = FAIR_STEPS * self.bundles;
+            size_t steps =
+                job->goal == CAST_ANY ? walk(&self, limit, true) : walk(&self, limit, false);
+            skipped = steps > limit ? self.bundles : 0;
+            if (skipped == 0) {
+                end = answer(&self, job, end);
+                next += self.bundles * WIDE_LANES;
+            }
+            misses = 0;
+            loss = loss + steps > fair ? loss + steps - fair : 0;
+            if (loss > MOST_LOSS) {
+                skipped += REST;
+                loss = MOST_LOSS;
+            }
         }
-        size_t skipped = WIDE_LANES * resting * (self.bundles ? self.bundles : 1);
-        for (; skipped > 0 && next < count; skipped--)
+        for (size_t i = 0; i < skipped * WIDE_LANES && next < count; i++)
             *end++ = (uint16_t)next++;
-        resting = resting < LONGEST_REST ? 4 * resting : resting;
     }
     while (next < count)
         *end++ = (uint16_t)next++;
