@@ -29,9 +29,6 @@ install_subdir('include/octray', install_dir: get_option('includedir'))
 import('pkgconfig').generate(name: 'octray', libraries: ['-L${libdir}', '-loctray'],
   description: 'Ray casting, scattering, occlusion and nearest points on triangle meshes')
 
-if get_option('tests')
-  subdir('tests/faults')
-endif
 if get_option('fuzz')
   subdir('tests/fuzz')
 endif

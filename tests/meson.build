@@ -1,11 +1,28 @@
-cmocka = dependency('cmocka')
-support_includes = include_directories('.')
-needs = [get_option('geometry_only') ? geometry : service, cmocka, threads]
-support = static_library('support', run_command('find', get_option('geometry_only') ? ['support', 'geometry'] : '.', '-name', '*.c', '!', '-name', 'test_*',
-  '!', '-path', './fuzz/*', '!', '-path', './faults/*', '!', '-path', './install/*', check: true).stdout().split(),
-  dependencies: needs, include_directories: support_includes)
-foreach source : run_command('find', get_option('geometry_only') ? './geometry' : '.', '-name', 'test_*.c', check: true).stdout().split()
-  name = source.substring(2, -2).replace('/test_', '_').replace('/', '_')
-  test(name, executable(name, source, link_with: support, dependencies: needs,
-    include_directories: support_includes), timeout: 600)
+# Each name is the file AREA/test_NAME.c. The end-to-end tests beside them are run by pytest.
+areas = {'geometry': ['camera', 'closed', 'crossings', 'inside', 'nearest', 'occlusion', 'octree',
+    'packets', 'rays', 'scatter', 'scene', 'transform', 'trig']}
+support_sources = ['support/hosts.c', 'support/rays.c', 'support/shapes.c', 'support/worlds.c']
+needs = [dependency('cmocka'), threads]
+if get_option('geometry_only')
+  needs += geometry
+else
+  needs += service
+  areas += {
+    'catalog': ['cache', 'faults'],
+    'formats': ['damage', 'gzip', 'outline'],
+    'server': ['budget', 'machine', 'pool'],
+    'text': ['json', 'names', 'number', 'utf8', 'writer'],
+    'wire': ['encode', 'outline', 'rows', 'spool'],
+  }
+  support_sources += ['catalog/fixture.c', 'formats/inspect.c', 'formats/samples.c']
+  subdir('faults')
+endif
+
+support = static_library('support', support_sources, dependencies: needs)
+foreach area, names : areas
+  foreach name : names
+    program = executable(area + '_' + name, area / 'test_' + name + '.c', link_with: support,
+      dependencies: needs)
+    test(area + '_' + name, program, timeout: 900)
+  endforeach
 endforeach

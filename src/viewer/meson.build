@@ -4,7 +4,7 @@ if not python.found()
   python = import('python').find_installation('/usr/bin/python3', modules: ['yaml'])
 endif
 
-generated += custom_target('embedded_files.c', output: 'embedded_files.c',
+viewer_sources = custom_target('embedded_files.c', output: 'embedded_files.c',
   input: files('../../api/openapi.yaml', 'index.html', 'style.css', 'icon.svg', 'main.js',
     'camera.js', 'controls.js', 'library.js', 'page.js', 'picture.js', 'service.js', 'shading.js',
     'stage.js', 'tools.js', 'vector.js'),

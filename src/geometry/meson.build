@@ -1,0 +1,23 @@
+geometry_sources = files(
+  'closed.c', 'error.c', 'isa.c', 'memory.c', 'mesh.c', 'model.c', 'scene.c', 'tasks.c',
+  'transform.c', 'view.c',
+  'nearest/docket.c', 'nearest/nearest.c', 'nearest/probe.c', 'nearest/space.c',
+  'nearest/winding.c',
+  'octree/boxes.c', 'octree/cut.c', 'octree/districts.c', 'octree/family.c', 'octree/hierarchy.c',
+  'octree/octree.c', 'octree/pack.c',
+  'rays/cast.c', 'rays/crossings.c', 'rays/line.c', 'rays/self.c',
+  'scatter/avoid.c', 'scatter/even.c', 'scatter/exposure.c', 'scatter/grid.c', 'scatter/harvest.c',
+  'scatter/orient.c', 'scatter/overlap.c', 'scatter/roster.c', 'scatter/scatter.c',
+  'scatter/spacing.c', 'scatter/sweep.c', 'scatter/terms.c', 'scatter/tickets.c',
+  'scatter/uniform.c', 'scatter/walk.c', 'scatter/weights.c',
+  'shading/camera.c', 'shading/framing.c', 'shading/lift.c', 'shading/occlusion.c',
+  'shading/preview.c', 'shading/spread.c', 'shading/vertices.c',
+  'surface/normals.c', 'surface/surface.c',
+  'wide/set_bits.c',
+)
+
+kernel_sources = files(
+  'nearest/foot_kernel.c', 'nearest/inside_kernel.c', 'nearest/search_kernel.c',
+  'rays/fleet_kernel.c', 'rays/packet_kernel.c',
+  'shading/fan_kernel.c',
+)
