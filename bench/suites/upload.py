@@ -35,7 +35,7 @@ def open3d_first_hit(read: Callable[[Path], Any], path: Path) -> float:
     return float(scene.cast_rays(rays, nthreads=THREADS)["t_hit"].numpy()[0])
 
 
-def compare(daemon: Daemon, path: Path, label: str, rounds: int) -> Row:
+def compare(daemon: Daemon, path: Path, label: str, rounds: int) -> Iterator[Row]:
     ids: list[str] = []
     distances: list[float] = []
 
@@ -53,8 +53,8 @@ def compare(daemon: Daemon, path: Path, label: str, rounds: int) -> Row:
         "legacy": lambda: distances.append(open3d_first_hit(read_as_legacy, path)),
     })
     assert np.allclose(distances, distances[0], rtol=1e-5), distances
-    quicker = min(seconds["tensor"], seconds["legacy"], key=np.median)
-    return speedup(label, seconds["octray"], quicker, must=3)
+    for reader, module in ("legacy", "open3d.io"), ("tensor", "open3d.t.io"):
+        yield speedup(f"{label}, against {module}", seconds["octray"], seconds[reader], must=3)
 
 
 def run(setup: Setup) -> Iterator[Row]:
@@ -63,6 +63,5 @@ def run(setup: Setup) -> Iterator[Row]:
         for suffix, write in WRITERS.items():
             path = Path(scratch) / f"ring.{suffix}"
             path.write_bytes(write(mesh))
-            label = (f"Upload to first hit, {len(mesh['triangles']):,} triangles as "
-                     f"{suffix.upper()}, against Open3D's quicker reader")
-            yield compare(daemon, path, label, setup.rounds)
+            label = f"Upload to first hit, {len(mesh['triangles']):,} triangles as {suffix.upper()}"
+            yield from compare(daemon, path, label, setup.rounds)
