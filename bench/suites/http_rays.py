@@ -32,12 +32,13 @@ class Caster:
         self.connection = http.client.HTTPConnection("127.0.0.1", daemon.port)
         self.server_seconds = 0.0
 
-    def post(self, body: Any, query: str = "") -> Any:
-        """The reply's bytes, in a fresh array."""
+    def post(self, body: Any, query: str = "", room: Any = None) -> Any:
+        """The reply's bytes, in `room` or else in a fresh array."""
         self.connection.request("POST", self.path + query, body)
         reply = self.connection.getresponse()
         assert reply.status == 200, reply.read()
-        received = np.empty(int(reply.headers["Content-Length"]), np.uint8)
+        size = int(reply.headers["Content-Length"])
+        received = np.empty(size, np.uint8) if room is None else room[:size]
         assert reply.readinto(received.data) == len(received)
         timings = re.findall(r"dur=([\d.]+)", reply.headers["Server-Timing"])
         self.server_seconds = sum(map(float, timings)) / 1e3
@@ -147,33 +148,41 @@ def scaling(mesh: Path, bodies: dict[str, Any], rounds: int) -> Iterator[Row]:
                           seconds[0][1:], must=0.8 * cores, aim=0.95 * cores)
 
 
-def cost(mesh: Path, body: Any, reply_format: str, rounds: int) -> tuple[list[float], int, int]:
-    """A request's times, how far it raises a fresh daemon's peak memory, and its reply's size."""
+def peak_rise(daemon: Daemon, caster: Caster, body: Any, query: str) -> tuple[int, int]:
+    """How far a fresh daemon's first request raises its peak memory, and the reply's size."""
+    process = Path(f"/proc/{daemon.process.pid}")
+
+    def peak() -> int:
+        return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0])
+
+    (process / "clear_refs").write_text("5")  # lowers the peak to what is resident now
+    before, size = peak(), len(caster.post(body, query))
+    return peak() - before, size
+
+
+def memory(mesh: Path, name: str, body: Any) -> Row:
     with Daemon() as daemon:
-        caster, process = Caster(daemon, mesh), Path(f"/proc/{daemon.process.pid}")
-
-        def peak() -> int:
-            return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0])
-
-        def post() -> int:
-            return len(caster.post(body, f"&format={reply_format}"))
-
-        (process / "clear_refs").write_text("5")  # lowers the peak to what is resident now
-        before, size = peak(), post()
-        rise = peak() - before
-        return interleave(rounds, {"ours": post})["ours"], rise, size
+        rise, size = peak_rise(daemon, Caster(daemon, mesh), body, f"&format={name.lower()}")
+    size += len(body)
+    return Row(f"{name} peak memory over body plus reply", [rise / size], must=3,
+               lower_is_better=True, note=f"{rise / 1e6:.0f} MB against {size / 1e6:.0f}")
 
 
-def growth(mesh: Path, bodies: dict[str, Any], tenfold: Any, rounds: int) -> Iterator[Row]:
-    costs = {name: cost(mesh, body, name.lower(), rounds) for name, body in bodies.items()}
-    for name, (_, rise, size) in costs.items():
-        size += len(bodies[name])
-        yield Row(f"{name} peak memory over body plus reply", [rise / size], must=3,
-                  lower_is_better=True, note=f"{rise / 1e6:.0f} MB against {size / 1e6:.0f}")
-    (short, small, _), (long, large, _) = costs["NPY"], cost(mesh, tenfold, "npy", rounds)
-    yield Row("Ten times the rays: time", [each / statistics.median(short) for each in long],
-              must=13, lower_is_better=True)
-    yield Row("Ten times the rays: memory", [large / small], must=11, lower_is_better=True)
+def growth(mesh: Path, rays: Any, rounds: int) -> Iterator[Row]:
+    few, many, query = encode(rays), encode(np.tile(rays, (10, 1))), "&format=npy"
+    with Daemon("--client-timeout", 600) as first, Daemon() as second:
+        small, large = Caster(first, mesh), Caster(second, mesh)
+        small_rise = peak_rise(first, small, few, query)[0]
+        large_rise, size = peak_rise(second, large, many, query)
+        room = np.ones(size, np.uint8)  # keeps the client's own page faults out of the times
+        seconds = interleave(rounds, {"few": lambda: small.post(few, query, room),
+                                      "many": lambda: large.post(many, query, room)})
+    yield Row("Ten times the rays: time", [b / a for a, b in zip(seconds["few"], seconds["many"])],
+              must=13, lower_is_better=True,
+              note="{many:.3g} s against {few:.3g}".format(
+                  **{name: statistics.median(each) for name, each in seconds.items()}))
+    yield Row("Ten times the rays: memory", [large_rise / small_rise], must=11,
+              lower_is_better=True)
 
 
 def run(setup: Setup) -> Iterator[Row]:
@@ -194,4 +203,5 @@ def run(setup: Setup) -> Iterator[Row]:
             yield from rows
             yield against_cjson(caster, halves, bodies["JSON"], threads, min(setup.rounds, 3))
     yield from scaling(path, bodies, setup.rounds)
-    yield from growth(path, bodies, encode(np.tile(rays, (10, 1))), setup.rounds)
+    yield from (memory(path, name, body) for name, body in bodies.items())
+    yield from growth(path, rays, setup.rounds)
