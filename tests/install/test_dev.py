@@ -2,8 +2,10 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -38,11 +40,20 @@ def test_run_prints_a_curl_line_that_hits(started):
 def test_the_readmes_requests_work_as_typed(started):
     address = re.search(r"listening on http://(\S+)", started)[1]
     readme = (ROOT / "README.md").read_text().replace("localhost:8080", address)
-    commands, = re.findall(r"```sh\n(curl .*?)```", readme, re.S)
+    commands, = re.findall(r"```sh\n(id=.*?)```", readme, re.S)
     summary, hits, scatter = map(json.loads, type_in(commands).splitlines())
     assert summary["triangles"] == 2 * 128 * 128
     assert hits["hits"][0]["hit"]
     assert len(scatter["points"]) == scatter["count"] > 0
+
+
+def test_the_readmes_python_runs(started):
+    address = re.search(r"listening on http://(\S+)", started)[1]
+    program, = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+    printed = type_in(f"PYTHONPATH=api/python {sys.executable} -c "
+                      + shlex.quote(program.replace("127.0.0.1:8080", address)))
+    share, trees = map(int, re.match(r"(\d+)% of (\d+) trees", printed).groups())
+    assert 0 < share < 100 < trees
 
 
 @pytest.mark.parametrize("command", ["run", "test"])
