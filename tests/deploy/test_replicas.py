@@ -4,7 +4,8 @@ import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ import pytest
 from catalog.files import drop, height_in, listed, plate
 from deploy.cluster import Cluster
 from harness import shapes
-from harness.daemon import Daemon, wait_until
+from harness.daemon import PATIENCE, Daemon, encode, wait_until
 from harness.raw import RawClient
 from harness.workloads import occlusion_inside
 
@@ -67,15 +68,23 @@ def test_each_is_built_on_one_replica_wherever_its_id_is(cluster, key, folder):
         with Daemon(data_dir=cluster.store) as outsider:
             items = [outsider.post("/scenes", {"instances": [{"mesh": mesh}]}).json()["id"]
                      for mesh in items]
-    for item in items:
-        cluster.get(f"/{folder}/{item}/preview.png", width=8, height=8).ok()
-        cluster.get(f"/{folder}/{item[:12].upper()}/preview.png", width=8, height=8).ok()
-        cluster.post("/raycast", np.array([RAY]), format="npy", **{key: item}).ok()
-        cluster.post("/raycast", json.dumps({"rays": [RAY], key: item[:20]}, indent=2)).ok()
-        cluster.post("/raycast", padded_query(2 * LARGEST_RETRIED_BODY, **{key: item})).ok()
+    # On one connection. On several, the proxy may still count the last request as running, and
+    # rightly pass the next to another replica.
+    with closing(HTTPConnection(cluster.host, cluster.port, timeout=PATIENCE)) as connection:
+        for item in items:
+            for path, body in [
+                (f"/{folder}/{item}/preview.png?width=8", None),
+                (f"/{folder}/{item[:12].upper()}/preview.png?width=8", None),
+                (f"/raycast?format=npy&{key}={item}", np.array([RAY])),
+                ("/raycast", json.dumps({"rays": [RAY], key: item[:20]}, indent=2)),
+                ("/raycast", padded_query(2 * LARGEST_RETRIED_BODY, **{key: item})),
+            ]:
+                connection.request("GET" if body is None else "POST", path, encode(body))
+                reply = connection.getresponse()
+                assert reply.read() and reply.status == 200
 
-    # A scene's mesh is built with it. A request that overlaps the end of the last one may be passed
-    # on, but one kind of request that missed its replica would add two thirds.
+    # A scene's mesh is built with it. One kind of request that missed its replica would add two
+    # thirds.
     least = len(items) * (2 if key == "scene" else 1)
     assert least <= builds(cluster).sum() <= 1.3 * least
     assert builds(cluster).min() > 0
