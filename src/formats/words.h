@@ -3,6 +3,7 @@
 #define FORMATS_WORDS_H
 
 #include "formats/reader.h"
+#include "text/number.h"
 
 typedef struct word_cursor {
     const char *at, *end;
@@ -22,10 +23,6 @@ static inline byte_class class_of(char byte) {
         ['\f'] = BYTE_BLANK,     ['\n'] = BYTE_STOP, ['\r'] = BYTE_STOP,  ['#'] = BYTE_STOP,
     };
     return classes[(unsigned char)byte];
-}
-
-static inline bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
 }
 
 static inline bool is_line_break(char byte) {

@@ -6,10 +6,6 @@
 #include "text/number.h"
 #include "text/utf8.h"
 
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
 json_scanner json_scan(const char *text, size_t size, octray_error *error) {
     return (json_scanner){text, text + utf8_mark_length(text, size), text + size, error, false};
 }

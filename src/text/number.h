@@ -2,6 +2,7 @@
 #ifndef TEXT_NUMBER_H
 #define TEXT_NUMBER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -11,6 +12,10 @@ extern "C" {
 enum {
     NUMBER_MAX_LENGTH = 40
 };
+
+static inline bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
 
 /* Reads a number at `text`, not past `end`, and returns where it stops, or NULL if there is none.
  * Takes a sign, ".5", "1.", "inf" and "nan". Too large gives infinity, and too small zero. */

@@ -18,10 +18,6 @@ typedef struct reciprocal {
     {(uint64_t)((((uint128)1 << (63 + BITS_OF(five))) - 1) / (five)), BITS_OF(five) + (n)},
 static const reciprocal reciprocals[] = {FOR_POWERS_OF_FIVE(RECIPROCAL)};
 
-static bool is_digit(char byte) {
-    return (unsigned char)(byte - '0') < 10;
-}
-
 /* The value of eight digits, one to a byte, the first in the lowest. */
 static uint64_t join_digits(uint64_t digits) {
     digits = (digits * (10 << 8 | 1) >> 8) & 0x00ff00ff00ff00ff;

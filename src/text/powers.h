@@ -8,9 +8,8 @@ typedef unsigned __int128 uint128;
 
 #define EACH_BYTE 0x0101010101010101U
 
-/* The largest that fit in 64 bits. */
+/* The largest that fits in 64 bits. */
 enum {
-    MAX_POWER_OF_FIVE = 27,
     MAX_POWER_OF_TEN = 19,
 };
 

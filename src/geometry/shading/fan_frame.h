@@ -125,7 +125,7 @@ static inline void frame_init(fan_frame *frame, ray_fan *fan, const octree *tree
         wide_store(frame->limits + tile * FAN_TILE, size);
         reach = wide_max(reach, size);
     }
-    frame->reach = -wide_lane_zero(wide_least(wide_sub(wide_splat(0), reach)));
+    frame->reach = wide_largest(reach);
 }
 
 /* Boxes, measured from the fan's point. */

@@ -20,10 +20,6 @@ ALWAYS_INLINE void wide3_store(float *x, float *y, float *z, wide3 v) {
     wide_store(z, v.z);
 }
 
-ALWAYS_INLINE wide3 wide3_add(wide3 a, wide3 b) {
-    return (wide3){wide_add(a.x, b.x), wide_add(a.y, b.y), wide_add(a.z, b.z)};
-}
-
 ALWAYS_INLINE wide3 wide3_sub(wide3 a, wide3 b) {
     return (wide3){wide_sub(a.x, b.x), wide_sub(a.y, b.y), wide_sub(a.z, b.z)};
 }
