@@ -22,9 +22,11 @@ static void hash_vertices(void *argument, size_t first, size_t end) {
         search->vertex_hashes[i] = position_hash(vec3_load(search->mesh->positions[i]), 0);
 }
 
-/* The same in both directions, and nothing for an edge of no length. */
+/* The same in both directions, and nothing for an edge of no length. The ends are well mixed
+ * already, so one folded product will do. */
 static uint64_t edge_hash(uint64_t from, uint64_t to) {
-    return from == to ? 0 : random_key(from + to);
+    unsigned __int128 product = (unsigned __int128)from * to;
+    return from == to ? 0 : (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
 static void cancel_edges(void *argument, size_t first, size_t end) {
