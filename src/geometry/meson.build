@@ -3,8 +3,7 @@ geometry_sources = files(
   'transform.c', 'view.c',
   'nearest/docket.c', 'nearest/nearest.c', 'nearest/probe.c', 'nearest/space.c',
   'nearest/winding.c',
-  'octree/boxes.c', 'octree/cut.c', 'octree/districts.c', 'octree/family.c', 'octree/hierarchy.c',
-  'octree/octree.c', 'octree/pack.c',
+  'octree/block.c', 'octree/boxes.c', 'octree/octree.c',
   'rays/cast.c', 'rays/crossings.c', 'rays/line.c', 'rays/self.c',
   'scatter/avoid.c', 'scatter/even.c', 'scatter/exposure.c', 'scatter/grid.c', 'scatter/harvest.c',
   'scatter/orient.c', 'scatter/overlap.c', 'scatter/roster.c', 'scatter/scatter.c',
@@ -17,7 +16,11 @@ geometry_sources = files(
 )
 
 kernel_sources = files(
+  'survey_kernel.c',
   'nearest/foot_kernel.c', 'nearest/inside_kernel.c', 'nearest/search_kernel.c',
+  'octree/build_kernel.c', 'octree/census_kernel.c', 'octree/cut_kernel.c',
+  'octree/family_kernel.c', 'octree/hierarchy_kernel.c', 'octree/pack_kernel.c',
+  'octree/plan_kernel.c',
   'rays/fleet_kernel.c', 'rays/packet_kernel.c',
   'shading/fan_kernel.c',
 )

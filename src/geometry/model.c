@@ -2,7 +2,7 @@
 
 #include "geometry/box.h"
 #include "geometry/scene.h"
-#include "geometry/triangle.h"
+#include "geometry/survey.h"
 
 enum {
     TRIANGLES_PER_TASK = 16384,
@@ -11,12 +11,6 @@ enum {
     WINDING_BYTES_PER_NODE = 320,
     SAMPLING_BYTES_PER_TRIANGLE = 8,
 };
-
-typedef struct survey_part {
-    octray_box bounds;
-    size_t flat_count;
-    size_t first_fault; /* SIZE_MAX for none */
-} survey_part;
 
 typedef struct survey {
     const octray_mesh *mesh;
@@ -37,26 +31,10 @@ static bool check_vertex(const octray_mesh *mesh, size_t vertex, octray_error *e
                                        vertex, p.x, p.y, p.z, MAX_COORDINATE);
 }
 
-static uint32_t highest_corner(const uint32_t corners[3]) {
-    uint32_t highest = corners[0] > corners[1] ? corners[0] : corners[1];
-    return highest > corners[2] ? highest : corners[2];
-}
-
-static void survey_triangles(void *argument, size_t first, size_t end) {
+static void survey_range(void *argument, size_t first, size_t end) {
     const survey *job = argument;
-    survey_part part = {box_empty(), 0, SIZE_MAX};
-    for (size_t i = first; i < end; i++) {
-        if (highest_corner(job->mesh->triangles[i]) >= job->mesh->vertex_count) {
-            part.first_fault = i;
-            break;
-        }
-        triangle3 t = mesh_triangle(job->mesh, i);
-        part.bounds = box_union(part.bounds, box_between(vec3_min(vec3_min(t.a, t.b), t.c),
-                                                         vec3_max(vec3_max(t.a, t.b), t.c)));
-        job->areas[i] = triangle_area(t);
-        part.flat_count += job->areas[i] == 0;
-    }
-    job->parts[first / TRIANGLES_PER_TASK] = part;
+    job->parts[first / TRIANGLES_PER_TASK] =
+        KERNEL_FOR(octray_isa_best(), survey_triangles)(job->mesh, first, end, job->areas);
 }
 
 /* Checks the triangles, finds the bounds, and leaves each triangle's own area in `area_sums`. */
@@ -66,7 +44,7 @@ static bool survey_mesh(octray_model *model, const octray_host *host, octray_err
     survey job = {mesh, model->area_sums,
                   octray_allocate(host, part_count, sizeof(survey_part), error)};
     bool ok = job.parts && octray_run_ranges(host, mesh->triangle_count, TRIANGLES_PER_TASK,
-                                             survey_triangles, &job, error);
+                                             survey_range, &job, error);
     size_t flat_count = 0;
     model->facts.bounds = box_empty();
     for (size_t i = 0; ok && i < part_count; i++) {
@@ -94,7 +72,8 @@ static bool build(octray_model *model, const octray_host *host, octray_error *er
             return false;
     model->area_sums = octray_allocate(host, mesh->triangle_count, sizeof(double), error);
     if (!model->area_sums || !survey_mesh(model, host, error) ||
-        !octree_init_triangles(&model->tree, mesh, model->area_sums, &facts->bounds, host, error))
+        !octree_init_triangles(&model->tree, mesh, model->area_sums, &facts->bounds,
+                               octray_isa_best(), host, error))
         return false;
 
     double area = 0;
@@ -102,7 +81,7 @@ static bool build(octray_model *model, const octray_host *host, octray_error *er
         model->area_sums[i] = area += model->area_sums[i];
     facts->area = area;
     facts->octree = model->tree.facts;
-    facts->bytes = sizeof *model + octray_mesh_bytes(mesh) + facts->octree.bytes +
+    facts->bytes = sizeof *model + octray_mesh_bytes(mesh) + octray_block_size(model->tree.block) +
                    mesh->triangle_count * (sizeof(double) + SAMPLING_BYTES_PER_TRIANGLE) +
                    mesh->vertex_count * SMOOTH_BYTES_PER_VERTEX +
                    facts->octree.nodes * WINDING_BYTES_PER_NODE;

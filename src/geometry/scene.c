@@ -69,7 +69,8 @@ static bool build_top_level(octray_scene *scene, const octray_host *host, octray
     bool ok = octree_init_boxes(&scene->tree, boxes, facts->instance_count, &around, host, error);
     octray_free(host, boxes);
     facts->octree = scene->tree.facts;
-    facts->bytes = sizeof *scene + octray_block_size(facts->instances) + facts->octree.bytes;
+    facts->bytes =
+        sizeof *scene + octray_block_size(facts->instances) + octray_block_size(scene->tree.block);
     return ok;
 }
 

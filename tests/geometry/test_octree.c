@@ -1,7 +1,9 @@
 /* Building a model and its octree. */
 #include <string.h>
 
+#include "geometry/box.h"
 #include "geometry/scene.h"
+#include "geometry/survey.h"
 #include "geometry/triangle.h"
 #include "support/check.h"
 #include "support/hosts.h"
@@ -50,20 +52,95 @@ static triangle3 spiral_step(size_t index, size_t count) {
     return (triangle3){{size, 0, 0}, {size * (1 + 1e-4), 0, 0}, {size, size * 1e-4, 0}};
 }
 
-static size_t count_uses(const octree *tree, octree_ref ref, size_t depth, uint8_t *uses) {
-    if (octree_kind(ref) == OCTREE_NOTHING)
-        return 0;
-    for (size_t i = 0; i < octree_kind(ref); i++) {
-        assert_int_equal(uses[octree_leaf_triangle(tree->data, ref, i)]++, 0);
-        assert_true(isnormal(octree_leaf_row(tree->data, ref, 3, 0)[i]));
+/* Heaps of copies, which can only be told apart by index. Their places are a few floats apart. */
+static triangle3 heaped(size_t index, size_t count) {
+    triangle3 t = copy(index, count);
+    vec3 shift = {(double)(index * 7 % 5) * 0x1p-24, 0, index % 3 == 0};
+    return (triangle3){vec3_add(t.a, shift), vec3_add(t.b, shift), vec3_add(t.c, shift)};
+}
+
+static triangle3 shuffled_tile(size_t index, size_t count) {
+    return flat_tile(index * 7919 % count, count);
+}
+
+static triangle3 tile_or_line(size_t index, size_t count) {
+    triangle3 t = flat_tile(index, count);
+    return index % 11 == 3 || index > count / 2 ? (triangle3){t.a, t.b, t.b} : t;
+}
+
+typedef struct inspection {
+    const octray_model *model;
+    bool *seen;
+    size_t triangles;
+    octray_octree_facts facts;
+} inspection;
+
+static octray_box inspect_leaf(inspection *found, octree_ref leaf) {
+    const octree *tree = &found->model->tree;
+    octray_box box = box_empty();
+    found->facts.leaves++;
+    for (size_t lane = 0; lane < octree_kind(leaf); lane++, found->triangles++) {
+        uint32_t index = octree_leaf_triangle(tree->data, leaf, lane);
+        assert_true(index < found->model->mesh.triangle_count && !found->seen[index]);
+        found->seen[index] = true;
+        assert_true(isnormal(octree_leaf_row(tree->data, leaf, 3, 0)[lane]));
+        triangle3 t = mesh_triangle(&found->model->mesh, index);
+        assert_true(triangle_area(t) > 0);
+        const vec3 corners[] = {t.a, t.b, t.c};
+        for (size_t k = 0; k < 3; k++) {
+            double moved[3];
+            vec3_store(moved, octree_to_frame(tree, corners[k]));
+            box = box_with(box, vec3_load(moved));
+            for (size_t axis = 0; axis < 3; axis++)
+                assert_true(octree_leaf_row(tree->data, leaf, axis, k)[lane] == (float)moved[axis]);
+        }
     }
-    size_t total = octree_kind(ref);
-    for (size_t c = 0; octree_kind(ref) == OCTREE_NODE && c < OCTREE_WIDTH; c++) {
-        assert_true(depth < OCTREE_MAX_DEPTH);
-        const octree_node *node = octree_child(tree->data, ref);
-        total += count_uses(tree, node->children[c], depth + 1, uses);
+    return box;
+}
+
+/* Gives the box around its triangles, in the frame. */
+static octray_box inspect_node(inspection *found, octree_ref ref, size_t depth) {
+    const octree_node *node = octree_child(found->model->tree.data, ref);
+    assert_true(depth <= OCTREE_MAX_DEPTH);
+    found->facts.nodes++;
+    found->facts.depth = depth > found->facts.depth ? depth : found->facts.depth;
+    octray_box whole = box_empty();
+    size_t used = 0;
+    for (; used < OCTREE_WIDTH && node->children[used] != OCTREE_NOTHING; used++) {
+        octree_ref child = node->children[used];
+        bool is_node = octree_kind(child) == OCTREE_NODE;
+        assert_true(!is_node || octree_node_index(child) > octree_node_index(ref));
+        octray_box box =
+            is_node ? inspect_node(found, child, depth + 1) : inspect_leaf(found, child);
+        for (size_t axis = 0; axis < 3; axis++) {
+            double below = box.min[axis] - node->planes[axis][0][used];
+            double above = node->planes[axis][1][used] - box.max[axis];
+            assert_true(below > 0 && above > 0 && below < 1e-5 && above < 1e-5);
+        }
+        whole = box_union(whole, box);
     }
-    return total;
+    for (size_t c = used; c < OCTREE_WIDTH; c++)
+        assert_true(node->children[c] == OCTREE_NOTHING &&
+                    node->planes[0][0][c] > node->planes[0][1][c]);
+    for (size_t octant = 0; octant < 8; octant++) {
+        unsigned named = 0;
+        for (size_t turn = 0; turn < used; turn++)
+            named |= 1U << (node->orders[octant] >> 3 * turn & 7);
+        assert_int_equal(named, (1U << used) - 1);
+    }
+    return whole;
+}
+
+/* Checks the whole tree against its mesh and its facts, and counts the triangles in it. */
+static size_t count_held(const octray_model *model) {
+    inspection found = {model, .seen = calloc(model->mesh.triangle_count, sizeof(bool))};
+    require(found.seen, "no memory");
+    inspect_node(&found, OCTREE_NODE, 1);
+    free(found.seen);
+    assert_int_equal(found.facts.nodes, model->facts.octree.nodes);
+    assert_int_equal(found.facts.leaves, model->facts.octree.leaves);
+    assert_int_equal(found.facts.depth, model->facts.octree.depth);
+    return found.triangles;
 }
 
 TEST(awkward_meshes_build_within_bounds_and_are_hit) {
@@ -76,9 +153,7 @@ TEST(awkward_meshes_build_within_bounds_and_are_hit) {
     for (size_t m = 0; m < sizeof meshes / sizeof *meshes; m++) {
         size_t count = meshes[m].count;
         octray_model *model = model_of(mesh_of(count, meshes[m].make));
-        uint8_t *uses = calloc(count, 1);
-        require(uses, "no memory");
-        assert_int_equal(count_uses(&model->tree, OCTREE_NODE, 0, uses), count);
+        assert_int_equal(count_held(model), count);
         assert_true(model->facts.octree.bytes < 80 * count + 1000);
         for (size_t i = 0; i < count; i += count / 3 + 1) {
             triangle3 t = meshes[m].make(i, count);
@@ -88,9 +163,55 @@ TEST(awkward_meshes_build_within_bounds_and_are_hit) {
                 cast_one(view_of(model), (octray_batch){0}, ray_from(above, (vec3){0, 0, -1}));
             assert_int_equal(hit.spot.triangle, meshes[m].make == copy ? 0 : i);
         }
-        free(uses);
         octray_model_destroy(model);
     }
+}
+
+/* Takes over the mesh. Its tree and measures are checked against plain loops over the triangles. */
+static void expect_sound_on_every_kernel(octray_mesh mesh) {
+    octray_model *model = model_of(mesh);
+    size_t count = mesh.triangle_count, solid = 0;
+    double *areas = calloc(count, sizeof *areas), area = 0;
+    require(areas, "no memory");
+    octray_box bounds = box_empty();
+    for (size_t i = 0; i < count; i++) {
+        triangle3 t = mesh_triangle(&mesh, i);
+        bounds = box_with(box_with(box_with(bounds, t.a), t.b), t.c);
+        area += areas[i] = triangle_area(t);
+        solid += areas[i] > 0;
+    }
+    assert_int_equal(count_held(model), solid);
+    assert_true(model->facts.area == area);
+    for (size_t axis = 0; axis < 3; axis++)
+        assert_true(model->facts.bounds.min[axis] == bounds.min[axis] &&
+                    model->facts.bounds.max[axis] == bounds.max[axis]);
+
+    for (octray_isa isa = OCTRAY_PORTABLE; isa <= octray_isa_best(); isa++) {
+        survey_part part = KERNEL_FOR(isa, survey_triangles)(&mesh, 0, count, areas);
+        assert_int_equal(part.flat_count, count - solid);
+        assert_true(areas[0] == model->area_sums[0]);
+        octree tree;
+        octray_error error;
+        assert_ok(octree_init_triangles(&tree, &mesh, areas, &part.bounds, isa, NULL, &error),
+                  error);
+        assert_int_equal(tree.facts.bytes, model->facts.octree.bytes);
+        assert_memory_equal(tree.data, model->tree.data, tree.facts.bytes);
+        octree_finish(&tree, NULL);
+    }
+    free(areas);
+    octray_model_destroy(model);
+}
+
+TEST(every_kernel_builds_the_same_sound_tree) {
+    for (size_t count = 1; count < 20000; count += 1 + count / 3)
+        expect_sound_on_every_kernel(shape_soup(count, 0.1, count));
+    expect_sound_on_every_kernel(shape_terrain(150, 20));
+    expect_sound_on_every_kernel(shape_joined(
+        shape_moved(shape_ball(90, 0.01, 1), 1e-3, (vec3){0.5, 0.1, 0.2}), shape_cube()));
+    expect_sound_on_every_kernel(mesh_of(200001, heaped));
+    expect_sound_on_every_kernel(mesh_of(40000, shuffled_tile));
+    expect_sound_on_every_kernel(mesh_of(40003, tile_or_line));
+    expect_sound_on_every_kernel(mesh_of(20000, spiral_step));
 }
 
 TEST(the_tree_is_the_same_on_any_number_of_threads) {
@@ -174,6 +295,7 @@ TEST(a_build_that_is_refused_memory_or_stopped_fails_and_leaks_nothing) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(awkward_meshes_build_within_bounds_and_are_hit),
+        cmocka_unit_test(every_kernel_builds_the_same_sound_tree),
         cmocka_unit_test(the_tree_is_the_same_on_any_number_of_threads),
         cmocka_unit_test(a_triangle_with_no_area_keeps_its_index_and_is_never_hit),
         cmocka_unit_test(a_tiny_mesh_has_its_area_and_no_warning),

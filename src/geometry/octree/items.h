@@ -1,74 +1,92 @@
-/* What a tree is built from: a box for each triangle or instance, in the tree's frame. */
+/* An item is the box of one triangle or instance. Items are made when they are needed and never all
+ * kept, because fresh memory costs more than making them again. */
 #ifndef GEOMETRY_OCTREE_ITEMS_H
 #define GEOMETRY_OCTREE_ITEMS_H
 
 #include <math.h>
 
-#include "geometry/wide/quad.h"
-#include "octray/mesh.h"
+#include "geometry/octree/source.h"
+#include "geometry/wide/wide.h"
 
-/* The fourth lanes are free, and an item keeps its index in the first of them. */
-typedef struct quad_box {
-    quad min, max;
-} quad_box;
+/* The lower corner and then the upper one negated, so that a union is one minimum. The fourth lane
+ * is free, and an item keeps its tag there, as a leaf does. */
+typedef wide wide_box;
 
-static inline quad_box quad_box_empty(void) {
-    return (quad_box){quad_splat(INFINITY), quad_splat(-INFINITY)};
+ALWAYS_INLINE wide_box wide_box_empty(void) {
+    return wide_splat(INFINITY);
 }
 
-static inline quad_box quad_box_union(quad_box a, quad_box b) {
-    return (quad_box){quad_min(a.min, b.min), quad_max(a.max, b.max)};
+ALWAYS_INLINE wide_box wide_box_union(wide_box a, wide_box b) {
+    return wide_min(a, b);
 }
 
-static inline float quad_box_half_area(quad_box box) {
-    quad size = box.max - box.min;
+ALWAYS_INLINE float wide_box_half_area(wide_box box) {
+    quad size = wide_low(box) + wide_high(box);
     return size[0] * size[1] + size[2] * (size[0] + size[1]);
 }
 
-/* Triangles, or with no mesh, instances. Items are made when they are needed and never all kept,
- * because fresh memory costs more than making them again. */
-typedef struct item_source {
-    size_t count;
-    const octray_mesh *mesh;
-    const quad *points;  /* the mesh's vertices, or each instance's two corners */
-    const double *areas; /* a triangle with none is left out */
-} item_source;
-
-/* Makes an index's bits those of an ordinary float: a subnormal one would slow the arithmetic. */
-enum {
-    ITEM_INDEX_BIAS = 0x30000000
-};
-
-static inline bool item_is_wanted(const item_source *source, size_t index) {
-    return !source->mesh || source->areas[index] > 0;
+/* With a choice in its last bits, the least cost says which choice gave it. It is kept from being
+ * subnormal, which would slow the arithmetic. */
+ALWAYS_INLINE quad cost_tagged(quad cost, int mask, quad_int choices) {
+    return (quad)(((quad_int)(cost + 0x1p-120F) & ~mask) | choices);
 }
 
-static inline quad_box item_at(const item_source *source, size_t index) {
-    quad_box box;
-    if (source->mesh) {
-        const uint32_t *corners = source->mesh->triangles[index];
+ALWAYS_INLINE bool item_is_wanted(const item_source *source, size_t index) {
+    return !source->triangles || source->areas[index] > 0;
+}
+
+ALWAYS_INLINE wide_box item_at(const item_source *source, size_t index) {
+    quad min, max;
+    if (source->triangles) {
+        const uint32_t *corners = source->triangles[index];
         quad a = source->points[corners[0]], b = source->points[corners[1]];
         quad c = source->points[corners[2]];
-        box = (quad_box){quad_min(quad_min(a, b), c), quad_max(quad_max(a, b), c)};
+        min = quad_min(quad_min(a, b), c);
+        max = quad_max(quad_max(a, b), c);
     } else {
-        box = (quad_box){source->points[2 * index], source->points[2 * index + 1]};
+        min = source->points[2 * index];
+        max = source->points[2 * index + 1];
     }
-    box.min = (quad)((quad_int)box.min | (quad_int){0, 0, 0, (int32_t)index + ITEM_INDEX_BIAS});
-    return box;
+    quad_int tag = {0, 0, 0, (int32_t)index + OCTREE_TAG_BIAS};
+    return wide_of((quad)((quad_int)min | tag), -max);
 }
 
-static inline uint32_t item_index(const quad_box *item) {
-    return (uint32_t)(((quad_int)item->min)[3] - ITEM_INDEX_BIAS);
+ALWAYS_INLINE uint32_t item_index(const wide_box *item) {
+    uint32_t tag;
+    memcpy(&tag, (const float *)item + 3, sizeof tag);
+    return tag - OCTREE_TAG_BIAS;
+}
+
+/* The triangles of a district lie scattered in memory, so each is fetched well ahead, and its
+ * vertices once it has come. */
+ALWAYS_INLINE void items_gather(const item_source *shared, const uint32_t *indices, size_t count,
+                                wide_box *items) {
+    const size_t lead = 64;
+    const item_source source = *shared;
+    for (size_t i = 0; i < count; i++) {
+        if (source.triangles && i + 2 * lead < count) {
+            __builtin_prefetch(source.triangles[indices[i + 2 * lead]]);
+            const uint32_t *corners = source.triangles[indices[i + lead]];
+            for (size_t k = 0; k < 3; k++)
+                __builtin_prefetch(&source.points[corners[k]]);
+        }
+        items[i] = item_at(&source, indices[i]);
+    }
 }
 
 /* Twice its centre. The fourth lane grows with its index. */
-static inline quad item_centre(quad_box item) {
-    return item.min + item.max;
+ALWAYS_INLINE quad item_centre(const wide_box *item) {
+    return quad_load((const float *)item) - quad_load((const float *)item + 4);
+}
+
+/* One lane of that. */
+ALWAYS_INLINE float item_centre_on(const wide_box *item, size_t axis) {
+    return ((const float *)item)[axis] - ((const float *)item)[axis + 4];
 }
 
 /* A leaf holds up to 1 << this many items. */
-static inline int item_leaf_bits(const item_source *source) {
-    return source->mesh ? 3 : 0;
+ALWAYS_INLINE int item_leaf_bits(const item_source *source) {
+    return source->triangles ? 3 : 0;
 }
 
 #endif

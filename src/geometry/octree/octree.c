@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "geometry/box.h"
-#include "geometry/octree/pack.h"
+#include "geometry/octree/source.h"
 #include "geometry/triangle.h"
 
 enum {
@@ -69,14 +69,12 @@ static quad quad_in_frame(const octree *tree, const double point[3]) {
     return (quad){(float)moved.x, (float)moved.y, (float)moved.z, 0};
 }
 
-static bool build(octree *tree, item_source source, const octray_host *host, octray_error *error) {
+static bool build(octree *tree, item_source source, octray_isa isa, const octray_host *host,
+                  octray_error *error) {
     if (source.count >= MAX_ITEMS)
         return octray_fail(error, OCTRAY_TOO_LARGE, "one octree cannot hold %zu things",
                            source.count);
-    hierarchy cuts;
-    bool ok = hierarchy_init(&cuts, &source, host, error) &&
-              octree_pack(tree, &cuts, &source, host, error);
-    hierarchy_finish(&cuts, host);
+    bool ok = KERNEL_FOR(isa, octree_build)(tree, &source, host, error);
     if (!ok)
         octree_finish(tree, host);
     return ok;
@@ -95,7 +93,8 @@ static void move_vertices(void *argument, size_t first, size_t end) {
 }
 
 bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *areas,
-                           const octray_box *bounds, const octray_host *host, octray_error *error) {
+                           const octray_box *bounds, octray_isa isa, const octray_host *host,
+                           octray_error *error) {
     size_t count = mesh->triangle_count;
     samples taken = {.count = sample_count(count)};
     for (size_t i = 0; i < taken.count; i++) {
@@ -105,10 +104,11 @@ bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *
     *tree = with_frame(&taken, bounds);
 
     vertex_move job = {tree, mesh, octray_allocate(host, mesh->vertex_count, sizeof(quad), error)};
-    bool ok = job.points &&
-              octray_run_ranges(host, mesh->vertex_count, VERTICES_PER_TASK, move_vertices, &job,
-                                error) &&
-              build(tree, (item_source){count, mesh, job.points, areas}, host, error);
+    bool ok =
+        job.points &&
+        octray_run_ranges(host, mesh->vertex_count, VERTICES_PER_TASK, move_vertices, &job,
+                          error) &&
+        build(tree, (item_source){count, mesh->triangles, job.points, areas}, isa, host, error);
     octray_free(host, job.points);
     return ok;
 }
@@ -127,12 +127,13 @@ bool octree_init_boxes(octree *tree, const octray_box *boxes, size_t count,
         corners[2 * i] = quad_in_frame(tree, boxes[i].min);
         corners[2 * i + 1] = quad_in_frame(tree, boxes[i].max);
     }
-    bool ok = build(tree, (item_source){.count = count, .points = corners}, host, error);
+    bool ok = build(tree, (item_source){.count = count, .points = corners}, octray_isa_best(), host,
+                    error);
     octray_free(host, corners);
     return ok;
 }
 
 void octree_finish(octree *tree, const octray_host *host) {
-    octray_free(host, tree->data);
-    tree->data = NULL;
+    octray_free(host, tree->block);
+    tree->block = tree->data = NULL;
 }

@@ -7,6 +7,7 @@
 #define GEOMETRY_OCTREE_H
 
 #include "geometry/vector.h"
+#include "octray/isa.h"
 #include "octray/model.h"
 
 enum {
@@ -56,11 +57,13 @@ typedef struct octree_node {
  * CPUs a subnormal costs a hundred cycles. */
 enum {
     OCTREE_LEAF_ROWS = 10,
+    OCTREE_TRIANGLE_BYTES = OCTREE_LEAF_ROWS * sizeof(float),
     OCTREE_TAG_BIAS = 0x3c000000,
 };
 
 typedef struct octree {
-    char *data; /* all nodes, the root first, and then all leaves */
+    char *data;  /* all nodes, the root first, and then all leaves */
+    char *block; /* owns `data`, and may begin with room that the nodes did not need */
     /* frame = (object - origin) * scale. The origin is where the triangles are densest, and the
      * scale is a power of two that keeps frame coordinates within 1. */
     vec3 origin;
@@ -70,9 +73,11 @@ typedef struct octree {
     octray_octree_facts facts;
 } octree;
 
-/* Over the triangles whose entry in `areas` is above zero; `bounds` holds them all. */
+/* Over the triangles whose entry in `areas` is above zero; `bounds` holds them all. Every
+ * instruction set builds the same tree. */
 bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *areas,
-                           const octray_box *bounds, const octray_host *host, octray_error *error);
+                           const octray_box *bounds, octray_isa isa, const octray_host *host,
+                           octray_error *error);
 
 /* Over boxes, each of which becomes a child of the kind OCTREE_INSTANCE. */
 bool octree_init_boxes(octree *tree, const octray_box *boxes, size_t count,

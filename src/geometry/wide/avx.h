@@ -21,6 +21,26 @@ static inline void wide_store(float *values, wide a) {
     _mm256_storeu_ps(values, a);
 }
 
+static inline wide wide_of(quad low, quad high) {
+    return _mm256_set_m128(high, low);
+}
+
+static inline quad wide_low(wide a) {
+    return _mm256_castps256_ps128(a);
+}
+
+static inline quad wide_high(wide a) {
+    return _mm256_extractf128_ps(a, 1);
+}
+
+static inline wide wide_zip_front(wide a, wide b) {
+    return _mm256_unpacklo_ps(a, b);
+}
+
+static inline wide wide_zip_back(wide a, wide b) {
+    return _mm256_unpackhi_ps(a, b);
+}
+
 static inline wide wide_add(wide a, wide b) {
     return _mm256_add_ps(a, b);
 }
@@ -71,10 +91,6 @@ static inline unsigned wide_less(wide a, wide b) {
 
 static inline unsigned wide_less_equal(wide a, wide b) {
     return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LE_OQ));
-}
-
-static inline quad wide_fold(wide a) {
-    return _mm_max_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));
 }
 
 #ifdef __AVX512VL__

@@ -22,6 +22,28 @@ static inline void wide_store(float *values, wide a) {
     memcpy(values, &a, sizeof a);
 }
 
+static inline wide wide_of(quad low, quad high) {
+    return (wide){low, high};
+}
+
+static inline quad wide_low(wide a) {
+    return a.low;
+}
+
+static inline quad wide_high(wide a) {
+    return a.high;
+}
+
+static inline wide wide_zip_front(wide a, wide b) {
+    return (wide){__builtin_shufflevector(a.low, b.low, 0, 4, 1, 5),
+                  __builtin_shufflevector(a.high, b.high, 0, 4, 1, 5)};
+}
+
+static inline wide wide_zip_back(wide a, wide b) {
+    return (wide){__builtin_shufflevector(a.low, b.low, 2, 6, 3, 7),
+                  __builtin_shufflevector(a.high, b.high, 2, 6, 3, 7)};
+}
+
 static inline wide wide_add(wide a, wide b) {
     return (wide){a.low + b.low, a.high + b.high};
 }
@@ -77,10 +99,6 @@ static inline wide wide_negate(wide a) {
 static inline wide wide_if_less(wide a, wide b, wide then, wide otherwise) {
     return (wide){quad_select(a.low < b.low, then.low, otherwise.low),
                   quad_select(a.high < b.high, then.high, otherwise.high)};
-}
-
-static inline quad wide_fold(wide a) {
-    return quad_max(a.low, a.high);
 }
 
 static inline unsigned wide_less(wide a, wide b) {

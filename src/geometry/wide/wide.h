@@ -2,6 +2,8 @@
  * instruction set; geometry/kernel.h names and finds the copies.
  *
  *   wide_splat, wide_load, wide_store          any alignment
+ *   wide_of, wide_low, wide_high               from and to its two halves, as quads
+ *   wide_zip_front, wide_zip_back              a0 b0 a1 b1, and a2 b2 a3 b3, within each half
  *   wide_add, _sub, _mul, _div, _sqrt, _abs, _negate
  *   wide_min, wide_max, wide_max_abs           unspecified for a NaN
  *   wide_fold                                  the maximum of its two halves, as a quad
@@ -38,6 +40,10 @@ static inline wide wide_min3(wide a, wide b, wide c) {
 
 static inline wide wide_max3(wide a, wide b, wide c) {
     return wide_max(wide_max(a, b), c);
+}
+
+static inline quad wide_fold(wide a) {
+    return quad_max(wide_low(a), wide_high(a));
 }
 
 static inline float wide_largest(wide a) {

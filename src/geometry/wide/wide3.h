@@ -20,6 +20,13 @@ ALWAYS_INLINE void wide3_store(float *x, float *y, float *z, wide3 v) {
     wide_store(z, v.z);
 }
 
+/* From four points in the low halves and four in the high ones, each as x, y, z and a spare. */
+ALWAYS_INLINE wide3 wide3_of_points(wide a, wide b, wide c, wide d) {
+    wide even = wide_zip_front(a, c), odd = wide_zip_front(b, d);
+    return (wide3){wide_zip_front(even, odd), wide_zip_back(even, odd),
+                   wide_zip_front(wide_zip_back(a, c), wide_zip_back(b, d))};
+}
+
 ALWAYS_INLINE wide3 wide3_sub(wide3 a, wide3 b) {
     return (wide3){wide_sub(a.x, b.x), wide_sub(a.y, b.y), wide_sub(a.z, b.z)};
 }
@@ -34,6 +41,11 @@ ALWAYS_INLINE wide wide3_sum(wide3 v) {
 
 ALWAYS_INLINE wide wide3_magnitude(wide3 v) {
     return wide_max_abs(wide_max_abs(v.x, v.y), v.z);
+}
+
+/* Of a box of this size. Never fused. */
+ALWAYS_INLINE wide wide3_half_area(wide3 size) {
+    return wide_add(wide_mul(size.x, size.y), wide_mul(size.z, wide_add(size.x, size.y)));
 }
 
 ALWAYS_INLINE wide3 wide3_cross(wide3 a, wide3 b) {

@@ -1,0 +1,119 @@
+/* Finds every item's district, and lists them by it: a counting sort, with a tally for each task.
+ */
+#include "geometry/octree/districts.h"
+
+enum {
+    LEAST_GRAIN = 32768,
+    MOST_TASKS = 256,  /* which keeps the tallies small beside the items */
+    ITEMS_AT_ONCE = 8, /* on their way down, so that each waits for memory while the others move */
+};
+
+typedef struct census {
+    districts *map;
+    const item_source *source;
+    uint32_t *homes;   /* each item's post. An unwanted one gets the index after the last. */
+    uint32_t *tallies; /* [task][home]: first how many items, then where the next one goes */
+    size_t grain;
+} census;
+
+static uint32_t *tallies_from(const census *job, size_t first) {
+    return job->tallies + first / job->grain * (job->map->post_count + 1);
+}
+
+ALWAYS_INLINE bool all_within(const signpost *post, const quad centres[ITEMS_AT_ONCE]) {
+    quad low = centres[0], high = centres[0];
+    for (size_t i = 1; i < ITEMS_AT_ONCE; i++) {
+        low = quad_min(low, centres[i]);
+        high = quad_max(high, centres[i]);
+    }
+    return wide_less(wide_load(post->cell), wide_of(low, -high)) == wide_first(WIDE_LANES);
+}
+
+ALWAYS_INLINE void follow_posts(const signpost *posts, const quad centres[ITEMS_AT_ONCE],
+                                uint32_t places[ITEMS_AT_ONCE]) {
+    memset(places, 0, ITEMS_AT_ONCE * sizeof *places);
+    for (uint32_t moved = 1; moved;) {
+        moved = 0;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < ITEMS_AT_ONCE; i++) {
+            const signpost *post = &posts[places[i]];
+            uint32_t next = post->next + (centres[i][post->axis] >= post->place);
+            moved |= next ^ places[i];
+            places[i] = next;
+        }
+    }
+}
+
+static void find_homes(void *argument, size_t first, size_t end) {
+    const census *job = argument;
+    const item_source source = *job->source;
+    const signpost *posts = job->map->posts;
+    uint32_t *tallies = tallies_from(job, first), *homes = job->homes;
+    uint32_t nowhere = job->map->post_count, last = nowhere - 1;
+    for (; first < end; first += ITEMS_AT_ONCE) {
+        size_t count = end - first < ITEMS_AT_ONCE ? end - first : ITEMS_AT_ONCE;
+        quad centres[ITEMS_AT_ONCE];
+        bool ordinary = count == ITEMS_AT_ONCE;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < ITEMS_AT_ONCE; i++) {
+            size_t index = i < count ? first + i : first;
+            wide_box item = item_at(&source, index);
+            centres[i] = wide_low(item) - wide_high(item);
+            ordinary &= item_is_wanted(&source, index);
+        }
+        /* In most files, neighbours in the list are neighbours in space. */
+        if (ordinary && all_within(&posts[last], centres)) {
+            for (size_t i = 0; i < ITEMS_AT_ONCE; i++)
+                homes[first + i] = last;
+            tallies[last] += ITEMS_AT_ONCE;
+            continue;
+        }
+        uint32_t places[ITEMS_AT_ONCE];
+        follow_posts(posts, centres, places);
+        last = places[ITEMS_AT_ONCE - 1];
+        for (size_t i = 0; i < count; i++)
+            tallies[homes[first + i] = item_is_wanted(&source, first + i) ? places[i] : nowhere]++;
+    }
+}
+
+static void share_out_order(const census *job) {
+    districts *map = job->map;
+    uint32_t placed = 0;
+    for (size_t home = 0; home <= map->post_count; home++) {
+        uint32_t start = placed;
+        for (size_t first = 0; first < job->source->count; first += job->grain) {
+            uint32_t *tally = tallies_from(job, first) + home, count = *tally;
+            *tally = placed;
+            placed += count;
+        }
+        if (home < map->post_count) {
+            map->posts[home].first = start;
+            map->posts[home].count = placed - start;
+            map->item_count = placed;
+        }
+    }
+}
+
+static void list_items(void *argument, size_t first, size_t end) {
+    const census *job = argument;
+    uint32_t *next = tallies_from(job, first), *order = job->map->order;
+    for (size_t i = first; i < end; i++)
+        order[next[job->homes[i]]++] = (uint32_t)i;
+}
+
+bool KERNEL(districts_fill)(districts *map, const item_source *source, const octray_host *host,
+                            octray_error *error) {
+    size_t count = source->count, grain = LEAST_GRAIN + count / MOST_TASKS;
+    census job = {map, source, octray_allocate(host, count, sizeof(uint32_t), error),
+                  .grain = grain};
+    if (job.homes)
+        job.tallies = octray_allocate_zeroed(host, (count / grain + 1) * (map->post_count + 1),
+                                             sizeof(uint32_t), error);
+    bool ok = job.tallies && octray_run_ranges(host, count, grain, find_homes, &job, error);
+    if (ok)
+        share_out_order(&job);
+    ok = ok && octray_run_ranges(host, count, grain, list_items, &job, error);
+    octray_free(host, job.homes);
+    octray_free(host, job.tallies);
+    return ok;
+}

@@ -1,0 +1,23 @@
+/* What a tree is built from, and the builder that each instruction set has a copy of. */
+#ifndef GEOMETRY_OCTREE_SOURCE_H
+#define GEOMETRY_OCTREE_SOURCE_H
+
+#include "geometry/kernel.h"
+#include "geometry/octree/octree.h"
+#include "geometry/wide/quad.h"
+
+/* Triangles, or with none, instances. */
+typedef struct item_source {
+    size_t count;
+    uint32_t (*triangles)[3];
+    const quad *points;  /* in the frame: the mesh's vertices, or each instance's two corners */
+    const double *areas; /* a triangle with none is left out */
+} item_source;
+
+/* Sets the data and facts of a tree that has its frame. Every copy makes the same tree, on any
+ * host. Finish the tree on failure too. */
+typedef bool octree_builder(octree *tree, const item_source *source, const octray_host *host,
+                            octray_error *error);
+octree_builder KERNEL_COPIES(octree_build);
+
+#endif

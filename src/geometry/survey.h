@@ -1,0 +1,23 @@
+/* The one pass over a mesh's triangles that checks and measures them. */
+#ifndef GEOMETRY_SURVEY_H
+#define GEOMETRY_SURVEY_H
+
+#include "geometry/kernel.h"
+#include "octray/model.h"
+
+typedef struct survey_part {
+    octray_box bounds;
+    size_t flat_count;
+    size_t first_fault; /* a triangle with a corner past the last vertex, or SIZE_MAX for none */
+} survey_part;
+
+/* Of the triangles from `first` up to `end`. Sets their entries in `areas`. */
+typedef survey_part survey_kernel(const octray_mesh *mesh, size_t first, size_t end, double *areas);
+survey_kernel KERNEL_COPIES(survey_triangles);
+
+static inline uint32_t highest_corner(const uint32_t corners[3]) {
+    uint32_t highest = corners[0] > corners[1] ? corners[0] : corners[1];
+    return highest > corners[2] ? highest : corners[2];
+}
+
+#endif

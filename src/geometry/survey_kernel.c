@@ -1,0 +1,54 @@
+#include "geometry/survey.h"
+
+#include "geometry/box.h"
+#include "geometry/triangle.h"
+
+enum {
+    BATCH = 32
+};
+
+/* A column for each triangle, which lets the compiler work on several at once. */
+typedef struct columns {
+    double x[BATCH], y[BATCH], z[BATCH];
+} columns;
+
+ALWAYS_INLINE vec3 column_at(const columns *from, size_t i) {
+    return (vec3){from->x[i], from->y[i], from->z[i]};
+}
+
+ALWAYS_INLINE void column_set(columns *into, size_t i, vec3 v) {
+    into->x[i] = v.x;
+    into->y[i] = v.y;
+    into->z[i] = v.z;
+}
+
+survey_part KERNEL(survey_triangles)(const octray_mesh *mesh, size_t first, size_t end,
+                                     double *restrict areas) {
+    survey_part part = {box_empty(), 0, SIZE_MAX};
+    columns corners[3], low, high;
+    for (size_t i = 0; i < BATCH; i++) {
+        column_set(&low, i, vec3_load(part.bounds.min));
+        column_set(&high, i, vec3_load(part.bounds.max));
+    }
+    for (; first < end; first += BATCH) {
+        size_t count = end - first < BATCH ? end - first : BATCH;
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t *vertices = mesh->triangles[first + i];
+            if (highest_corner(vertices) >= mesh->vertex_count)
+                return (survey_part){.first_fault = first + i};
+            for (size_t k = 0; k < 3; k++)
+                column_set(&corners[k], i, vec3_load(mesh->positions[vertices[k]]));
+        }
+        for (size_t i = 0; i < count; i++) {
+            triangle3 t = {column_at(&corners[0], i), column_at(&corners[1], i),
+                           column_at(&corners[2], i)};
+            column_set(&low, i, vec3_min(vec3_min(t.a, t.b), vec3_min(t.c, column_at(&low, i))));
+            column_set(&high, i, vec3_max(vec3_max(t.a, t.b), vec3_max(t.c, column_at(&high, i))));
+            double area = areas[first + i] = triangle_area(t);
+            part.flat_count += area == 0;
+        }
+    }
+    for (size_t i = 0; i < BATCH; i++)
+        part.bounds = box_union(part.bounds, box_between(column_at(&low, i), column_at(&high, i)));
+    return part;
+}
