@@ -49,6 +49,7 @@ static bool stride_over(record_survey *survey, record_source *source, const reco
             return false;
         size_t count = element->count - record < step ? element->count - record : step;
         survey->blocks[survey->block_count - 1].count = count;
+        survey->blocks[survey->block_count - 1].stride = size;
         source->cursor.at += count * size;
     }
     return true;
@@ -119,7 +120,7 @@ static size_t take_plain_triangles(record_survey *survey, record_source *source,
     for (size_t i = 0; i < count; i++)
         if (block->start[i * stride + offset] != 3)
             return 0;
-    block->triangle_stride = stride;
+    block->stride = stride;
     block->index_offset = offset + 1;
     source->cursor.at += count * stride;
     polygon_list triangles = polygons_of_triangles(count);
@@ -135,7 +136,7 @@ static bool walk_element(record_survey *survey, record_source *source,
         record_block *block = &survey->blocks[survey->block_count - 1];
         size_t first = record;
         record += take_plain_triangles(survey, source, block, element->count - record);
-        for (; block->triangle_stride == 0 && record < element->count &&
+        for (; block->stride == 0 && record < element->count &&
                source->cursor.at - block->start < BLOCK_BYTES;
              record++)
             if (!walk_record(survey, source, element))

@@ -10,9 +10,9 @@ typedef struct record_block {
     const char *start;
     size_t count;
     size_t first_row, first_corner; /* a row is a vertex or a face */
-    /* Not 0 if the records are plain triangles: all of this size, with three little-endian 32-bit
-     * indices at this offset. */
-    size_t triangle_stride, index_offset;
+    size_t stride;                  /* the size of every record, or 0 if they may differ */
+    size_t
+        index_offset; /* faces of one size are triangles, with little-endian 32-bit indices here */
 } record_block;
 
 typedef struct record_survey {

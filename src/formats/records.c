@@ -175,14 +175,58 @@ static void store_face(const record_file *file, const record_values *record, siz
         polygons->corners[CHANNEL_COLOR][corner] = (uint32_t)face;
 }
 
-/* False if the block needs the general reading, which is also what reports a wrong index. */
+static void copy_column(const record_file *file, const record_block *block,
+                        const record_property *property, const char *column) {
+    octray_mesh *mesh = file->reader->mesh;
+    bool big_endian = file->survey.coding == RECORDS_BIG_ENDIAN;
+    scalar_type type = property->type;
+    channel_kind channel = CHANNEL_COLOR;
+    while (first_roles[channel] > property->role)
+        channel--;
+    size_t width = attribute_width(channel), stride = block->stride, count = block->count;
+    size_t first = block->first_row * width + property->role - first_roles[channel];
+    if (channel == CHANNEL_POSITION) {
+        double *values = (double *)mesh->positions + first;
+        for (size_t i = 0; i < count; i++)
+            values[i * width] = scalar_load(column + i * stride, type, big_endian);
+    } else if (file->on_vertices[channel]) {
+        float *values = attribute_of(mesh, channel)->values + first;
+        double full = channel == CHANNEL_COLOR ? scalar_full_scale(type) : 1;
+        for (size_t i = 0; i < count; i++)
+            values[i * width] = (float)(scalar_load(column + i * stride, type, big_endian) / full);
+    }
+}
+
+/* These two are false if the block needs the general reading, which is also what reports faults. */
+static bool copy_plain_vertices(const record_file *file, const record_block *block) {
+    const record_element *element = block->element;
+    if (element->kind != ELEMENT_VERTICES || !element_has(element, ROLE_Z) ||
+        element_has(element, ROLE_W))
+        return false;
+    octray_mesh *mesh = file->reader->mesh;
+    size_t end = block->first_row + block->count;
+    for (size_t row = block->first_row; file->on_vertices[CHANNEL_COLOR] && row < end; row++)
+        attribute_store(mesh, CHANNEL_COLOR, row, (double[]){NAN, NAN, NAN, NAN});
+    const char *column = block->start;
+    for (size_t k = 0; k < element->property_count; k++) {
+        if (element->properties[k].role != ROLE_NONE)
+            copy_column(file, block, &element->properties[k], column);
+        column += scalar_size(element->properties[k].type);
+    }
+    bool finite = true;
+    for (size_t row = block->first_row; row < end; row++)
+        for (size_t axis = 0; axis < 3; axis++)
+            finite &= fabs(mesh->positions[row][axis]) < INFINITY;
+    return finite;
+}
+
 static bool copy_plain_triangles(const record_file *file, const record_block *block) {
-    if (block->triangle_stride == 0 || file->on_faces[CHANNEL_COLOR])
+    if (block->element->kind != ELEMENT_FACES || file->on_faces[CHANNEL_COLOR])
         return false;
     const polygon_list *polygons = &file->reader->polygons;
     uint32_t *corners = polygons->corners[CHANNEL_POSITION] + block->first_corner, highest = 0;
     for (size_t i = 0; i < block->count; i++) {
-        const char *indices = block->start + i * block->triangle_stride + block->index_offset;
+        const char *indices = block->start + i * block->stride + block->index_offset;
         for (size_t k = 0; k < 3; k++) {
             uint32_t index = corners[3 * i + k] = load_32(indices + k * sizeof index, false);
             highest = index > highest ? index : highest;
@@ -196,7 +240,8 @@ static bool decode_block(void *argument, size_t index, octray_error *error) {
     const record_file *file = argument;
     const record_block *block = &file->survey.blocks[index];
     const record_element *element = block->element;
-    if (copy_plain_triangles(file, block))
+    if (block->stride > 0 &&
+        (copy_plain_vertices(file, block) || copy_plain_triangles(file, block)))
         return true;
     record_source source = {
         file->reader, {block->start, file->reader->file.end, false}, file->survey.coding, error};

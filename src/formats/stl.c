@@ -28,8 +28,9 @@ static size_t facets_present(span file) {
     return (span_size(file) - HEADER_BYTES) / FACET_BYTES;
 }
 
+/* Not one with no facets: a small binary file of any format may end in a zero. */
 bool is_exactly_binary_stl(span file) {
-    return span_size(file) >= HEADER_BYTES &&
+    return span_size(file) > HEADER_BYTES &&
            span_size(file) - HEADER_BYTES == (uint64_t)facets_declared(file) * FACET_BYTES;
 }
 
@@ -38,7 +39,7 @@ bool looks_like_binary_stl(span file) {
     if (span_size(file) < HEADER_BYTES || (unsigned char)file.start[HEADER_BYTES - 1] >= '\t')
         return false;
     size_t present = facets_present(file);
-    if (present > 0 && present == facets_declared(file))
+    if ((present > 0 || span_size(file) == HEADER_BYTES) && present == facets_declared(file))
         return true;
     if (text_is_wide(file.start, span_size(file)))
         return false;

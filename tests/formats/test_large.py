@@ -43,6 +43,22 @@ def test_one_quad_among_binary_triangles_shifts_nothing(daemon):
     assert mesh.faces == [*range(12001), *range(12000, len(faces))]
 
 
+@pytest.mark.parametrize("coding", writers.PLY_CODINGS)
+def test_each_vertex_keeps_its_own_attributes_across_blocks(daemon, coding):
+    count, random = len(RING["vertices"]), np.random.default_rng(2)
+    uvs, colors = random.random((count, 2)), random.integers(0, 256, (count, 3))
+    properties = ["double z", "uchar red", "float s", "short label", "float x", "uchar green",
+                  "double t", "uchar blue", "double y"]
+    rows = [[z, red, s, -1, x, green, t, blue, y] for (x, y, z), (s, t), (red, green, blue)
+            in zip(RING["vertices"].tolist(), uvs.tolist(), colors.tolist())]
+    faces = [[face] for face in RING["triangles"].tolist()]
+    mesh = Read(daemon, writers.ply(coding, ("vertex", properties, rows),
+                                    ("face", ["list uchar int vertex_indices"], faces)))
+    mesh.has("point", CORNERS)
+    mesh.has_at_vertices("uv", uvs)
+    mesh.has_at_vertices("color", np.column_stack([colors / 255, np.ones(count)]))
+
+
 @pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r"])
 def test_relative_indices_groups_and_continued_lines_cross_blocks(daemon, line_break):
     count = 6000

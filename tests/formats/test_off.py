@@ -56,6 +56,14 @@ def test_binary_is_big_endian(daemon):
     mesh.has("color", [1, .5, 0, 1])
 
 
+def test_binary_may_have_two_dimensions_or_a_fourth_coordinate(daemon):
+    face = struct.pack(">6i", 4, 0, 1, 2, 3, 0)
+    flat = struct.pack(">4i8f", 2, 4, 1, 0, 0, 0, 1, 0, 1, 1, 0, 1)
+    Read(daemon, b"nOFF BINARY\n" + flat + face).is_mesh(SQUARE)
+    doubled = [2 * value for vertex in SQUARE["vertices"] for value in [*vertex, 1]]
+    Read(daemon, b"4OFF BINARY\n" + struct.pack(">3i16f", 4, 1, 0, *doubled) + face).is_mesh(SQUARE)
+
+
 @pytest.mark.parametrize("file, status, words, line", [
     (square("OFF\n4 1 0", face="3 0 1 4"), 422, "vertex 4", 7),
     (square("OFF\n4 1 0", face="3 0 1 1.5"), 422, "vertex 1.5", 7),

@@ -82,3 +82,8 @@ def test_a_coordinate_that_is_not_finite_is_placed(daemon):
     broken = moved(SLANT, offset=[[0] * 3, [math.nan] * 3, [0] * 3])
     assert refusal(daemon, as_binary_stl(broken), 422, "not finite")["offset"] == 84 + 24
     assert refusal(daemon, as_text_stl(broken), 422, "not finite")["line"] == 5
+
+
+@pytest.mark.parametrize("header", [b"", b"solid nothing", b"Exported from a modeller"])
+def test_a_binary_file_with_no_facets_is_named(daemon, header):
+    refusal(daemon, header.ljust(80) + bytes(4), 422, "binary STL", "no triangles")
