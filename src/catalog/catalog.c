@@ -92,7 +92,8 @@ bool item_add(item_file *file, const char *name, catalog_summary *summary, const
     if (name && strlen(name) > longest_name)
         return octray_fail(error, OCTRAY_INVALID, "the name has %zu bytes; the most is %zu",
                            strlen(name), longest_name);
-    *summary = (catalog_summary){.id = catalog_id_of(file->bytes, file->size)};
+    *summary =
+        (catalog_summary){.id = file->id ? *file->id : catalog_id_of(file->bytes, file->size)};
     file->stored = store_has(store, file->kind, &summary->id);
     if (file->stored && store_keeps(store, file->kind, &summary->id, file->bytes, file->size) &&
         store_read_summary(store, file->kind, summary, host, error))

@@ -34,13 +34,19 @@ typedef struct catalog_summary {
     bool created; /* the call that gave this summary added it to the store */
 } catalog_summary;
 
-/* Stores a mesh file, which may be gzipped and then unpack to `max_size` bytes, and leaves a new
- * one built in the cache. It is on disk for good when this returns. A known mesh keeps its name,
- * and its stored copy is repaired if it is damaged. `name` is up to 1,024 bytes, or NULL. Past the
+typedef struct catalog_upload {
+    const void *bytes; /* a mesh file, which may be gzipped */
+    size_t size;
+    size_t max_size;        /* what it may unpack to */
+    const char *name;       /* up to 1,024 bytes, or NULL */
+    const catalog_id *hash; /* of `bytes`, or NULL if the caller has not worked it out */
+} catalog_upload;
+
+/* Stores the file, and leaves a new one built in the cache. It is on disk for good when this
+ * returns. A known mesh keeps its name, and its stored copy is repaired if it is damaged. Past the
  * store's bound, the error is OCTRAY_DISK_FULL and its limit is "store". */
-bool catalog_add_mesh(mesh_catalog *catalog, const void *bytes, size_t size, size_t max_size,
-                      const char *name, catalog_summary *summary, const octray_host *host,
-                      octray_error *error);
+bool catalog_add_mesh(mesh_catalog *catalog, const catalog_upload *upload, catalog_summary *summary,
+                      const octray_host *host, octray_error *error);
 
 typedef struct catalog_instance {
     const char *mesh; /* an ID */

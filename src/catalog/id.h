@@ -4,6 +4,7 @@
 
 #include "octray/error.h"
 
+#include <nettle/sha2.h>
 #include <stddef.h>
 
 typedef enum catalog_kind {
@@ -26,6 +27,15 @@ const char *catalog_noun(catalog_kind kind);
 const char *catalog_plural(catalog_kind kind);
 
 catalog_id catalog_id_of(const void *bytes, size_t size);
+
+/* The same, for bytes that come in pieces. */
+typedef struct catalog_digest {
+    struct sha256_ctx state;
+} catalog_digest;
+
+catalog_digest catalog_digest_empty(void);
+void catalog_digest_add(catalog_digest *digest, const void *bytes, size_t size);
+catalog_id catalog_digest_id(catalog_digest digest);
 
 /* Reads an ID, or any start of one, in either letter case. False if `text` is anything else. */
 bool catalog_id_parse(const char *text, catalog_id *id);

@@ -17,7 +17,8 @@ typedef struct item_file {
     catalog_kind kind;
     const void *bytes;
     size_t size;
-    bool stored; /* so it has passed the limits once, and need not again */
+    const catalog_id *id; /* NULL if it has yet to be worked out */
+    bool stored;          /* so it has passed the limits once, and need not again */
 } item_file;
 
 /* Builds it, stores it and gives its summary. */

@@ -52,18 +52,20 @@ bool mesh_describe(const cache_content *content, text_writer *writer) {
     return true;
 }
 
-bool catalog_add_mesh(mesh_catalog *catalog, const void *bytes, size_t size, size_t max_size,
-                      const char *name, catalog_summary *summary, const octray_host *host,
-                      octray_error *error) {
+bool catalog_add_mesh(mesh_catalog *catalog, const catalog_upload *upload, catalog_summary *summary,
+                      const octray_host *host, octray_error *error) {
     *summary = (catalog_summary){0};
-    item_file file = {.catalog = catalog, .kind = CATALOG_MESH, .bytes = bytes, .size = size};
+    item_file file = {catalog, CATALOG_MESH, upload->bytes, upload->size, .id = upload->hash};
     void *unpacked = NULL;
-    if (octray_is_gzip(bytes, size)) {
-        file.bytes = unpacked = octray_gunzip(bytes, size, max_size, &file.size, host, error);
+    if (octray_is_gzip(file.bytes, file.size)) {
+        unpacked =
+            octray_gunzip(upload->bytes, upload->size, upload->max_size, &file.size, host, error);
         if (!unpacked)
             return false;
+        file.bytes = unpacked;
+        file.id = NULL;
     }
-    bool ok = item_add(&file, name, summary, host, error);
+    bool ok = item_add(&file, upload->name, summary, host, error);
     octray_free(host, unpacked);
     return ok;
 }

@@ -8,11 +8,12 @@ enum {
     WORTH_A_TRIM = 1 << 20,
 };
 
-void heap_init(heap_keeper *heap, size_t memory_budget) {
+void heap_init(heap_keeper *heap, size_t memory_budget, size_t cache_size) {
     size_t share = memory_budget / 16 < LARGEST_SHARE ? memory_budget / 16 : LARGEST_SHARE;
     *heap = (heap_keeper){
         .share = share,
         .largest_reused = share / 4 < LARGEST_REUSED ? share / 4 : LARGEST_REUSED,
+        .holes = cache_size / 8 < share ? cache_size / 8 : share,
     };
 #ifdef __GLIBC__
     /* Left alone, glibc keeps up to 64 MiB in each of eight arenas for every core of the host,
@@ -56,5 +57,9 @@ void heap_trim_after_builds(heap_keeper *heap, uint64_t built_bytes) {
     if (built_bytes < heap->built_bytes + WORTH_A_TRIM)
         return;
     heap->built_bytes = built_bytes;
+#ifdef __GLIBC__
+    if (mallinfo2().fordblks <= heap->holes)
+        return;
+#endif
     heap_trim(heap);
 }

@@ -12,12 +12,13 @@
 typedef struct heap_keeper {
     size_t share;                 /* what malloc may keep, and the spare's greatest size */
     size_t largest_reused;        /* by malloc itself; a larger block is mapped on its own */
+    size_t holes;                 /* what builds may leave free among the blocks that last */
     _Atomic(void *) spare;        /* the last such block to be retired, or NULL */
-    _Atomic uint64_t built_bytes; /* at the last trim */
+    _Atomic uint64_t built_bytes; /* at the last look */
 } heap_keeper;
 
 /* Sets malloc's options, so call it before any thread starts. */
-void heap_init(heap_keeper *heap, size_t memory_budget);
+void heap_init(heap_keeper *heap, size_t memory_budget, size_t cache_size);
 
 /* As `octray_free`, but a large block may be kept as the spare. */
 void heap_retire(heap_keeper *heap, void *block, const octray_host *host);
@@ -28,8 +29,8 @@ void *heap_take_spare(heap_keeper *heap, size_t size, const octray_host *host);
 /* Gives all that is kept back to the system. Other threads' allocations wait meanwhile. */
 void heap_trim(heap_keeper *heap);
 
-/* Trims if much has been built since it last did: a build leaves holes between blocks that last.
- * `built_bytes` is the catalog's running total. */
+/* A build leaves holes between blocks that last, and the next build can use them. This trims if
+ * they have grown large beside the cache. `built_bytes` is the catalog's running total. */
 void heap_trim_after_builds(heap_keeper *heap, uint64_t built_bytes);
 
 #endif

@@ -28,8 +28,8 @@ static bool register_file(server_state *server, const char *path, octray_error *
     work_lease lease;
     lease_init(&lease, server->pool, &server->budget);
     catalog_summary summary = {0};
-    bool ok = bytes && catalog_add_mesh(server->catalog, bytes, size, max_size, basename(path),
-                                        &summary, &lease.host, error);
+    catalog_upload upload = {bytes, size, max_size, .name = basename(path)};
+    bool ok = bytes && catalog_add_mesh(server->catalog, &upload, &summary, &lease.host, error);
     octray_free(NULL, summary.json);
     octray_free(NULL, bytes);
     lease_finish(&lease);

@@ -14,7 +14,8 @@ typedef struct server_route {
     const char *method, *path;
     route_handler *handle;
     route_access access;
-    bool quick; /* worth trying on the network thread, if the request is small */
+    bool quick;  /* worth trying on the network thread, if the request is small */
+    bool hashes; /* it will need the hash of its body */
 } server_route;
 
 enum {

@@ -5,7 +5,7 @@
 bool state_init(server_state *server, const server_settings *settings, bool loopback,
                 octray_error *error) {
     *server = (server_state){.settings = settings, .access = {settings, .loopback = loopback}};
-    heap_init(&server->heap, settings->memory_budget);
+    heap_init(&server->heap, settings->memory_budget, settings->cache_size);
     budget_init(&server->budget, settings->memory_budget);
     if (settings->token_file && !tokens_load(&server->access.tokens, settings->token_file, error))
         return false;

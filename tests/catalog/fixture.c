@@ -66,8 +66,8 @@ const strip_file *strip_init(strip_file *file, int height, size_t triangles) {
 bool strip_add(mesh_catalog *catalog, const strip_file *file, bool *created,
                const octray_host *host, octray_error *error) {
     catalog_summary summary;
-    bool ok =
-        catalog_add_mesh(catalog, file->text, file->size, SIZE_MAX, "strip", &summary, host, error);
+    catalog_upload upload = {file->text, file->size, SIZE_MAX, .name = "strip"};
+    bool ok = catalog_add_mesh(catalog, &upload, &summary, host, error);
     if (created)
         *created = summary.created;
     octray_free(host, summary.json);

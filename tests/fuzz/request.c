@@ -45,8 +45,8 @@ static void open_catalog(void) {
     octray_error error;
     catalog = catalog_create(
         &(catalog_options){"store", CACHE_BYTES, .max_triangles = limits.triangles}, &error);
-    bool ok = catalog && catalog_add_mesh(catalog, tetrahedron, strlen(tetrahedron), limits.body,
-                                          NULL, &mesh, NULL, &error);
+    catalog_upload upload = {tetrahedron, strlen(tetrahedron), .max_size = limits.body};
+    bool ok = catalog && catalog_add_mesh(catalog, &upload, &mesh, NULL, &error);
     fuzz_report(ok ? NULL : error.message);
 }
 

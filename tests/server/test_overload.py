@@ -141,3 +141,14 @@ def test_an_idle_daemon_gives_its_memory_back():
         cast(daemon, cube, 2_000_000).ok()
         assert daemon.memory("VmHWM") > idle + (40 << 20)
         wait_until(lambda: daemon.memory() < idle + (8 << 20))
+
+
+@pytest.mark.unsanitized
+def test_what_builds_leave_behind_stays_small_beside_the_cache():
+    cache = 16 << 20
+    with Daemon("--threads", 2, "--cache-size", cache) as daemon:
+        idle = daemon.memory()
+        for cells in range(300, 304):
+            daemon.upload(shapes.as_ply(shapes.terrain(cells, 5)))
+        assert daemon.memory("VmHWM") > idle + cache
+        assert daemon.memory() < idle + cache

@@ -37,6 +37,7 @@ bool admission_check_head(http_connection *connection) {
         !access_check_token(&server->access, &exchange->head.access, route->access, problem))
         return false;
     exchange->body.ignored = strcmp(route->method, "POST") != 0;
+    exchange->body.wants_hash = route->hashes;
     return (head_read_encoding(&exchange->head, &exchange->gzipped, &problem->error) &&
             head_read_parameters(connection->handle, &exchange->call.request, &problem->error) &&
             body_admit(&exchange->body, &exchange->lease.host, &problem->error) &&

@@ -88,6 +88,7 @@ static bool call_route(server_state *server, http_exchange *exchange, bool in_pl
     server_call *call = &exchange->call;
     call->request.body = exchange->body.bytes ? exchange->body.bytes : no_body;
     call->request.body_size = exchange->body.size;
+    call->body_hash = body_hash(&exchange->body);
     call->request.accept = exchange->head.accept;
     call->request.content_type = exchange->head.content_type;
     call->id = exchange->match.id[0] ? exchange->match.id : NULL;

@@ -3,12 +3,13 @@
 #include "wire/form.h"
 
 static bool add_upload(server_call *call, const char *name, octray_error *error) {
-    wire_upload upload;
-    if (!wire_read_upload(&call->request, &upload, error))
+    wire_upload sent;
+    if (!wire_read_upload(&call->request, &sent, error))
         return false;
+    catalog_upload upload = {sent.bytes, sent.size, call->limits->body, *name ? name : sent.name,
+                             sent.size == call->request.body_size ? call->body_hash : NULL};
     catalog_summary summary;
-    return catalog_add_mesh(call->catalog, upload.bytes, upload.size, call->limits->body,
-                            *name ? name : upload.name, &summary, call->host, error) &&
+    return catalog_add_mesh(call->catalog, &upload, &summary, call->host, error) &&
            stored_reply_added(call, CATALOG_MESH, &summary, error);
 }
 
