@@ -32,6 +32,7 @@ static const mesh_format formats[] = {
     {"ply", CODING_EITHER, looks_like_ply, read_ply},
     {NULL, CODING_BINARY, looks_foreign, refuse_foreign},
     {"off", CODING_EITHER, looks_like_off, read_off},
+    {"stl", CODING_BINARY, looks_like_empty_stl, read_binary_stl},
     {"stl", CODING_TEXT, looks_like_text_stl, read_text_stl},
     {"gltf", CODING_TEXT, looks_like_gltf, read_gltf},
     {"json", CODING_TEXT, looks_like_json, read_json},

@@ -6,6 +6,7 @@
 
 /* Whether the header's count explains the size to the byte, which outweighs any other sign. */
 bool is_exactly_binary_stl(span file);
+bool looks_like_empty_stl(span file);
 bool looks_like_binary_stl(span file);
 bool read_binary_stl(mesh_reader *reader, octray_error *error);
 

@@ -28,10 +28,14 @@ static size_t facets_present(span file) {
     return (span_size(file) - HEADER_BYTES) / FACET_BYTES;
 }
 
-/* Not one with no facets: a small binary file of any format may end in a zero. */
 bool is_exactly_binary_stl(span file) {
     return span_size(file) > HEADER_BYTES &&
            span_size(file) - HEADER_BYTES == (uint64_t)facets_declared(file) * FACET_BYTES;
+}
+
+/* A weaker sign: a small binary file of any format may end in a zero. */
+bool looks_like_empty_stl(span file) {
+    return span_size(file) == HEADER_BYTES && facets_declared(file) == 0;
 }
 
 /* For a file with bytes left over or missing. Text never has a control byte atop the count. */
@@ -39,7 +43,7 @@ bool looks_like_binary_stl(span file) {
     if (span_size(file) < HEADER_BYTES || (unsigned char)file.start[HEADER_BYTES - 1] >= '\t')
         return false;
     size_t present = facets_present(file);
-    if ((present > 0 || span_size(file) == HEADER_BYTES) && present == facets_declared(file))
+    if (present > 0 && present == facets_declared(file))
         return true;
     if (text_is_wide(file.start, span_size(file)))
         return false;
