@@ -4,7 +4,8 @@
 #include "geometry/triangle.h"
 
 enum {
-    BATCH = 32
+    BATCH = 32,
+    LEAD = 32, /* triangles; in many files their vertices lie anywhere */
 };
 
 /* A column for each triangle, which lets the compiler work on several at once. */
@@ -36,8 +37,11 @@ survey_part KERNEL(survey_triangles)(const octray_mesh *mesh, size_t first, size
             const uint32_t *vertices = mesh->triangles[first + i];
             if (highest_corner(vertices) >= mesh->vertex_count)
                 return (survey_part){.first_fault = first + i};
-            for (size_t k = 0; k < 3; k++)
+            const uint32_t *later = first + i + LEAD < end ? vertices + 3 * LEAD : vertices;
+            for (size_t k = 0; k < 3; k++) {
+                __builtin_prefetch(mesh->positions + later[k]);
                 column_set(&corners[k], i, vec3_load(mesh->positions[vertices[k]]));
+            }
         }
         for (size_t i = 0; i < count; i++) {
             triangle3 t = {column_at(&corners[0], i), column_at(&corners[1], i),

@@ -3,6 +3,7 @@
 #include "geometry/octree/districts.h"
 
 enum {
+    LEAD = 24, /* items fetched ahead, where the list jumps about */
     LEAST_GRAIN = 32768,
     MOST_TASKS = 256,  /* which keeps the tallies small beside the items */
     ITEMS_AT_ONCE = 8, /* on their way down, so that each waits for memory while the others move */
@@ -20,18 +21,25 @@ static uint32_t *tallies_from(const census *job, size_t first) {
     return job->tallies + first / job->grain * (job->map->post_count + 1);
 }
 
-ALWAYS_INLINE bool all_within(const signpost *post, const quad centres[ITEMS_AT_ONCE]) {
+/* The lowest post at or above `place` that all the centres come by. In most files, neighbours in
+ * the list are neighbours in space, so it is seldom far above the last item's district. */
+ALWAYS_INLINE uint32_t shared_post(const signpost *posts, uint32_t place,
+                                   const quad centres[ITEMS_AT_ONCE]) {
     quad low = centres[0], high = centres[0];
     for (size_t i = 1; i < ITEMS_AT_ONCE; i++) {
         low = quad_min(low, centres[i]);
         high = quad_max(high, centres[i]);
     }
-    return wide_less(wide_load(post->cell), wide_of(low, -high)) == wide_first(WIDE_LANES);
+    wide_box around = wide_of(low, -high);
+    while (place > 0 && wide_less(wide_load(posts[place].cell), around) != wide_first(WIDE_LANES))
+        place = posts[place].parent;
+    return place;
 }
 
-ALWAYS_INLINE void follow_posts(const signpost *posts, const quad centres[ITEMS_AT_ONCE],
-                                uint32_t places[ITEMS_AT_ONCE]) {
-    memset(places, 0, ITEMS_AT_ONCE * sizeof *places);
+ALWAYS_INLINE void follow_posts(const signpost *posts, uint32_t start,
+                                const quad centres[ITEMS_AT_ONCE], uint32_t places[ITEMS_AT_ONCE]) {
+    for (size_t i = 0; i < ITEMS_AT_ONCE; i++)
+        places[i] = start;
     for (uint32_t moved = 1; moved;) {
         moved = 0;
 #pragma GCC unroll 8
@@ -61,15 +69,17 @@ static void find_homes(void *argument, size_t first, size_t end) {
             centres[i] = wide_low(item) - wide_high(item);
             ordinary &= item_is_wanted(&source, index);
         }
-        /* In most files, neighbours in the list are neighbours in space. */
-        if (ordinary && all_within(&posts[last], centres)) {
+        uint32_t start = shared_post(posts, last, centres);
+        if (ordinary && start == last) {
             for (size_t i = 0; i < ITEMS_AT_ONCE; i++)
                 homes[first + i] = last;
             tallies[last] += ITEMS_AT_ONCE;
             continue;
         }
+        for (size_t i = first + LEAD; i < first + LEAD + ITEMS_AT_ONCE && i < end; i++)
+            item_prefetch(&source, i);
         uint32_t places[ITEMS_AT_ONCE];
-        follow_posts(posts, centres, places);
+        follow_posts(posts, start, centres, places);
         last = places[ITEMS_AT_ONCE - 1];
         for (size_t i = 0; i < count; i++)
             tallies[homes[first + i] = item_is_wanted(&source, first + i) ? places[i] : nowhere]++;

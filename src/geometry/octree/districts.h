@@ -9,7 +9,7 @@
  * district's own post points at itself. */
 typedef struct signpost {
     float place;
-    uint32_t next;
+    uint32_t next, parent;
     uint16_t axis, depth;
     uint32_t first, count;  /* a district's items, in `order` */
     float cell[WIDE_LANES]; /* a `wide_box`: every centre strictly inside it comes this way */

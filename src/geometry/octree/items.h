@@ -57,6 +57,11 @@ ALWAYS_INLINE uint32_t item_index(const wide_box *item) {
     return tag - OCTREE_TAG_BIAS;
 }
 
+ALWAYS_INLINE void item_prefetch(const item_source *source, size_t index) {
+    for (size_t k = 0; source->triangles && k < 3; k++)
+        __builtin_prefetch(&source->points[source->triangles[index][k]]);
+}
+
 /* The triangles of a district lie scattered in memory, so each is fetched well ahead, and its
  * vertices once it has come. */
 ALWAYS_INLINE void items_gather(const item_source *shared, const uint32_t *indices, size_t count,
@@ -66,9 +71,7 @@ ALWAYS_INLINE void items_gather(const item_source *shared, const uint32_t *indic
     for (size_t i = 0; i < count; i++) {
         if (source.triangles && i + 2 * lead < count) {
             __builtin_prefetch(source.triangles[indices[i + 2 * lead]]);
-            const uint32_t *corners = source.triangles[indices[i + lead]];
-            for (size_t k = 0; k < 3; k++)
-                __builtin_prefetch(&source.points[corners[k]]);
+            item_prefetch(&source, indices[i + lead]);
         }
         items[i] = item_at(&source, indices[i]);
     }

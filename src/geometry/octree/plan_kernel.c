@@ -13,18 +13,23 @@ enum {
 typedef struct planner {
     districts *map;
     const item_source *source;
-    float large;
+    double large;
     size_t *sample_counts; /* of each task, which lists its samples in its own part of the order */
     const octray_host *host;
     octray_error *error;
 } planner;
 
+/* A triangle's own area is at hand, where its box would have to be gathered. */
+ALWAYS_INLINE double item_area(const item_source *source, size_t index) {
+    return source->triangles ? source->areas[index] : wide_box_half_area(item_at(source, index));
+}
+
 /* A few large items can decide the top cuts, so all are sampled. This is the area that makes one
  * large: far above what most items have. */
-static float large_area(const item_source *source) {
-    float areas[PROBES];
+static double large_area(const item_source *source) {
+    double areas[PROBES];
     for (size_t i = 0; i < PROBES; i++) {
-        float area = wide_box_half_area(item_at(source, source->count * i / PROBES));
+        double area = item_area(source, source->count * i / PROBES);
         size_t place = i;
         for (; place > 0 && areas[place - 1] > area; place--)
             areas[place] = areas[place - 1];
@@ -40,23 +45,22 @@ static void list_samples(void *argument, size_t first, size_t end) {
     size_t count = 0;
     for (size_t i = first; i < end; i++) {
         bool drawn = golden_fraction(i) < UINT32_MAX / ITEMS_PER_SAMPLE;
-        if ((drawn || wide_box_half_area(item_at(&source, i)) > job->large) &&
-            item_is_wanted(&source, i))
+        if ((drawn || item_area(&source, i) > job->large) && item_is_wanted(&source, i))
             chosen[count++] = (uint32_t)i;
     }
     job->sample_counts[first / ITEMS_PER_TASK] = count;
 }
 
-/* Districts for now, with the cell that they divide. */
-static bool add_posts(planner *job, size_t count, size_t depth, wide_box cell) {
+/* Copies of `model`, each a district for now. */
+static bool add_posts(planner *job, size_t count, signpost model) {
     districts *map = job->map;
     if (!octray_grow(job->host, &map->posts, &map->post_capacity, map->post_count + count,
                      sizeof *map->posts, job->error))
         return false;
     for (; count > 0; count--, map->post_count++) {
-        signpost *post = &map->posts[map->post_count];
-        *post = (signpost){.place = INFINITY, .next = map->post_count, .depth = depth};
-        wide_store(post->cell, cell);
+        model.place = INFINITY;
+        model.next = map->post_count;
+        map->posts[map->post_count] = model;
     }
     return true;
 }
@@ -81,8 +85,10 @@ static bool divide(planner *job, size_t index, const span *samples) {
     if (samples->count <= DISTRICT_SAMPLES || post.depth == MAX_CHOSEN_DEPTH)
         return true;
     post.next = job->map->post_count;
-    if (!add_posts(job, 2, post.depth + 1, wide_load(post.cell)) ||
-        !octray_keep_going(job->host, job->error))
+    signpost child = post;
+    child.parent = index;
+    child.depth++;
+    if (!add_posts(job, 2, child) || !octray_keep_going(job->host, job->error))
         return false;
     span sides[2];
     post.axis = KERNEL(span_cut)(samples, (cut_terms){0}, sides);
@@ -115,7 +121,9 @@ bool KERNEL(districts_plan)(districts *map, const item_source *source, const oct
                             octray_error *error) {
     planner job = {map, source, .host = host, .error = error};
     map->order = octray_allocate(host, source->count, sizeof *map->order, error);
-    if (!map->order || !add_posts(&job, 1, 0, wide_splat(-INFINITY)))
+    signpost root = {0};
+    wide_store(root.cell, wide_splat(-INFINITY));
+    if (!map->order || !add_posts(&job, 1, root))
         return false;
     if (source->count <= ITEMS_PER_SAMPLE * DISTRICT_SAMPLES)
         return true;
