@@ -11,8 +11,8 @@ typedef struct record_block {
     size_t count;
     size_t first_row, first_corner; /* a row is a vertex or a face */
     size_t stride;                  /* the size of every record, or 0 if they may differ */
-    size_t
-        index_offset; /* faces of one size are triangles, with little-endian 32-bit indices here */
+    /* Faces with a stride are triangles, with three little-endian 32-bit indices here. */
+    size_t index_offset;
 } record_block;
 
 typedef struct record_survey {

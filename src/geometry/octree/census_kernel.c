@@ -1,5 +1,4 @@
-/* Finds every item's district, and lists them by it: a counting sort, with a tally for each task.
- */
+/* Lists the items by district: a counting sort, with tallies for each task. */
 #include "geometry/octree/districts.h"
 
 enum {
@@ -81,8 +80,10 @@ static void find_homes(void *argument, size_t first, size_t end) {
         uint32_t places[ITEMS_AT_ONCE];
         follow_posts(posts, start, centres, places);
         last = places[ITEMS_AT_ONCE - 1];
-        for (size_t i = 0; i < count; i++)
-            tallies[homes[first + i] = item_is_wanted(&source, first + i) ? places[i] : nowhere]++;
+        for (size_t i = 0; i < count; i++) {
+            homes[first + i] = item_is_wanted(&source, first + i) ? places[i] : nowhere;
+            tallies[homes[first + i]]++;
+        }
     }
 }
 

@@ -33,7 +33,7 @@ typedef struct builder {
 typedef struct nursery {
     const builder *build;
     cut_terms terms;
-    size_t placed, end;       /* in the order */
+    size_t placed, end;       /* among the items of all leaves */
     branch *next, *block_end; /* branches to hand out */
     octray_error error;
 } nursery;
