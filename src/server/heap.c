@@ -54,11 +54,13 @@ void heap_trim(heap_keeper *heap) {
 }
 
 void heap_trim_after_builds(heap_keeper *heap, uint64_t built_bytes) {
-    if (built_bytes < heap->built_bytes + WORTH_A_TRIM)
+    uint64_t before = heap->built_bytes;
+    if (built_bytes < before + WORTH_A_TRIM)
         return;
     heap->built_bytes = built_bytes;
 #ifdef __GLIBC__
-    if (mallinfo2().fordblks <= heap->holes)
+    size_t holes = mallinfo2().fordblks;
+    if (holes <= heap->holes && holes <= built_bytes - before)
         return;
 #endif
     heap_trim(heap);

@@ -30,7 +30,8 @@ void *heap_take_spare(heap_keeper *heap, size_t size, const octray_host *host);
 void heap_trim(heap_keeper *heap);
 
 /* A build leaves holes between blocks that last, and the next build can use them. This trims if
- * they have grown large beside the cache. `built_bytes` is the catalog's running total. */
+ * they are large beside the cache, or beside what was just built. `built_bytes` is the catalog's
+ * running total. */
 void heap_trim_after_builds(heap_keeper *heap, uint64_t built_bytes);
 
 #endif
