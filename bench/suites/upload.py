@@ -14,8 +14,33 @@ from measure import Row, Setup, interleave, speedup
 
 THREADS = min(2, len(os.sched_getaffinity(0)))
 RAY = [1.0, 5.0, 0.01, 0.0, -1.0, 0.0]
+
+
+def shuffled(mesh: shapes.Mesh) -> shapes.Mesh:
+    """The same surface, with its vertices and triangles in no order."""
+    random = np.random.default_rng(1)
+    places = random.permutation(len(mesh["vertices"]))
+    return {"vertices": mesh["vertices"][np.argsort(places)],
+            "triangles": random.permutation(places[mesh["triangles"]])}
+
+
+def as_open3d_ply(mesh: shapes.Mesh) -> bytes:
+    """Positions and normals in doubles, which makes the file twice as large."""
+    written = o3d.geometry.TriangleMesh(o3d.utility.Vector3dVector(mesh["vertices"]),
+                                        o3d.utility.Vector3iVector(mesh["triangles"]))
+    with tempfile.NamedTemporaryFile(suffix=".ply") as file:
+        o3d.io.write_triangle_mesh(file.name, written.compute_vertex_normals())
+        return Path(file.name).read_bytes()
+
+
+# Each label starts with the file's suffix.
 WRITERS: dict[str, Callable[[shapes.Mesh], bytes]] = {
-    "obj": writers.as_obj, "ply": shapes.as_ply, "stl": writers.as_binary_stl}
+    "OBJ": writers.as_obj,
+    "STL": writers.as_binary_stl,
+    "PLY": shapes.as_ply,
+    "PLY in no order": lambda mesh: shapes.as_ply(shuffled(mesh)),
+    "PLY with normals, in doubles": as_open3d_ply,
+}
 
 
 def read_as_tensors(path: Path) -> Any:
@@ -60,8 +85,8 @@ def compare(daemon: Daemon, path: Path, label: str, rounds: int) -> Iterator[Row
 def run(setup: Setup) -> Iterator[Row]:
     mesh = shapes.torus(*((200, 100) if setup.quick else (1000, 500)), bumps=0.1)
     with tempfile.TemporaryDirectory() as scratch, Daemon("--threads", THREADS) as daemon:
-        for suffix, write in WRITERS.items():
-            path = Path(scratch) / f"ring.{suffix}"
+        for kind, write in WRITERS.items():
+            path = Path(scratch) / f"ring.{kind[:3].lower()}"
             path.write_bytes(write(mesh))
-            label = f"Upload to first hit, {len(mesh['triangles']):,} triangles as {suffix.upper()}"
+            label = f"Upload to first hit, {len(mesh['triangles']):,} triangles as {kind}"
             yield from compare(daemon, path, label, setup.rounds)
