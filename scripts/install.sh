@@ -14,7 +14,7 @@ test_packages=(chromium chromium-driver curl git haproxy libcmocka-dev nodejs py
     python3-jsonschema python3-numpy python3-pil python3-pytest python3-scipy python3-selenium
     python3-setuptools python3-venv python3-wheel xz-utils)
 lint_packages=(clang clang-format clang-tidy flake8 libclang-rt-dev libcmocka-dev mypy npm
-    python3-numpy shellcheck)
+    python3-numpy python3-typeshed shellcheck)
 
 # Whether what the Debian package provides is here, from whatever source.
 provided() {
@@ -32,6 +32,7 @@ provided() {
     pkgconf) command -v pkg-config ;;
     python3-build) "$python" -c "import build.__main__" ;;
     python3-pil) "$python" -c "import PIL" ;;
+    python3-typeshed) "$python" -c "import importlib; importlib.import_module('PIL-stubs')" ;;
     python3-venv) "$python" -c "import ensurepip" ;;
     python3-*) "$python" -c "import ${1#python3-}" ;;
     qemu-user) command -v qemu-aarch64 ;;
