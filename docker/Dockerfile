@@ -4,7 +4,7 @@ ARG BASE=debian:12-slim
 FROM ${BASE} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
         g++ meson pkgconf python3-yaml libcjson-dev libmeshoptimizer-dev \
-        libmicrohttpd-dev libpng-dev nettle-dev zlib1g-dev
+        libmicrohttpd-dev libpng-dev libssl-dev zlib1g-dev
 WORKDIR /source
 COPY . .
 RUN meson setup build --prefix=/usr/local && meson install -C build --strip
@@ -12,7 +12,7 @@ RUN meson setup build --prefix=/usr/local && meson install -C build --strip
 FROM ${BASE}
 # A new named volume takes its owner from /data.
 RUN apt-get update && apt-get install -y --no-install-recommends \
-        libcjson1 libmeshoptimizer2d libmicrohttpd12 libnettle8 libpng16-16 zlib1g \
+        libcjson1 libmeshoptimizer2d libmicrohttpd12 libpng16-16 libssl3 zlib1g \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin octray \
     && install -d -o octray -g octray /data

@@ -9,7 +9,7 @@ if command -v apt-get >/dev/null; then
 fi
 
 build_packages=(g++ meson ninja-build pkgconf python3-yaml libcjson-dev libmeshoptimizer-dev
-    libmicrohttpd-dev libpng-dev nettle-dev zlib1g-dev)
+    libmicrohttpd-dev libpng-dev libssl-dev zlib1g-dev)
 test_packages=(chromium chromium-driver curl git haproxy libcmocka-dev nodejs python3-build
     python3-jsonschema python3-numpy python3-pil python3-pytest python3-scipy python3-selenium
     python3-setuptools python3-venv python3-wheel xz-utils)
@@ -26,7 +26,8 @@ provided() {
     libclang-rt-dev) compgen -G "$(clang -print-runtime-dir)/*fuzzer*" ;;
     libcmocka-dev) pkg-config cmocka ;;
     libmeshoptimizer-dev) cc -E -include meshoptimizer.h - </dev/null ;;
-    lib*-dev | nettle-dev) pkg-config "${1%-dev}" ;;
+    libssl-dev) pkg-config libcrypto ;;
+    lib*-dev) pkg-config "${1%-dev}" ;;
     ninja-build) command -v ninja ;;
     nodejs) command -v node ;;
     pkgconf) command -v pkg-config ;;

@@ -1,7 +1,6 @@
 #include "catalog/id.h"
 
 #include <ctype.h>
-#include <nettle/base16.h>
 
 const char *catalog_noun(catalog_kind kind) {
     return kind == CATALOG_MESH ? "mesh" : "scene";
@@ -13,19 +12,20 @@ const char *catalog_plural(catalog_kind kind) {
 
 catalog_digest catalog_digest_empty(void) {
     catalog_digest digest;
-    sha256_init(&digest.state);
+    SHA256_Init(&digest.state);
     return digest;
 }
 
 void catalog_digest_add(catalog_digest *digest, const void *bytes, size_t size) {
-    sha256_update(&digest->state, size, bytes);
+    SHA256_Update(&digest->state, bytes, size);
 }
 
 catalog_id catalog_digest_id(catalog_digest digest) {
-    uint8_t hash[SHA256_DIGEST_SIZE];
-    sha256_digest(&digest.state, sizeof hash, hash);
+    unsigned char hash[SHA256_DIGEST_LENGTH];
+    SHA256_Final(hash, &digest.state);
     catalog_id id = {0};
-    base16_encode_update(id.text, sizeof hash, hash);
+    for (size_t i = 0; i < CATALOG_ID_LENGTH; i++)
+        id.text[i] = "0123456789abcdef"[i % 2 ? hash[i / 2] % 16 : hash[i / 2] / 16];
     return id;
 }
 

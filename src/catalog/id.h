@@ -4,7 +4,7 @@
 
 #include "octray/error.h"
 
-#include <nettle/sha2.h>
+#include <openssl/sha.h>
 #include <stddef.h>
 
 typedef enum catalog_kind {
@@ -30,7 +30,7 @@ catalog_id catalog_id_of(const void *bytes, size_t size);
 
 /* The same, for bytes that come in pieces. */
 typedef struct catalog_digest {
-    struct sha256_ctx state;
+    SHA256_CTX state;
 } catalog_digest;
 
 catalog_digest catalog_digest_empty(void);

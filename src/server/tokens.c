@@ -1,6 +1,6 @@
 #include "server/tokens.h"
 
-#include <nettle/memops.h>
+#include <openssl/crypto.h>
 #include <string.h>
 #include <strings.h>
 
@@ -15,10 +15,10 @@ static const char blanks[] = " \t";
 
 static known_token digest_of(const char *token, size_t length) {
     known_token known = {0};
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    sha256_update(&hash, length, (const uint8_t *)token);
-    sha256_digest(&hash, sizeof known.digest, known.digest);
+    SHA256_CTX hash;
+    SHA256_Init(&hash);
+    SHA256_Update(&hash, token, length);
+    SHA256_Final(known.digest, &hash);
     return known;
 }
 
@@ -26,7 +26,7 @@ route_access tokens_check(const token_set *set, const char *token, size_t length
     known_token given = digest_of(token, length);
     for (const known_token *known = set->tokens; known < set->tokens + set->count; known++)
         given.access |=
-            known->access * memeql_sec(known->digest, given.digest, sizeof given.digest);
+            known->access * (CRYPTO_memcmp(known->digest, given.digest, sizeof given.digest) == 0);
     return given.access;
 }
 

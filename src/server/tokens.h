@@ -2,12 +2,12 @@
 #ifndef SERVER_TOKENS_H
 #define SERVER_TOKENS_H
 
-#include <nettle/sha2.h>
+#include <openssl/sha.h>
 
 #include "server/router.h"
 
 typedef struct known_token {
-    uint8_t digest[SHA256_DIGEST_SIZE];
+    uint8_t digest[SHA256_DIGEST_LENGTH];
     route_access access;
 } known_token;
 
