@@ -123,7 +123,7 @@ static size_t charge_for(const entry_cache *cache, const catalog_entry *entry) {
     return needed <= cache->statistics.cache_size ? own_bytes(entry) : 0;
 }
 
-static double seconds_now(void) {
+double cache_clock(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
@@ -132,9 +132,9 @@ static double seconds_now(void) {
 /* Takes over the caller's reference, and gives it back if the build succeeds. */
 static catalog_entry *run_build(entry_cache *cache, catalog_entry *entry, cache_builder *build,
                                 void *argument, const octray_host *host, octray_error *error) {
-    double start = seconds_now();
+    entry->content.started = cache_clock();
     bool ok = build(argument, &entry->content, host, error);
-    double seconds = seconds_now() - start;
+    double seconds = cache_clock() - entry->content.started;
 
     pthread_mutex_lock(&cache->mutex);
     entry->state = ok ? ENTRY_READY : ENTRY_FAILED;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "catalog/items.h"
+#include "catalog/head_start.h"
 
 /* In bytes. A name is outside the hash, so nothing else bounds it. */
 static const size_t longest_name = 1024;
@@ -67,16 +67,19 @@ static bool summarise(const catalog_entry *entry, const char *name, catalog_summ
     return ok && !writer.failed;
 }
 
-static bool build_and_store(item_file *file, const char *name, catalog_summary *summary,
-                            const octray_host *host, octray_error *error) {
+static bool build_and_store(item_file *file, head_start *start, const char *name,
+                            catalog_summary *summary, const octray_host *host,
+                            octray_error *error) {
     disk_store *store = &file->catalog->store;
     entry_cache *cache = &file->catalog->cache;
     if (!store_check_room(store, file->kind, &summary->id, file->size, error))
         return false;
     store_draft draft;
     draft_start(&draft, store->root, file->bytes, file->size);
+    cache_builder *build = start->running ? head_start_claim : kinds[file->kind].build;
+    void *argument = start->running ? (void *)start : file;
     catalog_entry *entry =
-        cache_acquire(cache, file->kind, &summary->id, kinds[file->kind].build, file, host, error);
+        cache_acquire(cache, file->kind, &summary->id, build, argument, host, error);
     bool ok = entry && summarise(entry, name, summary, host, error) &&
               store_add(store, file->kind, &draft, summary, host, error);
     if (entry && !ok)
@@ -92,13 +95,19 @@ bool item_add(item_file *file, const char *name, catalog_summary *summary, const
     if (name && strlen(name) > longest_name)
         return octray_fail(error, OCTRAY_INVALID, "the name has %zu bytes; the most is %zu",
                            strlen(name), longest_name);
-    *summary =
-        (catalog_summary){.id = file->id ? *file->id : catalog_id_of(file->bytes, file->size)};
+    head_start start;
+    head_start_begin(&start, file, host);
+    *summary = (catalog_summary){.id = file->id.wait ? *file->id.wait(file->id.context)
+                                                     : catalog_id_of(file->bytes, file->size)};
     file->stored = store_has(store, file->kind, &summary->id);
+    if (file->stored)
+        head_start_drop(&start);
     if (file->stored && store_keeps(store, file->kind, &summary->id, file->bytes, file->size) &&
         store_read_summary(store, file->kind, summary, host, error))
         return true;
-    if (build_and_store(file, name, summary, host, error))
+    bool ok = build_and_store(file, &start, name, summary, host, error);
+    head_start_drop(&start);
+    if (ok)
         return true;
     octray_free(host, summary->json);
     *summary = (catalog_summary){0};

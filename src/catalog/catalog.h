@@ -39,7 +39,7 @@ typedef struct catalog_upload {
     size_t size;
     size_t max_size;        /* what it may unpack to */
     const char *name;       /* up to 1,024 bytes, or NULL */
-    const catalog_id *hash; /* of `bytes`, or NULL if the caller has not worked it out */
+    catalog_coming_id hash; /* of `bytes`, if the caller has started on it */
 } catalog_upload;
 
 /* Stores the file, and leaves a new one built in the cache. It is on disk for good when this

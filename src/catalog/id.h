@@ -37,6 +37,12 @@ catalog_digest catalog_digest_empty(void);
 void catalog_digest_add(catalog_digest *digest, const void *bytes, size_t size);
 catalog_id catalog_digest_id(catalog_digest digest);
 
+/* An ID that another thread is working out. All zeros is none. */
+typedef struct catalog_coming_id {
+    void *context;
+    const catalog_id *(*wait)(void *context);
+} catalog_coming_id;
+
 /* Reads an ID, or any start of one, in either letter case. False if `text` is anything else. */
 bool catalog_id_parse(const char *text, catalog_id *id);
 

@@ -2,6 +2,8 @@
 #ifndef CATALOG_ITEMS_H
 #define CATALOG_ITEMS_H
 
+#include <stdatomic.h>
+
 #include "catalog/cache.h"
 #include "catalog/store.h"
 
@@ -9,6 +11,7 @@ struct mesh_catalog {
     disk_store store;
     entry_cache cache;
     size_t max_triangles;
+    atomic_bool has_head_start;
 };
 
 /* A mesh or a scene as the bytes that are stored, which it borrows. */
@@ -17,7 +20,7 @@ typedef struct item_file {
     catalog_kind kind;
     const void *bytes;
     size_t size;
-    const catalog_id *id; /* NULL if it has yet to be worked out */
+    catalog_coming_id id; /* if someone has started on it */
     bool stored;          /* so it has passed the limits once, and need not again */
 } item_file;
 

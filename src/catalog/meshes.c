@@ -63,7 +63,7 @@ bool catalog_add_mesh(mesh_catalog *catalog, const catalog_upload *upload, catal
         if (!unpacked)
             return false;
         file.bytes = unpacked;
-        file.id = NULL;
+        file.id = (catalog_coming_id){0};
     }
     bool ok = item_add(&file, upload->name, summary, host, error);
     octray_free(host, unpacked);

@@ -2,10 +2,10 @@
 #ifndef SERVER_CALL_H
 #define SERVER_CALL_H
 
+#include "catalog/id.h"
 #include "octray/isa.h"
 #include "wire/message.h"
 
-typedef struct catalog_id catalog_id;
 typedef struct mesh_catalog mesh_catalog;
 typedef struct server_state server_state;
 
@@ -29,7 +29,7 @@ typedef enum call_phase {
 typedef struct server_call {
     wire_request request;
     const char *id;              /* the path's {id}, or NULL */
-    const catalog_id *body_hash; /* NULL unless it was worked out as the body came */
+    catalog_coming_id body_hash; /* if it was begun as the body came */
     /* The pool, the memory budget, the deadline and the client's presence. What is still reserved
      * when the request ends is released then. */
     const octray_host *host;

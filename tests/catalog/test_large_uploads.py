@@ -1,12 +1,13 @@
-"""Files large enough to be hashed while they arrive."""
+"""Files large enough to be hashed while they arrive, and built before their ID is known."""
 import gzip
 import itertools
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from catalog.files import drop, height_in, listed, plate, sha256
+from catalog.files import drop, file_path, height_in, listed, plate, sha256, stored_files
 from harness.daemon import Daemon, wait_until
 from harness.raw import RawClient
 
@@ -69,3 +70,62 @@ def test_a_sender_may_pause_or_leave_halfway():
             wait_until(lambda: hashers(daemon) == 1)
             pausing.socket.sendall(file[1_000_001:])
             assert pausing.reply().ok().json()["id"] == sha256(file)
+
+
+def holds_nothing(daemon):
+    return daemon.metrics()["octray_memory_reserved_bytes"] < 64 << 10
+
+
+@pytest.mark.parametrize("wrap", [bytes, gzip.compress])
+@pytest.mark.parametrize("file", [large_plate(3), plate(3).replace(
+    b"end_header", b"comment".ljust(8 << 20) + b"\nend_header")], ids=["slow build", "slow hash"])
+def test_a_known_file_keeps_its_summary_and_its_one_build(wrap, file):
+    with Daemon("--threads", 2) as daemon:
+        first = daemon.post("/meshes", file, name="first")
+        before = daemon.metrics()
+        again = daemon.post("/meshes", wrap(file), name="second")
+        assert (first.status, again.status, again.json()) == (201, 200, first.json())
+        for name in "octray_builds_total", "octray_build_seconds_total", "octray_cache_bytes":
+            assert daemon.metrics()[name] == before[name] > 0
+        wait_until(lambda: holds_nothing(daemon))
+
+
+def test_a_refusal_names_its_cause_and_leaves_nothing_behind():
+    file = large_plate(4)
+    with Daemon("--store-size", 3 << 20, "--max-triangles", 100_000) as daemon:
+        cut = file[:-5]
+        assert f"byte {len(cut)}:" in daemon.post("/meshes", cut).problem(400)["detail"]
+        assert "--max-triangles" in daemon.post("/meshes", plate(4, 240)).problem(413)["detail"]
+        too_long = large_plate(4, 4 << 20)
+        assert "--store-size" in daemon.post("/meshes", too_long).problem(507)["detail"]
+        assert stored_files(daemon.data_dir) == []
+        assert daemon.metrics()["octray_cache_entries"] == 0
+        wait_until(lambda: holds_nothing(daemon))
+        assert height_in(drop(daemon, mesh=daemon.upload(file))) == 4
+
+
+def test_a_stored_file_is_known_and_healed_even_past_a_lower_limit(tmp_path):
+    file = large_plate(5)
+    with Daemon(data_dir=tmp_path) as daemon:
+        mesh = daemon.upload(file)
+    with Daemon("--max-triangles", 10, data_dir=tmp_path) as daemon:
+        assert daemon.post("/meshes", file).status == 200
+        os.truncate(file_path(tmp_path, mesh), 10)
+        assert daemon.post("/meshes", file).status == 200
+        assert file_path(tmp_path, mesh).read_bytes() == file
+        assert height_in(drop(daemon, mesh=mesh)) == 5
+
+
+def test_copies_that_race_each_other_and_deletes_are_always_answered_rightly(daemon):
+    height = next(heights)
+    file = large_plate(height)
+
+    def upload_ask_and_delete(_):
+        assert daemon.upload(file) == sha256(file)
+        reply = drop(daemon, mesh=sha256(file))
+        assert reply.status == 404 or height_in(reply) == height
+        daemon.request("DELETE", f"/meshes/{sha256(file)}")
+        return reply.status
+
+    with ThreadPoolExecutor(3) as pool:
+        assert 200 in list(pool.map(upload_ask_and_delete, range(12)))

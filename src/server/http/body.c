@@ -69,8 +69,9 @@ bool body_append(request_body *body, const char *bytes, size_t size, const octra
     return true;
 }
 
-const catalog_id *body_hash(request_body *body) {
-    return body->hasher && body->size == body->declared ? hasher_wait(body->hasher) : NULL;
+catalog_coming_id body_hash(const request_body *body) {
+    bool is_whole = body->hasher && body->size == body->declared;
+    return is_whole ? hasher_result(body->hasher) : (catalog_coming_id){0};
 }
 
 bool body_gunzip(request_body *body, const octray_host *host, octray_error *error) {

@@ -24,8 +24,8 @@ bool body_admit(const request_body *body, const octray_host *host, octray_error 
 bool body_append(request_body *body, const char *bytes, size_t size, const octray_host *host,
                  octray_error *error);
 
-/* Of a whole body, if it was worked out as the bytes came, or else NULL. It may block a little. */
-const catalog_id *body_hash(request_body *body);
+/* Of a whole body, if it was begun as the bytes came. */
+catalog_coming_id body_hash(const request_body *body);
 
 /* Replaces the bytes with what they unpack to. */
 bool body_gunzip(request_body *body, const octray_host *host, octray_error *error);

@@ -67,11 +67,16 @@ void hasher_advance(body_hasher *hasher, size_t arrived) {
     pthread_mutex_unlock(&hasher->lock);
 }
 
-const catalog_id *hasher_wait(body_hasher *hasher) {
+static const catalog_id *wait_for_id(void *context) {
+    body_hasher *hasher = context;
     if (!hasher->joined)
         pthread_join(hasher->thread, NULL);
     hasher->joined = true;
     return &hasher->id;
+}
+
+catalog_coming_id hasher_result(body_hasher *hasher) {
+    return (catalog_coming_id){hasher, wait_for_id};
 }
 
 void hasher_destroy(body_hasher *hasher) {
@@ -81,7 +86,7 @@ void hasher_destroy(body_hasher *hasher) {
     hasher->abandoned = true;
     pthread_cond_signal(&hasher->changed);
     pthread_mutex_unlock(&hasher->lock);
-    hasher_wait(hasher);
+    wait_for_id(hasher);
     pthread_cond_destroy(&hasher->changed);
     pthread_mutex_destroy(&hasher->lock);
     octray_free(NULL, hasher);

@@ -1,5 +1,5 @@
 /* Hashes a body on a thread of its own while the rest of it arrives. SHA-256 cannot be shared among
- * workers, and nothing else of an upload may start before its ID is known.
+ * workers, and nothing of an upload can be stored before its ID is known.
  *
  * One thread at a time may call these. */
 #ifndef SERVER_HTTP_HASHER_H
@@ -17,7 +17,7 @@ body_hasher *hasher_create(const char *bytes, size_t size);
 void hasher_advance(body_hasher *hasher, size_t arrived);
 
 /* Once all are there. The ID lasts as long as the hasher. */
-const catalog_id *hasher_wait(body_hasher *hasher);
+catalog_coming_id hasher_result(body_hasher *hasher);
 
 /* At any stage, within a fraction of a millisecond's work. `hasher` may be NULL. */
 void hasher_destroy(body_hasher *hasher);
