@@ -14,19 +14,14 @@ enum {
 static const char blanks[] = " \t";
 
 static known_token digest_of(const char *token, size_t length) {
-    known_token known = {0};
-    SHA256_CTX hash;
-    SHA256_Init(&hash);
-    SHA256_Update(&hash, token, length);
-    SHA256_Final(known.digest, &hash);
-    return known;
+    return (known_token){.digest = catalog_id_of(token, length)};
 }
 
 route_access tokens_check(const token_set *set, const char *token, size_t length) {
     known_token given = digest_of(token, length);
     for (const known_token *known = set->tokens; known < set->tokens + set->count; known++)
-        given.access |=
-            known->access * (CRYPTO_memcmp(known->digest, given.digest, sizeof given.digest) == 0);
+        given.access |= known->access *
+                        (CRYPTO_memcmp(&known->digest, &given.digest, sizeof given.digest) == 0);
     return given.access;
 }
 

@@ -2,12 +2,11 @@
 #ifndef SERVER_TOKENS_H
 #define SERVER_TOKENS_H
 
-#include <openssl/sha.h>
-
+#include "catalog/id.h"
 #include "server/router.h"
 
 typedef struct known_token {
-    uint8_t digest[SHA256_DIGEST_LENGTH];
+    catalog_id digest;
     route_access access;
 } known_token;
 
