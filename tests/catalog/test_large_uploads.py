@@ -73,7 +73,7 @@ def test_a_sender_may_pause_or_leave_halfway():
 
 
 def holds_nothing(daemon):
-    return daemon.metrics()["octray_memory_reserved_bytes"] < 64 << 10
+    return daemon.metrics()["octray_memory_reserved_bytes"] == 0
 
 
 @pytest.mark.parametrize("wrap", [bytes, gzip.compress])
