@@ -3,6 +3,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "catalog/clock.h"
+
 /* How often a thread that waits for a build asks whether its own caller has left. */
 static const long patience_nanoseconds = 10 * 1000 * 1000;
 static const long nanoseconds_per_second = 1000 * 1000 * 1000;
@@ -123,18 +125,12 @@ static size_t charge_for(const entry_cache *cache, const catalog_entry *entry) {
     return needed <= cache->statistics.cache_size ? own_bytes(entry) : 0;
 }
 
-double cache_clock(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* Takes over the caller's reference, and gives it back if the build succeeds. */
 static catalog_entry *run_build(entry_cache *cache, catalog_entry *entry, cache_builder *build,
                                 void *argument, const octray_host *host, octray_error *error) {
-    entry->content.started = cache_clock();
+    entry->content.started = clock_seconds();
     bool ok = build(argument, &entry->content, host, error);
-    double seconds = cache_clock() - entry->content.started;
+    double seconds = clock_seconds() - entry->content.started;
 
     pthread_mutex_lock(&cache->mutex);
     entry->state = ok ? ENTRY_READY : ENTRY_FAILED;

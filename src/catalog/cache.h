@@ -14,7 +14,7 @@ typedef struct cache_content {
     octray_scene *scene;
     catalog_entry **meshes; /* a reference to each of the scene's meshes, in order of ID */
     size_t mesh_count;
-    double started; /* by `cache_clock`; a builder whose work began earlier says when */
+    double started; /* by `clock_seconds`; a builder whose work began earlier says when */
 } cache_content;
 
 typedef enum entry_state {
@@ -50,9 +50,6 @@ typedef struct entry_cache {
     catalog_entry *doomed; /* to be freed once the mutex is unlocked */
     catalog_entry *buckets[CACHE_BUCKET_COUNT];
 } entry_cache;
-
-/* In seconds. */
-double cache_clock(void);
 
 /* `cache` is all zeros. */
 void cache_init(entry_cache *cache, size_t capacity);

@@ -1,5 +1,7 @@
 #include "catalog/head_start.h"
 
+#include "catalog/clock.h"
+
 enum {
     WORTH_A_HEAD_START = 1 << 20
 };
@@ -47,7 +49,7 @@ static void *build(void *argument) {
 }
 
 void head_start_begin(head_start *start, const item_file *file, const octray_host *host) {
-    *start = (head_start){.file = *file, .host = host, .content.started = cache_clock()};
+    *start = (head_start){.file = *file, .host = host, .content.started = clock_seconds()};
     bool is_shared = host && host->run && host->stopped && host->reserve && host->release;
     if (file->kind != CATALOG_MESH || file->size < WORTH_A_HEAD_START || !is_shared ||
         atomic_exchange(&file->catalog->has_head_start, true))

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "server/clock.h"
+#include "catalog/clock.h"
 #include "server/query_instances.h"
 #include "text/names.h"
 

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "server/clock.h"
+#include "catalog/clock.h"
 #include "server/query.h"
 #include "wire/spool.h"
 #include "wire/tasks.h"

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "catalog/clock.h"
 #include "octray/formats.h"
-#include "server/clock.h"
 #include "server/http/admission.h"
 #include "server/http/response.h"
 

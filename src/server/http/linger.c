@@ -7,8 +7,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "catalog/clock.h"
 #include "octray/host.h"
-#include "server/clock.h"
 
 enum {
     EVENTS_AT_ONCE = 64,

@@ -9,8 +9,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "catalog/clock.h"
 #include "server/address.h"
-#include "server/clock.h"
 #include "server/http/exchange.h"
 #include "server/http/patrol.h"
 #include "server/thread.h"

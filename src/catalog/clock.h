@@ -1,5 +1,5 @@
-#ifndef SERVER_CLOCK_H
-#define SERVER_CLOCK_H
+#ifndef CATALOG_CLOCK_H
+#define CATALOG_CLOCK_H
 
 #include <time.h>
 
