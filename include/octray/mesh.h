@@ -43,6 +43,8 @@ typedef struct octray_mesh {
     octray_groups groups;
     char **warnings; /* valid UTF-8 */
     size_t warning_count;
+    /* glTF's conventions. Otherwise colours are in sRGB, and v runs up a picture. */
+    bool colors_are_linear, v_runs_down;
 } octray_mesh;
 
 /* Fills `mesh` with copies of the arrays, three numbers to a row. */
@@ -63,8 +65,8 @@ size_t octray_mesh_bytes(const octray_mesh *mesh);
  * there is no such group. */
 bool octray_mesh_mark_group(const octray_mesh *mesh, const char *name, bool *parts);
 
-/* Sets `*closed` to whether the surface has no border: with vertices at equal positions taken as
- * one, every edge has an even number of triangles. */
+/* Sets `*closed` to whether the surface has no border: with vertices that only rounding parts
+ * taken as one, every edge has an even number of triangles, or has without the repeated ones. */
 bool octray_mesh_is_closed(const octray_mesh *mesh, bool *closed, const octray_host *host,
                            octray_error *error);
 

@@ -26,14 +26,23 @@ typedef struct octray_winding octray_winding;
 octray_winding *octray_winding_create(const octray_view *view, const octray_host *host,
                                       octray_error *error);
 
+/* The same, but every triangle counts as its file winds it, in place of as the solid needs. */
+octray_winding *octray_winding_create_as_wound(const octray_view *view, const octray_host *host,
+                                               octray_error *error);
+
 /* `winding` may be NULL. */
 void octray_winding_destroy(octray_winding *winding, const octray_host *host);
 
-/* Whether each point's winding number is above a half. That number is 1 inside a closed surface
- * that faces outward and 0 outside it, and passes smoothly between the two across a hole. A point
+/* Whether each point's winding number is above a half. That number is 1 inside the solid that a
+ * mesh encloses and 0 outside it, and passes smoothly between the two across a hole. A point
  * exactly on a triangle is outside. Runs and stops as `octray_find_nearest` does. */
 void octray_find_inside(const octray_winding *winding, const double (*points)[3], size_t count,
                         bool *inside, const octray_host *host);
+
+/* The numbers themselves, within 0.01; NaN for a point that is not finite. A triangle that the
+ * point lies on adds nothing. */
+void octray_find_winding(const octray_winding *winding, const double (*points)[3], size_t count,
+                         double *numbers, const octray_host *host);
 
 #ifdef __cplusplus
 }

@@ -11,7 +11,8 @@ extern "C" {
 #endif
 
 /* A point and the way that it faces. It may lie on the surface, on an edge or in a corner, and need
- * only do so as nearly as float32 can say: it is moved clear before its rays are cast. */
+ * only do so as nearly as float32 can say: it is moved clear before its rays are cast. If its
+ * normal is the surface's smooth one there, its own facet does not shade it. */
 typedef struct octray_sensor {
     double point[3];
     double normal[3]; /* of any length; if it is zero, so are the answers */
@@ -27,11 +28,13 @@ typedef struct octray_sky {
     uint64_t seed;         /* for spread directions */
     const double *weights; /* of given directions, none negative; NULL for equal ones */
     bool cosine;           /* multiply those weights by the cosine, or by 0 behind the normal */
+    double tolerance;      /* unless 0, how near a point must be to count as on the surface */
 } octray_sky;
 
 /* Writes each sensor's blocked weight over its total weight, or 1 if it has no weight at all.
  * `bent_normals` may be NULL; each is the unit mean of the open directions, or the normal if there
- * are none. A sensor's answers do not depend on the other sensors, or on the host. */
+ * are none. A sensor's answers do not depend on the other sensors, or on the host. Calls
+ * `octray_surface_prepare_smooth`. */
 bool octray_occlude(const octray_view *view, const octray_sky *sky, const octray_sensor *sensors,
                     size_t count, double *occlusion, double (*bent_normals)[3],
                     const octray_host *host, octray_error *error);
@@ -44,6 +47,12 @@ size_t octray_count_vertices(const octray_scene *scene);
 bool octray_sense_vertices(const octray_view *view, size_t first, size_t count,
                            octray_sensor *sensors, int32_t *instances, const octray_host *host,
                            octray_error *error);
+
+/* As `octray_occlude` on those sensors, but a vertex that is buried in another part gets the mean
+ * over the surface of its triangles that is not. */
+bool octray_occlude_vertices(const octray_view *view, const octray_sky *sky, size_t first,
+                             size_t count, double *occlusion, double (*bent_normals)[3],
+                             const octray_host *host, octray_error *error);
 
 #ifdef __cplusplus
 }

@@ -35,6 +35,8 @@ typedef struct octray_batch {
     bool skip_self;
     /* May be NULL. Once it stops, the call returns early and its answers mean nothing. */
     const octray_host *host;
+    /* Unless 0, the distance that `skip_self` takes for rounding error. */
+    double tolerance;
 } octray_batch;
 
 /* Each ray's nearest hit; ties go to the lower instance, then triangle. A miss has an infinite

@@ -72,6 +72,8 @@ typedef struct octray_scatter_options {
 
     size_t max_points; /* the limit "rows" */
     size_t max_work;   /* the limit "work": triangles, candidate points and rays together */
+
+    double tolerance; /* unless 0, `exposed` takes faces this near for touching */
 } octray_scatter_options;
 
 /* No points, no filters and no limits; y is up, and the yaw is a full turn. */

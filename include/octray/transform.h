@@ -16,6 +16,7 @@ typedef struct octray_transform {
     double inverse[3][3]; /* of `linear` */
     bool mirrored;
     bool identity;
+    bool singular; /* it flattens what it moves, and `inverse` is all zeros */
 } octray_transform;
 
 octray_transform octray_transform_identity(void);
@@ -28,6 +29,17 @@ bool octray_transform_from_rows(octray_transform *transform, const double rows[1
 bool octray_transform_from_parts(octray_transform *transform, const double scale[3],
                                  const double rotation[4], const double position[3],
                                  octray_error *error);
+
+/* As those two, for an instance, whose transform may be singular. It then keeps its index, and is
+ * never hit or sampled. */
+bool octray_placement_from_rows(octray_transform *transform, const double rows[12],
+                                octray_error *error);
+bool octray_placement_from_parts(octray_transform *transform, const double scale[3],
+                                 const double rotation[4], const double position[3],
+                                 octray_error *error);
+
+/* Fails if the transform is singular. */
+bool octray_transform_check_regular(const octray_transform *transform, octray_error *error);
 
 /* Applies `inner`, then `outer`. */
 octray_transform octray_transform_compose(const octray_transform *outer,

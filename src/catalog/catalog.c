@@ -3,9 +3,12 @@
 #include <string.h>
 
 #include "catalog/head_start.h"
+#include "text/json.h"
 
 /* In bytes. A name is outside the hash, so nothing else bounds it. */
-static const size_t longest_name = 1024;
+enum {
+    LONGEST_NAME = 1024
+};
 
 /* Each mesh of a scene costs a system call, so past this many the look-up is no longer quick. */
 static const size_t most_meshes_to_check_quickly = 32;
@@ -67,6 +70,49 @@ static bool summarise(const catalog_entry *entry, const char *name, catalog_summ
     return ok && !writer.failed;
 }
 
+/* A summary starts with its ID and its name. `name` has room for any, as UTF-8. */
+static void read_name(const catalog_summary *summary, char *name, size_t capacity) {
+    octray_error ignored;
+    json_scanner scanner = json_scan(summary->json, summary->json_size, &ignored);
+    json_cursor member = json_enter(&scanner);
+    *name = '\0';
+    if (json_next(&scanner, &member) && json_skip(&scanner) && json_next(&scanner, &member) &&
+        json_peek(&scanner) == JSON_STRING)
+        json_read_string(&scanner, name, capacity, NULL);
+}
+
+/* Makes a stale summary again from its file. If that cannot be built just now, the old one is
+ * better than none; and if the store cannot be written, the new one still serves this call. So it
+ * fails only if the host stops, and then frees the summary. */
+static bool renew(mesh_catalog *catalog, catalog_kind kind, catalog_summary *summary,
+                  const octray_host *host, octray_error *error) {
+    if (!summary->is_stale)
+        return true;
+    char name[3 * LONGEST_NAME + 1];
+    read_name(summary, name, sizeof name);
+    catalog_summary fresh = {.id = summary->id};
+    catalog_entry *entry = catalog_acquire(catalog, kind, fresh.id.text, host, error);
+    if (entry && summarise(entry, name, &fresh, host, error)) {
+        store_renew_summary(&catalog->store, kind, &fresh, host, error);
+        catalog_summary stale = *summary;
+        *summary = fresh;
+        fresh = stale;
+    }
+    catalog_release(catalog, entry);
+    octray_free(host, fresh.json);
+    if (octray_keep_going(host, error))
+        return true;
+    octray_free(host, summary->json);
+    summary->json = NULL;
+    return false;
+}
+
+static bool read_summary(mesh_catalog *catalog, catalog_kind kind, catalog_summary *summary,
+                         const octray_host *host, octray_error *error) {
+    return store_read_summary(&catalog->store, kind, summary, host, error) &&
+           renew(catalog, kind, summary, host, error);
+}
+
 static bool build_and_store(item_file *file, head_start *start, const char *name,
                             catalog_summary *summary, const octray_host *host,
                             octray_error *error) {
@@ -92,9 +138,9 @@ static bool build_and_store(item_file *file, head_start *start, const char *name
 bool item_add(item_file *file, const char *name, catalog_summary *summary, const octray_host *host,
               octray_error *error) {
     disk_store *store = &file->catalog->store;
-    if (name && strlen(name) > longest_name)
-        return octray_fail(error, OCTRAY_INVALID, "the name has %zu bytes; the most is %zu",
-                           strlen(name), longest_name);
+    if (name && strlen(name) > LONGEST_NAME)
+        return octray_fail(error, OCTRAY_INVALID, "the name has %zu bytes; the most is %d",
+                           strlen(name), LONGEST_NAME);
     head_start start;
     head_start_begin(&start, file, host);
     *summary = (catalog_summary){.id = file->id.wait ? *file->id.wait(file->id.context)
@@ -104,11 +150,11 @@ bool item_add(item_file *file, const char *name, catalog_summary *summary, const
         head_start_drop(&start);
     if (file->stored && store_keeps(store, file->kind, &summary->id, file->bytes, file->size) &&
         store_read_summary(store, file->kind, summary, host, error))
-        return true;
+        return renew(file->catalog, file->kind, summary, host, error);
     bool ok = build_and_store(file, &start, name, summary, host, error);
     head_start_drop(&start);
     if (ok)
-        return true;
+        return renew(file->catalog, file->kind, summary, host, error);
     octray_free(host, summary->json);
     *summary = (catalog_summary){0};
     return false;
@@ -212,7 +258,7 @@ bool catalog_describe(mesh_catalog *catalog, catalog_kind kind, const char *id,
     *summary = (catalog_summary){0};
     return find(catalog, kind, id, &summary->id, error) &&
            check_usable(catalog, kind, &summary->id, host, error) &&
-           store_read_summary(&catalog->store, kind, summary, host, error);
+           read_summary(catalog, kind, summary, host, error);
 }
 
 void *catalog_read_file(mesh_catalog *catalog, catalog_kind kind, const char *id, size_t *size,
@@ -230,7 +276,7 @@ void *catalog_read_file(mesh_catalog *catalog, catalog_kind kind, const char *id
 static bool list_item(mesh_catalog *catalog, catalog_kind kind, const catalog_id *id,
                       text_writer *writer) {
     catalog_summary summary = {.id = *id};
-    if (store_read_summary(&catalog->store, kind, &summary, writer->host, writer->error)) {
+    if (read_summary(catalog, kind, &summary, writer->host, writer->error)) {
         json_put_raw(writer, NULL, summary.json, summary.json_size);
         octray_free(writer->host, summary.json);
     } else if (writer->error->kind == OCTRAY_DAMAGED) {

@@ -31,7 +31,8 @@ typedef struct catalog_summary {
     catalog_id id;
     char *json; /* an object, and then a NUL; the caller passes it to `octray_free` */
     size_t json_size;
-    bool created; /* the call that gave this summary added it to the store */
+    bool created;  /* the call that gave this summary added it to the store */
+    bool is_stale; /* an older reader made it, and it could not be made again */
 } catalog_summary;
 
 typedef struct catalog_upload {
@@ -68,7 +69,8 @@ void *catalog_read_file(mesh_catalog *catalog, catalog_kind kind, const char *id
 
 /* Writes {"meshes":[...],"next":ID or null}, or the same of scenes: in order of ID, the first
  * `limit` (1 or more) summaries that sort after `after`, which may be a prefix or empty. A damaged
- * one comes as {"id":ID,"damaged":true}. The writer is a growing one, and lends its host and error.
+ * one comes as {"id":ID,"damaged":true}, and a stale one is made again. The writer is a growing
+ * one, and lends its host and error.
  */
 bool catalog_list(mesh_catalog *catalog, catalog_kind kind, const catalog_id *after, size_t limit,
                   text_writer *writer);

@@ -12,7 +12,9 @@
 #define LAYOUT_SUMMARY_SUFFIX ".json"
 
 enum {
-    LAYOUT_SHARD_COUNT = 256
+    LAYOUT_SHARD_COUNT = 256,
+    /* Raise it when a file would now get another summary. One with no revision is of the first. */
+    LAYOUT_SUMMARY_REVISION = 2,
 };
 
 typedef struct store_path {

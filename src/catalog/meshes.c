@@ -1,24 +1,41 @@
 /* What the catalog does for meshes alone. */
+#include <math.h>
+#include <stdio.h>
+
 #include "catalog/items.h"
-#include "octray/formats.h"
+#include "formats/stored.h"
+#include "octray/solid.h"
 
 bool mesh_build(void *argument, cache_content *content, const octray_host *host,
                 octray_error *error) {
     const item_file *file = argument;
-    size_t max_triangles = file->stored ? INT32_MAX : file->catalog->max_triangles;
     octray_mesh mesh;
-    if (!octray_mesh_read(&mesh, &content->format, file->bytes, file->size, max_triangles, host,
-                          error))
+    if (!(file->stored
+              ? mesh_read_stored(&mesh, &content->format, file->bytes, file->size, host, error)
+              : octray_mesh_read(&mesh, &content->format, file->bytes, file->size,
+                                 file->catalog->max_triangles, host, error)))
         return false;
     content->model = octray_model_create(&mesh, host, error);
     return content->model != NULL;
 }
 
-static void put_strings(text_writer *writer, const char *key, char *const *strings, size_t count) {
-    json_open(writer, key, '[');
+static void put_strings(text_writer *writer, char *const *strings, size_t count) {
     for (size_t i = 0; i < count; i++)
         json_put_string(writer, NULL, strings[i]);
-    json_close(writer, ']');
+}
+
+static void put_winding_warning(text_writer *writer, const octray_solid_facts *solid) {
+    char text[256];
+    if (solid->reversed_count + solid->repeated_count == 0)
+        snprintf(text, sizeof text,
+                 "the mesh is not oriented: it is twisted as a Moebius strip is, and no winding "
+                 "suits it");
+    else
+        snprintf(text, sizeof text,
+                 "the mesh is not oriented (triangles wound the wrong way: %zu; repeated: %zu); "
+                 "inside and signed_distance allow for that, but normals follow the file's winding",
+                 solid->reversed_count, solid->repeated_count);
+    json_put_string(writer, NULL, text);
 }
 
 static void put_attributes(text_writer *writer, const octray_mesh *mesh) {
@@ -36,18 +53,28 @@ static void put_attributes(text_writer *writer, const octray_mesh *mesh) {
 bool mesh_describe(const cache_content *content, text_writer *writer) {
     const octray_mesh *mesh = octray_model_mesh(content->model);
     const octray_model_facts *facts = octray_model_describe(content->model);
-    bool closed;
-    if (!octray_mesh_is_closed(mesh, &closed, writer->host, writer->error))
+    const octray_solid_facts *solid =
+        octray_model_describe_solid(content->model, writer->host, writer->error);
+    if (!solid)
         return false;
     json_put_string(writer, "format", content->format);
     json_put_integer(writer, "vertices", (int64_t)mesh->vertex_count);
     json_put_integer(writer, "triangles", (int64_t)mesh->triangle_count);
     catalog_put_box(writer, "bounds", &facts->bounds);
     json_put_number(writer, "area", facts->area);
-    json_put_boolean(writer, "closed", closed);
-    put_strings(writer, "groups", mesh->groups.names, mesh->groups.name_count);
+    json_put_boolean(writer, "closed", solid->closed);
+    json_put_boolean(writer, "oriented", solid->oriented);
+    if (solid->closed && !isnan(solid->volume))
+        json_put_number(writer, "volume", solid->volume);
+    json_open(writer, "groups", '[');
+    put_strings(writer, mesh->groups.names, mesh->groups.name_count);
+    json_close(writer, ']');
     put_attributes(writer, mesh);
-    put_strings(writer, "warnings", mesh->warnings, mesh->warning_count);
+    json_open(writer, "warnings", '[');
+    put_strings(writer, mesh->warnings, mesh->warning_count);
+    if (!solid->oriented)
+        put_winding_warning(writer, solid);
+    json_close(writer, ']');
     item_put_octree(writer, &facts->octree);
     return true;
 }

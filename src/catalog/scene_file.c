@@ -62,5 +62,5 @@ bool scene_file_read_instance(const scene_file *file, size_t index, uint32_t *me
     memcpy(mesh, record, sizeof *mesh);
     memcpy(rows, record + sizeof *mesh, sizeof rows);
     return (*mesh < file->mesh_count || fail_malformed(error)) &&
-           octray_transform_from_rows(transform, rows, error);
+           octray_placement_from_rows(transform, rows, error);
 }

@@ -229,14 +229,34 @@ enum {
     SEAL_SIZE = SEAL_HEAD + sizeof SEAL_CLOSE - 1,
 };
 
-static char *seal(const catalog_summary *summary, const octray_host *host, octray_error *error) {
-    size_t room = summary->json_size + SEAL_SIZE + 1;
+/* The last member of a stored summary. Nobody else sees it. */
+#define REVISION_KEY ",\"revision\":"
+
+static char *seal(const catalog_summary *summary, size_t *size, const octray_host *host,
+                  octray_error *error) {
+    size_t room = summary->json_size + SEAL_SIZE + sizeof REVISION_KEY + 16;
     char *sealed = octray_allocate(host, room, 1, error);
-    catalog_id hash = catalog_id_of(summary->json, summary->json_size);
-    if (sealed)
-        snprintf(sealed, room, SEAL_OPEN "%s" SEAL_MIDDLE "%s" SEAL_CLOSE, hash.text,
-                 summary->json);
+    if (!sealed)
+        return NULL;
+    char *json = sealed + SEAL_HEAD, *end = mempcpy(json, summary->json, summary->json_size - 1);
+    end +=
+        snprintf(end, room - (size_t)(end - sealed), REVISION_KEY "%d}", LAYOUT_SUMMARY_REVISION);
+    catalog_id hash = catalog_id_of(json, (size_t)(end - json));
+    char head[SEAL_HEAD + 1];
+    snprintf(head, sizeof head, SEAL_OPEN "%s" SEAL_MIDDLE, hash.text);
+    memcpy(sealed, head, SEAL_HEAD);
+    *size = (size_t)(stpcpy(end, SEAL_CLOSE) - sealed);
     return sealed;
+}
+
+/* Takes the revision off the summary. */
+static void unstamp(catalog_summary *summary) {
+    char *last = strrchr(summary->json, ',');
+    bool has_revision = last && strncmp(last, REVISION_KEY, strlen(REVISION_KEY)) == 0;
+    summary->is_stale =
+        !has_revision || strtol(last + strlen(REVISION_KEY), NULL, 10) < LAYOUT_SUMMARY_REVISION;
+    if (has_revision)
+        summary->json_size = (size_t)(stpcpy(last, "}") - summary->json);
 }
 
 static bool is_sealed(const char *sealed, size_t size, const catalog_id *id) {
@@ -263,6 +283,7 @@ bool store_read_summary(disk_store *store, catalog_kind kind, catalog_summary *s
     summary->json_size = size - SEAL_SIZE;
     summary->json = memmove(sealed, sealed + SEAL_HEAD, summary->json_size);
     summary->json[summary->json_size] = '\0';
+    unstamp(summary);
     return true;
 }
 
@@ -335,13 +356,12 @@ static bool publish(disk_store *store, catalog_kind kind, store_draft *file, sto
 
     store_path shard = layout_shard(kind, layout_shard_of(id));
     store_path file_path = layout_file(kind, id), summary_path = layout_summary(kind, id);
-    bool ok =
-        store_check_room(store, kind, id, file->size + summary->json_size + SEAL_SIZE, error) &&
-        disk_make_folder(store->root, catalog_plural(kind), error) &&
-        disk_make_folder(store->root, shard.text, error) &&
-        draft_publish(file, file_path.text, error) &&
-        (sound || draft_publish(sealed, summary_path.text, error)) &&
-        flush_shard(store, kind, id, error);
+    bool ok = store_check_room(store, kind, id, file->size + sealed->size, error) &&
+              disk_make_folder(store->root, catalog_plural(kind), error) &&
+              disk_make_folder(store->root, shard.text, error) &&
+              draft_publish(file, file_path.text, error) &&
+              (sound || draft_publish(sealed, summary_path.text, error)) &&
+              flush_shard(store, kind, id, error);
     octray_error ignored;
     if (!ok && summary->created)
         unlink_item(store, kind, id, &ignored);
@@ -350,15 +370,44 @@ static bool publish(disk_store *store, catalog_kind kind, store_draft *file, sto
 
 bool store_add(disk_store *store, catalog_kind kind, store_draft *file, catalog_summary *summary,
                const octray_host *host, octray_error *error) {
-    char *text = seal(summary, host, error);
+    size_t size;
+    char *text = seal(summary, &size, host, error);
     if (!text)
         return false;
     draft_sweep(store->root);
     store_draft sealed;
-    draft_start(&sealed, store->root, text, summary->json_size + SEAL_SIZE);
+    draft_start(&sealed, store->root, text, size);
     bool written = draft_wait(file, error) && draft_wait(&sealed, error);
     int lock = written ? lock_store(store, host, error) : -1;
     bool ok = lock >= 0 && publish(store, kind, file, &sealed, summary, host, error);
+    if (lock >= 0)
+        close(lock);
+    draft_finish(&sealed);
+    octray_free(host, text);
+    return ok;
+}
+
+/* The caller holds the lock. The item may have been deleted meanwhile, or even added anew. */
+static bool replace_if_stale(disk_store *store, catalog_kind kind, const catalog_id *id,
+                             store_draft *sealed, const octray_host *host, octray_error *error) {
+    catalog_summary stored = {.id = *id};
+    if (!store_read_summary(store, kind, &stored, host, error))
+        return false;
+    octray_free(host, stored.json);
+    store_path path = layout_summary(kind, id);
+    return !stored.is_stale || draft_publish(sealed, path.text, error);
+}
+
+bool store_renew_summary(disk_store *store, catalog_kind kind, const catalog_summary *summary,
+                         const octray_host *host, octray_error *error) {
+    size_t size;
+    char *text = seal(summary, &size, host, error);
+    if (!text)
+        return false;
+    store_draft sealed;
+    draft_start(&sealed, store->root, text, size);
+    int lock = draft_wait(&sealed, error) ? lock_store(store, host, error) : -1;
+    bool ok = lock >= 0 && replace_if_stale(store, kind, &summary->id, &sealed, host, error);
     if (lock >= 0)
         close(lock);
     draft_finish(&sealed);

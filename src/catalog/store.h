@@ -53,6 +53,10 @@ bool store_check_room(disk_store *store, catalog_kind kind, const catalog_id *id
 bool store_add(disk_store *store, catalog_kind kind, store_draft *file, catalog_summary *summary,
                const octray_host *host, octray_error *error);
 
+/* Puts `summary` in place of a stale one. A power cut may bring that back, but never loses both. */
+bool store_renew_summary(disk_store *store, catalog_kind kind, const catalog_summary *summary,
+                         const octray_host *host, octray_error *error);
+
 bool store_remove(const disk_store *store, catalog_kind kind, const catalog_id *id,
                   const octray_host *host, octray_error *error);
 

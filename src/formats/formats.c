@@ -2,6 +2,7 @@
 #include "octray/formats.h"
 
 #include "formats/readers.h"
+#include "formats/stored.h"
 #include "formats/words.h"
 #include "text/utf8.h"
 
@@ -128,17 +129,13 @@ static bool read_as(mesh_reader *reader, const mesh_format *format, octray_error
     return ok;
 }
 
-bool octray_mesh_read(octray_mesh *mesh, const char **format, const void *bytes, size_t size,
-                      size_t max_triangles, const octray_host *host, octray_error *error) {
-    *mesh = (octray_mesh){0};
+static bool read_file(mesh_reader reader, const char **format, const void *bytes, size_t size,
+                      octray_error *error) {
+    const octray_host *host = reader.host;
+    *reader.mesh = (octray_mesh){0};
     *format = NULL;
     if (size == 0)
         return octray_fail(error, OCTRAY_MALFORMED, "the file is empty");
-    mesh_reader reader = {
-        .max_triangles = max_triangles < most_triangles ? max_triangles : most_triangles,
-        .host = host,
-        .mesh = mesh,
-    };
     span file = {bytes, (const char *)bytes + size};
     const mesh_format *found = recognise(&reader, file, false);
     char *narrow = NULL;
@@ -154,4 +151,32 @@ bool octray_mesh_read(octray_mesh *mesh, const char **format, const void *bytes,
     octray_free(host, narrow);
     *format = ok && found ? found->name : NULL;
     return ok;
+}
+
+bool octray_mesh_read(octray_mesh *mesh, const char **format, const void *bytes, size_t size,
+                      size_t max_triangles, const octray_host *host, octray_error *error) {
+    mesh_reader reader = {
+        .max_triangles = max_triangles < most_triangles ? max_triangles : most_triangles,
+        .host = host,
+        .mesh = mesh,
+    };
+    return read_file(reader, format, bytes, size, error);
+}
+
+bool mesh_read_stored(octray_mesh *mesh, const char **format, const void *bytes, size_t size,
+                      const octray_host *host, octray_error *error) {
+    mesh_reader reader = {.max_triangles = most_triangles, .host = host, .mesh = mesh};
+    if (read_file(reader, format, bytes, size, error))
+        return true;
+    if (error->kind != OCTRAY_MALFORMED && error->kind != OCTRAY_INVALID &&
+        error->kind != OCTRAY_UNSUPPORTED)
+        return false;
+    octray_error cause = *error;
+    reader.is_unposed = true;
+    if (read_file(reader, format, bytes, size, error) &&
+        octray_mesh_warn(mesh, host, error, "skins, morphs and hidden nodes are ignored: %.400s",
+                         cause.message))
+        return true;
+    octray_mesh_finish(mesh, host);
+    return false;
 }

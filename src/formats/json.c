@@ -111,6 +111,7 @@ static bool count_triples(const json_mesh *mesh, const json_list *list, size_t *
 }
 
 static bool store_value(void *context, const json_place *place, double value, octray_error *error) {
+    (void)error;
     const channel_target *target = context;
     bool has_rows = place->list->has_rows;
     size_t row = has_rows ? place->item : place->item / target->flat_width;
@@ -121,8 +122,7 @@ static bool store_value(void *context, const json_place *place, double value, oc
         return true;
     }
     target->mesh->positions[row][column] = value;
-    return isfinite(value) ||
-           octray_fail(error, OCTRAY_INVALID, "the coordinate %g is not finite", value);
+    return true;
 }
 
 static bool read_channel(const json_mesh *mesh, channel_kind channel, octray_error *error) {
@@ -145,6 +145,7 @@ static bool read_channel(const json_mesh *mesh, channel_kind channel, octray_err
     for (size_t i = 0; channel == CHANNEL_COLOR && i < vertex_count; i++)
         reader->mesh->colors.values[4 * i + 3] = NAN;
     sink.store = store_value;
+    sink.takes_null = true;
     sink.context = &target;
     return json_list_read(list, reader, &sink, error);
 }

@@ -91,12 +91,12 @@ static bool refuse_kind(const list_reading *job, json_scanner *scanner, const js
 }
 
 static bool read_number(const list_reading *job, json_scanner *scanner, json_place *place) {
-    double value;
+    double value = NAN;
     json_kind kind = json_peek(scanner);
     place->at = scanner->at;
-    if (kind != JSON_NUMBER)
+    if (kind != JSON_NUMBER && !(kind == JSON_NULL && job->sink->takes_null))
         return refuse_kind(job, scanner, place, "a number");
-    if (!json_read_number(scanner, &value))
+    if (!(kind == JSON_NULL ? json_skip(scanner) : json_read_number(scanner, &value)))
         return false;
     if (!job->sink->store(job->sink->context, place, value, scanner->error))
         return json_list_blame(place, job->reader, scanner->error);

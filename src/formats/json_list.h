@@ -38,6 +38,7 @@ typedef struct json_sink {
     const char *names[2]; /* a letter for each column, where a row may be an object; or NULL */
     bool (*store)(void *context, const json_place *place, double value, octray_error *error);
     void *context;
+    bool takes_null; /* for NaN, which is how JavaScript writes it */
 } json_sink;
 
 bool json_list_read(const json_list *list, const mesh_reader *reader, const json_sink *sink,

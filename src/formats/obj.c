@@ -198,7 +198,6 @@ static bool allocate(obj_file *file, octray_error *error) {
 /* After a position may come a weight, which only curves use, or a colour. */
 static bool decode_row(mesh_reader *reader, word_cursor *cursor, channel_kind channel, size_t row,
                        octray_error *error) {
-    const char *place = cursor->at;
     double values[] = {0, 0, 0, NAN, NAN, NAN, NAN};
     size_t least = channel == CHANNEL_UV ? 1 : 3, count = 0;
     while (count < least || (count < LENGTH_OF(values) && words_remain(cursor)))
@@ -213,7 +212,7 @@ static bool decode_row(mesh_reader *reader, word_cursor *cursor, channel_kind ch
     if (reader->mesh->colors.values)
         attribute_store(reader->mesh, CHANNEL_COLOR, row, values + 3);
     memcpy(reader->mesh->positions[row], values, sizeof *reader->mesh->positions);
-    return reader_check_position(reader, place, values, error);
+    return true;
 }
 
 /* Takes v, v/vt, v//vn or v/vt/vn. An index that is left out stays 0. */

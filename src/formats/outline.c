@@ -1,8 +1,9 @@
 /* Ear clipping (Meisters 1975). Only a corner that is not convex can spoil an ear, so those are
- * kept in a k-d tree. Clipping an ear changes only its two neighbours, so those alone are tried
- * again, and last, which keeps triangles small and the searches short. */
+ * kept in a tree of boxes. Clipping an ear changes only its two neighbours, so those alone are
+ * tried again, and last, which keeps triangles small and the searches short. */
 #include "formats/outline.h"
 
+#include "formats/corner_tree.h"
 #include "geometry/vector.h"
 
 /* The tree's nodes that a polygon may visit for each of its corners. Outlines that keep clear of
@@ -15,50 +16,24 @@ enum {
 
 static const uint32_t none = UINT32_MAX;
 
-typedef struct point {
-    double x, y;
-} point;
-
 typedef struct outline_corner {
-    point at;
+    plane_point at;
     uint32_t before, after;  /* around what is left of the outline */
     uint32_t earlier, later; /* in the queue; `none` for a corner that is not waiting */
     uint32_t node;           /* `none` once the corner is convex or clipped */
 } outline_corner;
 
-/* The root of a range of nodes is its middle one. */
-typedef struct outline_node {
-    point at, low, high;
-    uint32_t corner;
-    uint32_t live_count; /* the nodes at or under this one whose corners can still spoil an ear */
-} outline_node;
-
 typedef struct outline {
     outline_corner *corners; /* one more than `count`: the head of the queue, which is a ring */
-    outline_node *nodes;
-    uint32_t count, node_count;
+    corner_tree tree;
+    uint32_t count;
     uint32_t left_count, any_left;
     double noise; /* how far rounding may have moved a corner */
     uint64_t effort;
     uint32_t (*triangles)[3];
 } outline;
 
-static bool same(point a, point b) {
-    return a.x == b.x && a.y == b.y;
-}
-
-static double cross(point a, point b, point c) {
-    return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
-}
-
-/* 1 if the path through the points bends left, -1 if right, and 0 if rounding could explain it. */
-static int turn(const outline *shape, point a, point b, point c) {
-    double reach = fabs(b.x - a.x) + fabs(b.y - a.y) + fabs(c.x - a.x) + fabs(c.y - a.y);
-    double twice_area = cross(a, b, c), slack = shape->noise * reach;
-    return (twice_area > slack) - (twice_area < -slack);
-}
-
-static void ear_points(const outline *shape, uint32_t tip, point ear[3]) {
+static void ear_points(const outline *shape, uint32_t tip, plane_point ear[3]) {
     const outline_corner *corner = &shape->corners[tip];
     ear[0] = shape->corners[corner->before].at;
     ear[1] = corner->at;
@@ -66,16 +41,16 @@ static void ear_points(const outline *shape, uint32_t tip, point ear[3]) {
 }
 
 static int turn_at(const outline *shape, uint32_t corner) {
-    point ear[3];
+    plane_point ear[3];
     ear_points(shape, corner, ear);
-    return turn(shape, ear[0], ear[1], ear[2]);
+    return plane_turn(shape->noise, ear[0], ear[1], ear[2]);
 }
 
 /* Whether the outline stands still or doubles back here. */
 static bool is_spike(const outline *shape, uint32_t corner) {
-    point p[3];
+    plane_point p[3];
     ear_points(shape, corner, p);
-    return turn(shape, p[0], p[1], p[2]) == 0 &&
+    return plane_turn(shape->noise, p[0], p[1], p[2]) == 0 &&
            (p[1].x - p[0].x) * (p[2].x - p[1].x) + (p[1].y - p[0].y) * (p[2].y - p[1].y) <= 0;
 }
 
@@ -110,7 +85,7 @@ static bool suits_a_fan(const outline *shape) {
     const outline_corner *corners = shape->corners;
     int worst = 1;
     for (uint32_t i = 2; i < shape->count; i++) {
-        int facing = turn(shape, corners[0].at, corners[i - 1].at, corners[i].at);
+        int facing = plane_turn(shape->noise, corners[0].at, corners[i - 1].at, corners[i].at);
         worst = facing < worst ? facing : worst;
     }
     for (uint32_t i = 0; worst == 0 && i < shape->count; i++)
@@ -119,97 +94,17 @@ static bool suits_a_fan(const outline *shape) {
     return worst >= 0;
 }
 
-static double coordinate(const outline_node *node, bool upright) {
-    return upright ? node->at.y : node->at.x;
-}
-
-/* Hoare's selection, with pivots that no ordinary pattern of corners defeats. */
-static void place_middle(outline_node *nodes, int64_t count, bool upright) {
-    uint64_t state = (uint64_t)count;
-    for (int64_t low = 0, high = count - 1, middle = count / 2; low < high;) {
-        state = state * 6364136223846793005U + 1;
-        double pivot = coordinate(&nodes[low + (int64_t)(state >> 33) % (high - low + 1)], upright);
-        int64_t i = low, k = high;
-        while (i <= k) {
-            while (coordinate(&nodes[i], upright) < pivot)
-                i++;
-            while (pivot < coordinate(&nodes[k], upright))
-                k--;
-            if (i <= k) {
-                outline_node held = nodes[i];
-                nodes[i++] = nodes[k];
-                nodes[k--] = held;
-            }
-        }
-        low = k < middle ? i : low;
-        high = middle < i ? k : high;
-    }
-}
-
-static void build_tree(outline *shape, uint32_t first, uint32_t count) {
-    if (count == 0)
-        return;
-    outline_node *nodes = shape->nodes + first, *root = nodes + count / 2;
-    point low = nodes[0].at, high = low;
-    for (uint32_t i = 1; i < count; i++) {
-        low = (point){lesser(low.x, nodes[i].at.x), lesser(low.y, nodes[i].at.y)};
-        high = (point){greater(high.x, nodes[i].at.x), greater(high.y, nodes[i].at.y)};
-    }
-    place_middle(nodes, count, high.y - low.y > high.x - low.x);
-    *root = (outline_node){root->at, low, high, root->corner, count};
-    shape->corners[root->corner].node = first + count / 2;
-    build_tree(shape, first, count / 2);
-    build_tree(shape, first + count / 2 + 1, (count - 1) / 2);
-}
-
 static void leave_tree(outline *shape, uint32_t corner) {
-    uint32_t node = shape->corners[corner].node;
+    if (shape->corners[corner].node != none)
+        corner_tree_remove(&shape->tree, shape->corners[corner].node);
     shape->corners[corner].node = none;
-    for (uint32_t first = 0, end = shape->node_count; node >= first && node < end;) {
-        uint32_t root = first + (end - first) / 2;
-        shape->nodes[root].live_count--;
-        if (node < root)
-            end = root;
-        else
-            first = root + 1;
-    }
-}
-
-static bool box_meets_ear(const outline *shape, point low, point high, const point ear[3]) {
-    if (high.x + shape->noise < lesser(lesser(ear[0].x, ear[1].x), ear[2].x) ||
-        high.y + shape->noise < lesser(lesser(ear[0].y, ear[1].y), ear[2].y) ||
-        low.x - shape->noise > greater(greater(ear[0].x, ear[1].x), ear[2].x) ||
-        low.y - shape->noise > greater(greater(ear[0].y, ear[1].y), ear[2].y))
-        return false;
-    for (int i = 0; i < 3; i++) {
-        point from = ear[i], to = ear[(i + 1) % 3];
-        point leftmost = {to.y < from.y ? high.x : low.x, to.x > from.x ? high.y : low.y};
-        if (turn(shape, from, to, leftmost) < 0)
-            return false;
-    }
-    return true;
-}
-
-/* A corner at the same place as one of the ear's is where the outline touches itself, as at a
- * bridge to a hole, and is no obstacle. */
-static bool is_spoiled(outline *shape, const point ear[3], uint32_t first, uint32_t count) {
-    if (count == 0)
-        return false;
-    const outline_node *root = &shape->nodes[first + count / 2];
-    shape->effort++;
-    if (root->live_count == 0 || !box_meets_ear(shape, root->low, root->high, ear))
-        return false;
-    return (box_meets_ear(shape, root->at, root->at, ear) &&
-            shape->corners[root->corner].node != none && !same(root->at, ear[0]) &&
-            !same(root->at, ear[1]) && !same(root->at, ear[2])) ||
-           is_spoiled(shape, ear, first, count / 2) ||
-           is_spoiled(shape, ear, first + count / 2 + 1, (count - 1) / 2);
 }
 
 static bool is_ear(outline *shape, uint32_t tip) {
-    point ear[3];
+    plane_point ear[3];
     ear_points(shape, tip, ear);
-    return turn(shape, ear[0], ear[1], ear[2]) > 0 && !is_spoiled(shape, ear, 0, shape->node_count);
+    return plane_turn(shape->noise, ear[0], ear[1], ear[2]) > 0 &&
+           !corner_tree_spoils(&shape->tree, ear, &shape->effort);
 }
 
 static void leave_queue(outline_corner *corners, uint32_t index) {
@@ -267,22 +162,27 @@ static uint32_t smallest_corner(const outline *shape) {
     uint32_t best = shape->any_left;
     double least = INFINITY;
     for (uint32_t i = 0, at = best; i < shape->left_count; i++, at = shape->corners[at].after) {
-        point ear[3];
+        plane_point ear[3];
         ear_points(shape, at, ear);
-        double size = fabs(cross(ear[0], ear[1], ear[2]));
+        double size = fabs(plane_cross(ear[0], ear[1], ear[2]));
         best = size < least ? at : best;
         least = lesser(size, least);
     }
     return best;
 }
 
-static void prepare(outline *shape) {
+static bool prepare(outline *shape, const octray_host *host, octray_error *error) {
+    corner_tree *tree = &shape->tree;
     for (uint32_t i = 0; i < shape->count; i++)
         if (turn_at(shape, i) <= 0 || is_spike(shape, shape->corners[i].before) ||
             is_spike(shape, shape->corners[i].after))
-            shape->nodes[shape->node_count++] = (outline_node){shape->corners[i].at, .corner = i};
-    build_tree(shape, 0, shape->node_count);
+            tree->nodes[tree->count++] = (corner_node){shape->corners[i].at, .corner = i};
+    if (!corner_tree_build(tree, host, error))
+        return false;
+    for (uint32_t i = 0; i < tree->count; i++)
+        shape->corners[tree->nodes[i].corner].node = i;
     shape->corners[shape->count].earlier = shape->corners[shape->count].later = shape->count;
+    return true;
 }
 
 /* Clips until one triangle is left, or the effort is spent. */
@@ -335,12 +235,12 @@ bool outline_split(outline_splitter *splitter, const uint32_t *vertices, uint32_
     flatten(&shape, splitter->mesh, vertices);
     if (!suits_a_fan(&shape)) {
         if (!octray_grow(splitter->host, &splitter->nodes, &splitter->node_capacity, count,
-                         sizeof *shape.nodes, error))
+                         sizeof *splitter->nodes, error))
             return false;
-        shape.nodes = splitter->nodes;
-        prepare(&shape);
+        shape.tree = (corner_tree){splitter->nodes, .noise = shape.noise};
         bool tangled = false;
-        if (!clip_ears(&shape, &tangled, splitter->host, error))
+        if (!prepare(&shape, splitter->host, error) ||
+            !clip_ears(&shape, &tangled, splitter->host, error))
             return false;
         splitter->tangled_count += tangled;
     }

@@ -10,7 +10,7 @@ typedef struct outline_splitter {
     const octray_host *host;
     size_t tangled_count; /* polygons whose triangles may not keep within them */
     struct outline_corner *corners;
-    struct outline_node *nodes;
+    struct corner_node *nodes;
     size_t corner_capacity, node_capacity;
 } outline_splitter;
 

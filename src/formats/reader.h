@@ -29,6 +29,7 @@ typedef struct mesh_reader {
     span file;    /* with no byte-order mark; text is UTF-8 or a superset of ASCII */
     bool is_text; /* places are lines, not offsets */
     size_t max_triangles;
+    bool is_unposed; /* glTF: leave out skins, morphs, texture transforms and visibility */
     const octray_host *host;
     octray_mesh *mesh;
     polygon_list polygons; /* become the mesh's triangles, unless the reader makes those itself */
@@ -51,15 +52,6 @@ bool reader_admit(const mesh_reader *reader, size_t vertex_count, size_t triangl
 bool reader_allocate_positions(mesh_reader *reader, size_t count, octray_error *error);
 bool reader_allocate_attribute(mesh_reader *reader, channel_kind channel, size_t count,
                                octray_error *error);
-
-/* Fails unless the position is finite. `place` is where the file gives it. */
-static inline bool reader_check_position(const mesh_reader *reader, const char *place,
-                                         const double p[3], octray_error *error) {
-    return (isfinite(p[0]) && isfinite(p[1]) && isfinite(p[2])) ||
-           reader_fail(reader, place, error, OCTRAY_INVALID,
-                       "the vertex (%g, %g, %g) has a coordinate that is not finite", p[0], p[1],
-                       p[2]);
-}
 
 /* Warns of `count` things, if there are any: "1 <one> <rest>" or "2 <many> <rest>". */
 bool reader_warn(const mesh_reader *reader, size_t count, const char *one, const char *many,

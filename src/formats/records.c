@@ -143,8 +143,7 @@ static bool read_property(const record_file *file, record_source *source,
     return true;
 }
 
-static bool store_vertex(const record_file *file, const record_values *record, size_t vertex,
-                         const char *place, octray_error *error) {
+static void store_vertex(const record_file *file, const record_values *record, size_t vertex) {
     octray_mesh *mesh = file->reader->mesh;
     double weight = record->scalars[ROLE_W];
     for (size_t axis = 0; axis < 3; axis++) {
@@ -154,7 +153,6 @@ static bool store_vertex(const record_file *file, const record_values *record, s
     for (channel_kind channel = CHANNEL_UV; channel < CHANNEL_COUNT; channel++)
         if (file->on_vertices[channel])
             attribute_store(mesh, channel, vertex, &record->scalars[first_roles[channel]]);
-    return reader_check_position(file->reader, place, mesh->positions[vertex], error);
 }
 
 static void store_face(const record_file *file, const record_values *record, size_t face) {
@@ -213,11 +211,7 @@ static bool copy_plain_vertices(const record_file *file, const record_block *blo
             copy_column(file, block, &element->properties[k], column);
         column += scalar_size(element->properties[k].type);
     }
-    bool finite = true;
-    for (size_t row = block->first_row; row < end; row++)
-        for (size_t axis = 0; axis < 3; axis++)
-            finite &= fabs(mesh->positions[row][axis]) < INFINITY;
-    return finite;
+    return true;
 }
 
 static bool copy_plain_triangles(const record_file *file, const record_block *block) {
@@ -253,7 +247,6 @@ static bool decode_block(void *argument, size_t index, octray_error *error) {
         record.uv_count = 0;
         if (!source_begin_record(&source))
             return false;
-        const char *place = source.cursor.at;
         for (size_t k = 0; k < element->property_count; k++)
             if (!read_property(file, &source, element, &element->properties[k], &record))
                 return false;
@@ -261,8 +254,8 @@ static bool decode_block(void *argument, size_t index, octray_error *error) {
         if (element->kind != ELEMENT_VERTICES) {
             store_face(file, &record, block->first_row + i);
             record.first_corner += record.corner_count;
-        } else if (!store_vertex(file, &record, block->first_row + i, place, error)) {
-            return false;
+        } else {
+            store_vertex(file, &record, block->first_row + i);
         }
     }
     return true;

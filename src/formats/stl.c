@@ -1,5 +1,6 @@
 /* Binary STL: 80 bytes of anything, a count, and 50 bytes for each facet. */
 #include "formats/readers.h"
+#include "formats/scalar.h"
 #include "formats/weld.h"
 #include "text/utf8.h"
 
@@ -8,16 +9,15 @@ enum {
     HEADER_BYTES = 84,
     FACET_BYTES = 50,
     NORMAL_BYTES = 12, /* at a facet's start; its winding overrules them */
-    FACETS_PER_TASK = 1 << 15,
     FACETS_PROBED = 8,
 };
 
 /* Other data, read as floats, soon gives sizes that no model has. */
 static const double smallest_plausible = 1e-20, largest_plausible = 1e12;
 
-static corner_soup corners_of(span file) {
-    return (corner_soup){.floats = file.start + HEADER_BYTES + NORMAL_BYTES,
-                         .triangle_stride = FACET_BYTES};
+static point_soup corners_of(span file) {
+    return (point_soup){.floats = file.start + HEADER_BYTES + NORMAL_BYTES,
+                        .triangle_stride = FACET_BYTES};
 }
 
 static size_t facets_declared(span file) {
@@ -57,19 +57,6 @@ bool looks_like_binary_stl(span file) {
     return has_extent;
 }
 
-static bool check_facets(void *argument, size_t index, octray_error *error) {
-    const mesh_reader *reader = argument;
-    corner_soup soup = corners_of(reader->file);
-    size_t first = 3 * index * FACETS_PER_TASK, end = first + 3 * FACETS_PER_TASK;
-    for (size_t corner = first; corner < end && corner < reader->polygons.corner_count; corner++) {
-        double position[3];
-        vec3_store(position, soup_position(soup, corner));
-        if (!reader_check_position(reader, soup_bytes(soup, corner), position, error))
-            return false;
-    }
-    return true;
-}
-
 bool read_binary_stl(mesh_reader *reader, octray_error *error) {
     size_t count = facets_declared(reader->file), present = facets_present(reader->file);
     if (present == 0 && count == 0)
@@ -85,7 +72,6 @@ bool read_binary_stl(mesh_reader *reader, octray_error *error) {
         count = present;
     reader->polygons = polygons_of_triangles(count);
     return polygons_allocate(reader, (bool[CHANNEL_COUNT]){true}, error) &&
-           reader_run(reader, count / FACETS_PER_TASK + 1, check_facets, reader, error) &&
            weld_corners(reader, corners_of(reader->file), error) &&
            reader_warn_of_leftovers(reader, present > count ? body - count * FACET_BYTES : 0,
                                     error);

@@ -56,8 +56,7 @@ static bool read_corner(mesh_reader *reader, word_cursor *cursor, stl_block *blo
     for (size_t axis = 0; axis < 3; axis++)
         if (!words_number(reader, cursor, &position[axis], error))
             return false;
-    if (!reader_check_position(reader, cursor->at, position, error) ||
-        !octray_grow(reader->host, &block->corners, &block->corner_capacity, corner + 1,
+    if (!octray_grow(reader->host, &block->corners, &block->corner_capacity, corner + 1,
                      sizeof *block->corners, error))
         return false;
     block->corners[corner] = vec3_load(position);
@@ -214,7 +213,7 @@ bool read_text_stl(mesh_reader *reader, octray_error *error) {
         octray_free(reader->host, file.blocks[i].solids);
     }
     octray_free(reader->host, file.blocks);
-    ok = ok && weld_corners(reader, (corner_soup){.doubles = file.corners}, error);
+    ok = ok && weld_corners(reader, (point_soup){.doubles = file.corners}, error);
     octray_free(reader->host, file.corners);
     return ok;
 }

@@ -3,6 +3,7 @@
 #include "geometry/box.h"
 #include "geometry/scene.h"
 #include "geometry/survey.h"
+#include "geometry/triangle.h"
 
 enum {
     TRIANGLES_PER_TASK = 16384,
@@ -10,6 +11,7 @@ enum {
     SMOOTH_BYTES_PER_VERTEX = 24,
     WINDING_BYTES_PER_NODE = 320,
     SAMPLING_BYTES_PER_TRIANGLE = 8,
+    SOLID_BYTES_PER_TRIANGLE = 1,
 };
 
 typedef struct survey {
@@ -23,12 +25,35 @@ static bool is_usable(vec3 p) {
            (fabs(p.z) <= MAX_COORDINATE);
 }
 
-static bool check_vertex(const octray_mesh *mesh, size_t vertex, octray_error *error) {
-    vec3 p = vec3_load(mesh->positions[vertex]);
-    return is_usable(p) || octray_fail(error, OCTRAY_INVALID,
-                                       "vertex %zu (from 0) is at (%g, %g, %g); coordinates must "
-                                       "be finite and within %g",
-                                       vertex, p.x, p.y, p.z, MAX_COORDINATE);
+/* Makes every coordinate of a vertex that is not usable NaN, which leaves its triangles no area. */
+static bool void_bad_vertices(octray_mesh *mesh, const octray_host *host, octray_error *error) {
+    size_t count = 0, first = 0;
+    for (size_t vertex = mesh->vertex_count; vertex-- > 0;)
+        if (!is_usable(vec3_load(mesh->positions[vertex]))) {
+            vec3_store(mesh->positions[vertex], (vec3){NAN, NAN, NAN});
+            first = vertex;
+            count++;
+        }
+    if (count == 0)
+        return true;
+    return count == 1 ? octray_mesh_warn(mesh, host, error,
+                                         "vertex %zu (from 0) has a coordinate that is not finite "
+                                         "or is past %g, so its triangles are left out",
+                                         first, MAX_COORDINATE)
+                      : octray_mesh_warn(mesh, host, error,
+                                         "%zu vertices have a coordinate that is not finite or is "
+                                         "past %g, so their triangles are left out; the first is "
+                                         "vertex %zu (from 0)",
+                                         count, MAX_COORDINATE, first);
+}
+
+static bool has_whole_triangle(const octray_mesh *mesh) {
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        triangle3 t = mesh_triangle(mesh, i);
+        if (!isnan(t.a.x + t.b.x + t.c.x))
+            return true;
+    }
+    return false;
 }
 
 static void survey_range(void *argument, size_t first, size_t end) {
@@ -46,17 +71,24 @@ static bool survey_mesh(octray_model *model, const octray_host *host, octray_err
     bool ok = job.parts && octray_run_ranges(host, mesh->triangle_count, TRIANGLES_PER_TASK,
                                              survey_range, &job, error);
     size_t flat_count = 0;
-    model->facts.bounds = box_empty();
+    octray_box surface = box_empty(), flat = box_empty();
     for (size_t i = 0; ok && i < part_count; i++) {
         size_t fault = job.parts[i].first_fault;
         if (fault != SIZE_MAX)
             ok = octray_fail(error, OCTRAY_INVALID,
                              "triangle %zu uses vertex %u (both from 0), but there are %zu", fault,
                              highest_corner(mesh->triangles[fault]), mesh->vertex_count);
-        model->facts.bounds = box_union(model->facts.bounds, job.parts[i].bounds);
+        surface = box_union(surface, job.parts[i].bounds);
+        flat = box_union(flat, job.parts[i].flat_bounds);
         flat_count += job.parts[i].flat_count;
     }
     octray_free(host, job.parts);
+    model->facts.bounds = box_union(surface, flat);
+    model->scene.surface_bounds = box_is_empty(surface) ? flat : surface;
+    if (ok && !has_whole_triangle(mesh))
+        return octray_fail(error, OCTRAY_INVALID,
+                           "every triangle has a coordinate that is not finite or is past %g",
+                           MAX_COORDINATE);
     return ok && (flat_count == 0 ||
                   octray_mesh_warn(mesh, host, error, "%zu %s no area", flat_count,
                                    flat_count == 1 ? "triangle has" : "triangles have"));
@@ -67,12 +99,11 @@ static bool build(octray_model *model, const octray_host *host, octray_error *er
     octray_model_facts *facts = &model->facts;
     if (mesh->triangle_count == 0)
         return octray_fail(error, OCTRAY_INVALID, "the mesh has no triangles");
-    for (size_t vertex = 0; vertex < mesh->vertex_count; vertex++)
-        if (!check_vertex(mesh, vertex, error))
-            return false;
+    if (!void_bad_vertices(&model->mesh, host, error))
+        return false;
     model->area_sums = octray_allocate(host, mesh->triangle_count, sizeof(double), error);
     if (!model->area_sums || !survey_mesh(model, host, error) ||
-        !octree_init_triangles(&model->tree, mesh, model->area_sums, &facts->bounds,
+        !octree_init_triangles(&model->tree, mesh, model->area_sums, &model->scene.surface_bounds,
                                octray_isa_best(), host, error))
         return false;
 
@@ -82,7 +113,8 @@ static bool build(octray_model *model, const octray_host *host, octray_error *er
     facts->area = area;
     facts->octree = model->tree.facts;
     facts->bytes = sizeof *model + octray_mesh_bytes(mesh) + octray_block_size(model->tree.block) +
-                   mesh->triangle_count * (sizeof(double) + SAMPLING_BYTES_PER_TRIANGLE) +
+                   mesh->triangle_count *
+                       (sizeof(double) + SAMPLING_BYTES_PER_TRIANGLE + SOLID_BYTES_PER_TRIANGLE) +
                    mesh->vertex_count * SMOOTH_BYTES_PER_VERTEX +
                    facts->octree.nodes * WINDING_BYTES_PER_NODE;
     return true;
@@ -92,6 +124,7 @@ static void make_own_scene(octray_model *model) {
     static const uint32_t first_model = 0;
     model->instance = (octray_instance){model, octray_transform_identity()};
     model->scene.model_indices = &first_model;
+    model->scene.largest_triangle_scale = model->tree.median.item_size;
     model->scene.facts = (octray_scene_facts){
         .instances = &model->instance,
         .instance_count = 1,

@@ -45,11 +45,24 @@ static bool copy_instances(octray_scene *scene, const octray_instance *instances
     return true;
 }
 
-/* Around every place where a query may find the model. */
-static octray_box blurred_bounds(const octray_model *model) {
-    double blur = model->tree.blur / model->tree.scale;
-    return box_between(vec3_sub(vec3_load(model->facts.bounds.min), (vec3){blur, blur, blur}),
-                       vec3_add(vec3_load(model->facts.bounds.max), (vec3){blur, blur, blur}));
+static octray_box or_zeros(octray_box box) {
+    return box_is_empty(box) ? (octray_box){0} : box;
+}
+
+/* Adds an instance to the scene's measures, and gives the box in which a query may find it. */
+static octray_box measure_instance(octray_scene *scene, const octray_instance *instance) {
+    const octray_transform *to_scene = &instance->transform;
+    const octray_model *model = instance->model;
+    scene->facts.triangle_count += model->mesh.triangle_count;
+    if (to_scene->singular)
+        return box_empty();
+    octray_box surface = model->scene.surface_bounds;
+    scene->facts.bounds =
+        box_union(scene->facts.bounds, box_to_world(to_scene, model->facts.bounds));
+    scene->surface_bounds = box_union(scene->surface_bounds, box_to_world(to_scene, surface));
+    scene->largest_triangle_scale = greater(
+        scene->largest_triangle_scale, model->tree.median.item_size * transform_growth(to_scene));
+    return box_to_world(to_scene, box_grown(surface, model->tree.blur / model->tree.scale));
 }
 
 static bool build_top_level(octray_scene *scene, const octray_host *host, octray_error *error) {
@@ -57,15 +70,14 @@ static bool build_top_level(octray_scene *scene, const octray_host *host, octray
     octray_box *boxes = octray_allocate(host, facts->instance_count, sizeof *boxes, error);
     if (!boxes)
         return false;
-    octray_box around = {0};
+    octray_box around = facts->bounds = scene->surface_bounds = box_empty();
     for (size_t i = 0; i < facts->instance_count; i++) {
-        const octray_instance *instance = &facts->instances[i];
-        octray_box box = box_to_world(&instance->transform, instance->model->facts.bounds);
-        facts->bounds = i == 0 ? box : box_union(facts->bounds, box);
-        boxes[i] = box_to_world(&instance->transform, blurred_bounds(instance->model));
-        around = i == 0 ? boxes[i] : box_union(around, boxes[i]);
-        facts->triangle_count += instance->model->mesh.triangle_count;
+        boxes[i] = measure_instance(scene, &facts->instances[i]);
+        around = box_union(around, boxes[i]);
     }
+    facts->bounds = or_zeros(facts->bounds);
+    scene->surface_bounds = or_zeros(scene->surface_bounds);
+    around = or_zeros(around);
     bool ok = octree_init_boxes(&scene->tree, boxes, facts->instance_count, &around, host, error);
     octray_free(host, boxes);
     facts->octree = scene->tree.facts;

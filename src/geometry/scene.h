@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "geometry/octree/octree.h"
+#include "geometry/triangle.h"
 #include "octray/scene.h"
 
 /* Keeps every product of four coordinates finite. */
@@ -14,12 +15,17 @@ struct octray_scene {
     octray_scene_facts facts;
     const uint32_t *model_indices; /* each instance's place in `facts.models` */
     octree tree;                   /* over the instances; has no data in a model's own scene */
+    /* As `facts.bounds`, but without the triangles that have no area. */
+    octray_box surface_bounds;
+    /* The most that any instance's median triangle measures, in the scene's space. */
+    double largest_triangle_scale;
 };
 
 /* Tables that few queries need, so the first to need one builds it. */
 typedef enum model_table {
     MODEL_SMOOTH_NORMALS,
-    MODEL_WINDING,
+    MODEL_SOLID,
+    MODEL_WINDING, /* of the solid */
     MODEL_SAMPLING,
     MODEL_TABLE_COUNT,
 } model_table;
@@ -58,8 +64,29 @@ static inline octray_transform view_transform(const octray_view *view, size_t in
                                     &view->scene->facts.instances[instance].transform);
 }
 
+/* In the world, and wound as in its mesh. */
+static inline triangle3 view_triangle(const octray_view *view, size_t instance, size_t index) {
+    const octray_instance *placed = &view->scene->facts.instances[instance];
+    triangle3 t = mesh_triangle(&placed->model->mesh, index);
+    if (!placed->transform.identity)
+        t = triangle_to_world(&placed->transform, t);
+    return view->transform.identity ? t : triangle_to_world(&view->transform, t);
+}
+
+/* Whether the instance's triangles turn the other way in the world. */
+static inline bool view_mirrors(const octray_view *view, size_t instance) {
+    return view->scene->facts.instances[instance].transform.mirrored != view->transform.mirrored;
+}
+
+/* Around all that a query can find, in the world. */
+static inline octray_box view_bounds(const octray_view *view) {
+    return box_to_world(&view->transform, view->scene->surface_bounds);
+}
+
+/* A singular instance is hidden in every view. */
 static inline bool view_hides_instance(const octray_view *view, size_t instance) {
-    return view->hidden_instances && view->hidden_instances[instance];
+    return (view->hidden_instances && view->hidden_instances[instance]) ||
+           view->scene->facts.instances[instance].transform.singular;
 }
 
 /* Whether the triangle is in a hidden group. */

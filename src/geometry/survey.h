@@ -6,7 +6,7 @@
 #include "octray/model.h"
 
 typedef struct survey_part {
-    octray_box bounds;
+    octray_box bounds, flat_bounds; /* of the triangles that have an area, and of the others */
     size_t flat_count;
     size_t first_fault; /* a triangle with a corner past the last vertex, or SIZE_MAX for none */
 } survey_part;

@@ -23,9 +23,21 @@ ALWAYS_INLINE void column_set(columns *into, size_t i, vec3 v) {
     into->z[i] = v.z;
 }
 
+static void add_flat(survey_part *part, const columns corners[3], size_t i) {
+    part->flat_count++;
+    for (size_t k = 0; k < 3; k++)
+        if (!isnan(corners[k].x[i]))
+            part->flat_bounds = box_with(part->flat_bounds, column_at(&corners[k], i));
+}
+
+ALWAYS_INLINE vec3 vec3_if(bool condition, vec3 then, vec3 otherwise) {
+    return (vec3){condition ? then.x : otherwise.x, condition ? then.y : otherwise.y,
+                  condition ? then.z : otherwise.z};
+}
+
 survey_part KERNEL(survey_triangles)(const octray_mesh *mesh, size_t first, size_t end,
                                      double *restrict areas) {
-    survey_part part = {box_empty(), 0, SIZE_MAX};
+    survey_part part = {box_empty(), box_empty(), 0, SIZE_MAX};
     columns corners[3], low, high;
     for (size_t i = 0; i < BATCH; i++) {
         column_set(&low, i, vec3_load(part.bounds.min));
@@ -43,14 +55,21 @@ survey_part KERNEL(survey_triangles)(const octray_mesh *mesh, size_t first, size
                 column_set(&corners[k], i, vec3_load(mesh->positions[vertices[k]]));
             }
         }
+        size_t flat_count = 0;
         for (size_t i = 0; i < count; i++) {
             triangle3 t = {column_at(&corners[0], i), column_at(&corners[1], i),
                            column_at(&corners[2], i)};
-            column_set(&low, i, vec3_min(vec3_min(t.a, t.b), vec3_min(t.c, column_at(&low, i))));
-            column_set(&high, i, vec3_max(vec3_max(t.a, t.b), vec3_max(t.c, column_at(&high, i))));
             double area = areas[first + i] = triangle_area(t);
-            part.flat_count += area == 0;
+            vec3 min = column_at(&low, i), max = column_at(&high, i);
+            column_set(&low, i,
+                       vec3_if(area > 0, vec3_min(vec3_min(t.a, t.b), vec3_min(t.c, min)), min));
+            column_set(&high, i,
+                       vec3_if(area > 0, vec3_max(vec3_max(t.a, t.b), vec3_max(t.c, max)), max));
+            flat_count += area == 0;
         }
+        for (size_t i = 0; flat_count > 0 && i < count; i++)
+            if (areas[first + i] == 0)
+                add_flat(&part, corners, i);
     }
     for (size_t i = 0; i < BATCH; i++)
         part.bounds = box_union(part.bounds, box_between(column_at(&low, i), column_at(&high, i)));

@@ -1,7 +1,7 @@
-#include "octray/host.h"
+#include "geometry/host.h"
 
 bool octray_keep_going(const octray_host *host, octray_error *error) {
-    if (host && host->stopped && host->stopped(host->context))
+    if (host_has_stopped(host))
         return octray_fail(error, OCTRAY_STOPPED, "the work was stopped before it ended");
     return true;
 }

@@ -1,5 +1,7 @@
 #include "octray/transform.h"
 
+#include <string.h>
+
 #include "geometry/vector.h"
 
 /* Past this, a mesh's areas could leave the range of a double. */
@@ -14,7 +16,7 @@ octray_transform octray_transform_identity(void) {
     };
 }
 
-bool octray_transform_from_rows(octray_transform *transform, const double rows[12],
+bool octray_placement_from_rows(octray_transform *transform, const double rows[12],
                                 octray_error *error) {
     octray_transform made = {.identity = true};
     for (int i = 0; i < 12; i++) {
@@ -45,14 +47,14 @@ bool octray_transform_from_rows(octray_transform *transform, const double rows[1
         regular = vec3_magnitude(inverse) <= max_factor;
     }
     if (!regular)
-        return octray_fail(error, OCTRAY_INVALID,
-                           "the transform is singular: it flattens the mesh, as a scale of 0 does");
-    made.mirrored = determinant < 0;
+        memset(made.inverse, 0, sizeof made.inverse);
+    made.singular = !regular;
+    made.mirrored = regular && determinant < 0;
     *transform = made;
     return true;
 }
 
-bool octray_transform_from_parts(octray_transform *transform, const double scale[3],
+bool octray_placement_from_parts(octray_transform *transform, const double scale[3],
                                  const double rotation[4], const double position[3],
                                  octray_error *error) {
     double largest = greater(vec3_magnitude(vec3_load(rotation)), fabs(rotation[3]));
@@ -74,14 +76,34 @@ bool octray_transform_from_parts(octray_transform *transform, const double scale
             rows[4 * row + column] = turn[row][column] * scale[column];
         rows[4 * row + 3] = position[row];
     }
-    return octray_transform_from_rows(transform, rows, error);
+    return octray_placement_from_rows(transform, rows, error);
+}
+
+bool octray_transform_check_regular(const octray_transform *transform, octray_error *error) {
+    return !transform->singular ||
+           octray_fail(error, OCTRAY_INVALID,
+                       "the transform is singular: it flattens the mesh, as a scale of 0 does");
+}
+
+bool octray_transform_from_rows(octray_transform *transform, const double rows[12],
+                                octray_error *error) {
+    return octray_placement_from_rows(transform, rows, error) &&
+           octray_transform_check_regular(transform, error);
+}
+
+bool octray_transform_from_parts(octray_transform *transform, const double scale[3],
+                                 const double rotation[4], const double position[3],
+                                 octray_error *error) {
+    return octray_placement_from_parts(transform, scale, rotation, position, error) &&
+           octray_transform_check_regular(transform, error);
 }
 
 octray_transform octray_transform_compose(const octray_transform *outer,
                                           const octray_transform *inner) {
     if (outer->identity || inner->identity)
         return outer->identity ? *inner : *outer;
-    octray_transform both = {.mirrored = outer->mirrored != inner->mirrored};
+    octray_transform both = {.mirrored = outer->mirrored != inner->mirrored,
+                             .singular = outer->singular || inner->singular};
     for (int row = 0; row < 3; row++) {
         vec3_store(both.linear[row],
                    matrix_apply_transposed(inner->linear, vec3_load(outer->linear[row])));

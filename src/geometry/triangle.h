@@ -2,7 +2,7 @@
 #ifndef GEOMETRY_TRIANGLE_H
 #define GEOMETRY_TRIANGLE_H
 
-#include "geometry/vector.h"
+#include "geometry/box.h"
 #include "octray/mesh.h"
 
 typedef struct triangle3 {
@@ -30,12 +30,16 @@ static inline vec3 triangle_point(triangle3 t, double u, double v) {
     return vec3_step(vec3_step(t.a, vec3_sub(t.b, t.a), u), vec3_sub(t.c, t.a), v);
 }
 
+static inline octray_box triangle_box(triangle3 t) {
+    return box_with(box_with(box_between(t.a, t.a), t.b), t.c);
+}
+
 static inline double triangle_magnitude(triangle3 t) {
     return greater(greater(vec3_magnitude(t.a), vec3_magnitude(t.b)), vec3_magnitude(t.c));
 }
 
-/* Exactly 0 when the corners are in line as far as their own rounding can tell. Such a triangle
- * is in no octree, and is never hit or sampled. */
+/* Exactly 0 when a corner is NaN, or the corners are in line as far as their own rounding can tell.
+ * Such a triangle is in no octree, and is never hit or sampled. */
 static inline double triangle_area(triangle3 t) {
     double twice = vec3_length(triangle_cross(t));
     double side = greater(vec3_magnitude(vec3_sub(t.b, t.a)), vec3_magnitude(vec3_sub(t.c, t.a)));

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define PI 3.14159265358979323846
+#define GOLDEN_TURN 0.3819660112501051 /* the golden angle, whose multiples spread most evenly */
 
 typedef struct trig_pair {
     double sine, cosine;

@@ -45,6 +45,11 @@ static inline vec3 vec3_scale(vec3 v, double factor) {
     return (vec3){v.x * factor, v.y * factor, v.z * factor};
 }
 
+/* Axis by axis. */
+static inline vec3 vec3_mul(vec3 a, vec3 b) {
+    return (vec3){a.x * b.x, a.y * b.y, a.z * b.z};
+}
+
 /* a + b * factor */
 static inline vec3 vec3_step(vec3 a, vec3 b, double factor) {
     return vec3_add(a, vec3_scale(b, factor));
@@ -102,6 +107,15 @@ static inline vec3 point_to_world(const octray_transform *transform, vec3 point)
 /* Subtracts first, so that a far position costs no precision. */
 static inline vec3 point_to_object(const octray_transform *transform, vec3 point) {
     return matrix_apply(transform->inverse, vec3_sub(point, vec3_load(transform->position)));
+}
+
+/* The longest that the transform makes a unit step along an axis. */
+static inline double transform_growth(const octray_transform *transform) {
+    const double(*m)[3] = transform->linear;
+    double most = 0;
+    for (int i = 0; i < 3; i++)
+        most = greater(most, m[0][i] * m[0][i] + m[1][i] * m[1][i] + m[2][i] * m[2][i]);
+    return sqrt(most);
 }
 
 /* Not of unit length. What pointed outward still does, under a mirror too. */

@@ -1,6 +1,7 @@
 /* Opening a query: its target, what it leaves out, and the fields of its reply. */
 #include "server/query.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "catalog/clock.h"
@@ -127,17 +128,21 @@ bool query_serve(server_call *call, const query_route *route, octray_error *erro
     return ok;
 }
 
-/* In a scene one mesh that has the attribute is enough; the others give NaN. */
-static bool check_attribute(const query_state *query, const char *field, size_t member,
-                            octray_error *error) {
-    if (!wire_layout_has(&query->layout, field))
-        return true;
+bool query_has_attribute(const query_state *query, size_t member) {
     const octray_scene_facts *scene = octray_scene_describe(query->view.scene);
     for (size_t i = 0; i < scene->model_count; i++) {
         const char *mesh = (const char *)octray_model_mesh(scene->models[i]);
         if (((const octray_attribute *)(mesh + member))->values)
             return true;
     }
+    return false;
+}
+
+/* In a scene one mesh that has the attribute is enough; the others give NaN. */
+static bool check_attribute(const query_state *query, const char *field, size_t member,
+                            octray_error *error) {
+    if (!wire_layout_has(&query->layout, field) || query_has_attribute(query, member))
+        return true;
     return wire_fail(query_option(query, "fields"), error, "names \"%s\", but %s", field,
                      query->on_scene ? "no mesh of the scene has any" : "the mesh has none");
 }
@@ -169,6 +174,16 @@ bool query_choose_fields(query_state *query, const query_fields *fields, octray_
            (check_attribute(query, "uv", offsetof(octray_mesh, uvs), error) &&
             check_attribute(query, "color", offsetof(octray_mesh, colors), error) &&
             prepare_smooth_normals(query, error));
+}
+
+bool query_read_tolerance(const query_state *query, double *tolerance, octray_error *error) {
+    wire_value given = query_option(query, "tolerance");
+    *tolerance = 0;
+    if (!wire_read_number(given, &wire_not_negative, tolerance, error))
+        return false;
+    if (wire_given(given) && *tolerance == 0)
+        *tolerance = DBL_MIN;
+    return true;
 }
 
 bool query_check_size(const query_state *query, size_t rows, size_t samples, octray_error *error) {

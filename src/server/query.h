@@ -58,6 +58,12 @@ typedef struct query_fields {
 /* Reads the option `fields` into the layout, and gets the surface ready for them. */
 bool query_choose_fields(query_state *query, const query_fields *fields, octray_error *error);
 
+/* Whether any mesh has values for the attribute at this offset in an `octray_mesh`. */
+bool query_has_attribute(const query_state *query, size_t member);
+
+/* Reads the option `tolerance`, as the library takes it: 0 if it is not given. */
+bool query_read_tolerance(const query_state *query, double *tolerance, octray_error *error);
+
 /* Charges the time since the last such call to `phase`. Reading options is decoding, so a route
  * that computes before `query_run` calls this before and after. */
 void query_end_phase(query_state *query, call_phase phase);
@@ -76,10 +82,11 @@ typedef struct query_chunk {
 typedef struct query_job {
     wire_heading heading;
     size_t count;
-    const wire_rows *rows; /* or NULL */
-    size_t samples;        /* rays that a row costs, if more than one; makes chunks smaller */
-    size_t scratch;        /* bytes for each row */
-    bool ragged;           /* `fill` calls `query_resize`, since rows out are not rows in */
+    wire_rows *rows;   /* or NULL */
+    size_t void_count; /* of rows that the route has read itself */
+    size_t samples;    /* rays that a row costs, if more than one; makes chunks smaller */
+    size_t scratch;    /* bytes for each row */
+    bool ragged;       /* `fill` calls `query_resize`, since rows out are not rows in */
     /* Runs as a task. Of several failures, the one in the first rows is reported. */
     bool (*fill)(const void *context, query_chunk *chunk, octray_error *error);
     const void *context;
@@ -89,7 +96,8 @@ typedef struct query_job {
  * its own `rays` and `points`, once this has succeeded. */
 bool query_run(query_state *query, const query_job *job, octray_error *error);
 
-/* Fills the table's surface fields and `hit`, from a spot for each of its rows. */
+/* Fills the table's surface fields and `hit`, from a spot for each of its rows. In a PLY, colours
+ * and UVs follow that format's conventions. */
 void query_describe(query_chunk *chunk, const octray_spot *spots);
 
 /* Gives a ragged job's chunk a table of `row_count` rows. */

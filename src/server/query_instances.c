@@ -35,7 +35,7 @@ static bool read_listed(void *argument, size_t first, size_t end, octray_error *
                                        octray_transform_identity()};
         if ((!all->mesh && !wire_require(mesh, error)) ||
             !wire_read_word(mesh, all->ids[i].text, sizeof all->ids[i].text, error) ||
-            !wire_read_transform(wire_get(&object, "transform"), &instance->transform, error))
+            !wire_read_placement(wire_get(&object, "transform"), &instance->transform, error))
             return false;
     }
     return true;
@@ -65,6 +65,7 @@ static const wire_shape placements = {
               {.key = "rotation", .width = 4, .range = &wire_finite, .optional = true},
               {.key = "scale", .width = 1, .range = &wire_finite, .optional = true}},
     .takes_replies = true,
+    .takes_void = true,
 };
 
 typedef struct placing {
@@ -75,15 +76,17 @@ typedef struct placing {
 
 static bool read_placed(void *argument, size_t first, size_t end, octray_error *error) {
     static const double unturned[4] = {0, 0, 0, 1};
-    const placing *all = argument;
+    placing *all = argument;
     placement rows[INSTANCES_PER_TASK];
     if (!wire_rows_read(&all->rows, first, end - first, (double *)rows, error))
         return false;
     for (size_t i = first; i < end; i++) {
-        const placement *row = &rows[i - first];
+        /* A row with no value keeps its index, as an instance of no size. */
+        static const placement nowhere = {.rotation = {0, 0, 0, 1}};
+        const placement *row = isnan(rows[i - first].point[0]) ? &nowhere : &rows[i - first];
         double scale = isnan(row->scale) ? 1 : row->scale;
         all->instances[i].mesh = all->mesh;
-        if (!octray_transform_from_parts(
+        if (!octray_placement_from_parts(
                 &all->instances[i].transform, (double[]){scale, scale, scale},
                 isnan(row->rotation[0]) ? unturned : row->rotation, row->point, error))
             return wire_rows_fail(&all->rows, i, "point", error, "cannot place an instance: %s",

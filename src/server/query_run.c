@@ -1,9 +1,11 @@
 /* Running a query. A worker takes a chunk of rows all the way from the request's bytes to the
  * reply's while it is in its cache, so no whole table ever exists. */
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "catalog/clock.h"
+#include "geometry/surface/color.h"
 #include "server/query.h"
 #include "wire/spool.h"
 #include "wire/tasks.h"
@@ -69,11 +71,27 @@ static void return_workspace(job_run *run, workspace *space) {
     pthread_mutex_unlock(&run->lock);
 }
 
+/* A PLY's colours are in sRGB, and its v runs up. */
+static void conform_to_ply(const octray_scene *scene, const octray_spot *spots, wire_table *table) {
+    const octray_instance *instances = octray_scene_describe(scene)->instances;
+    for (size_t row = 0; row < table->row_count; row++) {
+        if (spots[row].triangle < 0)
+            continue;
+        const octray_mesh *mesh = octray_model_mesh(instances[spots[row].instance].model);
+        if (table->surface.uv && mesh->v_runs_down)
+            table->surface.uv[row][1] = 1 - table->surface.uv[row][1];
+        for (size_t i = 0; table->surface.color && mesh->colors_are_linear && i < 3; i++)
+            table->surface.color[row][i] = srgb_from_linear(table->surface.color[row][i]);
+    }
+}
+
 void query_describe(query_chunk *chunk, const octray_spot *spots) {
     wire_table *table = &chunk->table;
     for (size_t row = 0; table->hit && row < table->row_count; row++)
         table->hit[row] = spots[row].triangle >= 0;
     octray_surface_describe(&chunk->query->view, spots, table->row_count, &table->surface);
+    if (chunk->query->layout.format == WIRE_PLY && (table->surface.uv || table->surface.color))
+        conform_to_ply(chunk->query->view.scene, spots, table);
 }
 
 bool query_resize(query_chunk *chunk, size_t row_count, octray_error *error) {
@@ -90,7 +108,7 @@ bool query_resize(query_chunk *chunk, size_t row_count, octray_error *error) {
 }
 
 static bool decode(workspace *space, octray_error *error) {
-    const wire_rows *rows = space->run->job->rows;
+    wire_rows *rows = space->run->job->rows;
     query_chunk *chunk = &space->chunk;
     if (!rows)
         return true;
@@ -172,8 +190,16 @@ static bool admit_reply(const job_run *run, octray_error *error) {
 static bool assemble_reply(job_run *run, octray_error *error) {
     wire_reply *reply = &run->query->call->reply;
     const char *tail = run->encoding->tail;
-    return wire_begin_reply(reply, &run->query->layout, &run->job->heading, run->rows_out,
-                            run->host, error) &&
+    wire_heading heading = run->job->heading;
+    size_t voids = run->job->void_count + (run->job->rows ? run->job->rows->void_count : 0);
+    char warning[96];
+    if (voids > 0) {
+        snprintf(warning, sizeof warning, "%zu %s no value (NaN, null or a miss), and so no answer",
+                 voids, voids == 1 ? "row has" : "rows have");
+        heading.warning = warning;
+    }
+    return wire_begin_reply(reply, &run->query->layout, &heading, run->rows_out, run->host,
+                            error) &&
            wire_spool_drain(&run->spool, run->encoding->separator, reply, error) &&
            (!tail ||
             wire_reply_append(reply, (wire_piece){tail, strlen(tail), NULL}, run->host, error));

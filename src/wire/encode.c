@@ -41,8 +41,15 @@ static bool add_summary(wire_reply *reply, const wire_summary *summary, size_t r
     return move_to_header(value, "X-Octray-Warnings", reply);
 }
 
-static bool add_headers(wire_reply *reply, const wire_layout *layout, const wire_summary *summary,
+static bool add_headers(wire_reply *reply, const wire_layout *layout, const wire_heading *heading,
                         size_t row_count, text_writer *value) {
+    const wire_summary *summary = heading->summary;
+    if (heading->warning) {
+        wire_write_warnings(&(wire_summary){.warnings = &heading->warning, .warning_count = 1},
+                            NULL, value);
+        if (!move_to_header(value, "X-Octray-Warnings", reply))
+            return false;
+    }
     if (layout->format == WIRE_RAW) {
         wire_write_dtype(layout, value);
         if (!move_to_header(value, "X-Octray-Dtype", reply))
@@ -57,7 +64,7 @@ bool wire_begin_reply(wire_reply *reply, const wire_layout *layout, const wire_h
     reply->content_type = encoding->content_type;
     text_writer out = writer_growing(host, error);
     out.ascii = true;
-    bool ok = add_headers(reply, layout, heading->summary, row_count, &out);
+    bool ok = add_headers(reply, layout, heading, row_count, &out);
     if (ok && encoding->head)
         encoding->head(layout, heading, row_count, &out);
     if (ok && !out.failed && out.size > 0)

@@ -126,7 +126,7 @@ static char *write_json_rows(const wire_layout *layout, const wire_table *table,
     row_plan plan;
     plan_begin(&plan);
     plan_text(&plan, ",{");
-    bool adds_hit = layout->can_miss && !wire_layout_has(layout, "hit");
+    bool adds_hit = layout->can_miss && !layout->hides_hits && !wire_layout_has(layout, "hit");
     if (adds_hit)
         plan_json_field(&plan, layout, table, wire_field_named("hit"));
     for (size_t i = 0; i < layout->field_count; i++) {

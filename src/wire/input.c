@@ -1,5 +1,6 @@
 #include "wire/input.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "text/names.h"
@@ -77,6 +78,54 @@ static bool read_json(wire_input *input, const char *text, size_t size, const ch
     return true;
 }
 
+/* Whether its last line is all numbers. Those bytes, as floats, would be a few thousandths at most,
+ * and only a handful of the values that are so small. */
+static bool is_table_of_text(const char *text, size_t size) {
+    size_t start = utf8_mark_length(text, size), end = start;
+    while (end < size && ((unsigned char)text[end] >= ' ' || isspace((unsigned char)text[end])))
+        end++;
+    if (end < size)
+        return false;
+    while (end > start && isspace((unsigned char)text[end - 1]))
+        end--;
+    bool has_digit = false, has_separator = false;
+    for (; end > start && text[end - 1] != '\n' && text[end - 1] != '\r'; end--) {
+        if (!strchr("0123456789+-.eEnNaA\"'()[],;| \t", text[end - 1]))
+            return false;
+        has_digit |= isdigit((unsigned char)text[end - 1]) != 0;
+        has_separator |= strchr(",;| \t", text[end - 1]) != NULL;
+    }
+    return has_digit && (has_separator || end > start);
+}
+
+static bool refuse_table_of_text(octray_error *error) {
+    return octray_fail(error, OCTRAY_UNSUPPORTED,
+                       "the body is a table of text, such as CSV, which is not read; send the rows "
+                       "as JSON or NPY. ?input= is only for the bytes of raw floats");
+}
+
+static bool is_json_text(const char *text, size_t size) {
+    octray_error ignored;
+    json_scanner scanner = json_scan(text, size, &ignored);
+    json_kind kind = json_peek(&scanner);
+    return (kind == JSON_OBJECT || kind == JSON_ARRAY) && json_skip(&scanner) && json_end(&scanner);
+}
+
+static bool check_not_text(const char *body, size_t size, const octray_host *host,
+                           octray_error *error) {
+    /* Floats such as 1 and 2 have zeros where UTF-16 has them, so only its mark counts here. */
+    char *narrow = NULL;
+    if (size >= 2 && (memcmp(body, "\xff\xfe", 2) == 0 || memcmp(body, "\xfe\xff", 2) == 0) &&
+        !(body = narrow = text_narrow(body, size, &size, host, error)))
+        return false;
+    bool is_json = is_json_text(body, size), is_table = is_table_of_text(body, size);
+    octray_free(host, narrow);
+    if (is_json)
+        return octray_fail(error, OCTRAY_INVALID,
+                           "the body is JSON text, not raw numbers; leave ?input= out");
+    return !is_table || refuse_table_of_text(error);
+}
+
 static bool read_text(wire_input *input, const char *text, size_t size, const char *const *keys,
                       octray_error *error) {
     if (text_is_wide(text, size)) {
@@ -92,6 +141,8 @@ static bool read_text(wire_input *input, const char *text, size_t size, const ch
         return read_json(input, text, size, keys, error);
     if (names_find(keys, "input") < 0)
         return false;
+    if (is_table_of_text(text, size) && kind != JSON_ARRAY)
+        return refuse_table_of_text(error);
     if (size >= 4 && memcmp(text, "PK\3\4", 4) == 0)
         return octray_fail(error, OCTRAY_UNSUPPORTED,
                            "the body is a ZIP archive, as numpy.savez writes; send one array, as "
@@ -118,7 +169,8 @@ bool wire_input_open(wire_input *input, const wire_request *request, const char 
                    ? array_from_npy(&input->array, body, size, error)
                    : octray_fail(error, OCTRAY_INVALID, "this route takes JSON, not an NPY array");
     if (raw_type >= 0)
-        return array_from_raw(&input->array, body, size, (size_t)4 << raw_type, error);
+        return check_not_text(body, size, host, error) &&
+               array_from_raw(&input->array, body, size, (size_t)4 << raw_type, error);
     if (!read_text(input, body, size, keys, error))
         return false;
     wire_value misplaced = wire_get(&input->options, "input");

@@ -19,6 +19,7 @@ static void init_rows(wire_rows *rows, wire_input *input, const wire_shape *shap
     /* The sources are large and mostly unused, so they are not cleared. */
     rows->given = false;
     rows->count = rows->width = rows->part_count = rows->source_count = 0;
+    rows->void_count = 0;
     rows->input = input;
     rows->shape = shape;
     for (size_t p = 0; p < ROWS_MAX_PARTS && shape->parts[p].key; p++) {
@@ -226,7 +227,7 @@ void wire_rows_error_set(const wire_rows *rows, size_t row, const char *key, oct
 }
 
 typedef struct loading {
-    const wire_rows *rows;
+    wire_rows *rows;
     double *numbers;
 } loading;
 
@@ -236,7 +237,7 @@ static bool load_range(void *argument, size_t first, size_t end, octray_error *e
                           error);
 }
 
-double *wire_rows_load(const wire_rows *rows, octray_error *error) {
+double *wire_rows_load(wire_rows *rows, octray_error *error) {
     loading all = {rows,
                    wire_allocate(rows->input, rows->count, rows->width * sizeof(double), error)};
     return all.numbers && wire_run_ranges(rows->input->host, rows->count, ROWS_PER_TASK, load_range,

@@ -10,6 +10,8 @@
 #ifndef WIRE_ROWS_H
 #define WIRE_ROWS_H
 
+#include <stdatomic.h>
+
 #include "wire/input.h"
 
 enum {
@@ -31,6 +33,9 @@ typedef struct wire_shape {
     const char *option; /* that holds the rows */
     wire_part parts[ROWS_MAX_PARTS];
     bool takes_replies; /* a row may have any field of a reply as well, which is ignored */
+    /* A row that holds NaN, is null or is another reply's miss is void: all its numbers come out
+     * as NaN. Without this it is an error. The first part must not be optional. */
+    bool takes_void;
 } wire_shape;
 
 /* Where some of the parts come from. */
@@ -61,6 +66,7 @@ typedef struct wire_rows {
     rows_source sources[1 + ROWS_MAX_PARTS];
     size_t source_count;
     array_column columns[ROWS_MAX_WIDTH]; /* of the binary body; `array` is NULL for the rest */
+    atomic_size_t void_count;             /* among those that have been read */
 } wire_rows;
 
 static inline const wire_part *rows_part_at(const wire_rows *rows, size_t slot) {
@@ -72,11 +78,10 @@ bool wire_rows_open(wire_rows *rows, wire_input *input, const wire_shape *shape,
                     octray_error *error);
 
 /* Writes `count` rows of `rows->width` numbers. */
-bool wire_rows_read(const wire_rows *rows, size_t first, size_t count, double *out,
-                    octray_error *error);
+bool wire_rows_read(wire_rows *rows, size_t first, size_t count, double *out, octray_error *error);
 
 /* Reads them all, on all workers, into memory that is kept until the input is closed. */
-double *wire_rows_load(const wire_rows *rows, octray_error *error);
+double *wire_rows_load(wire_rows *rows, octray_error *error);
 
 /* As `wire_fail`, for the part of a row that has `key`. Any thread may call it. */
 void wire_rows_error_set(const wire_rows *rows, size_t row, const char *key, octray_error *error,

@@ -30,6 +30,7 @@ static const wire_field fields[] = {
     {OWN(bent_normal), WIRE_FLOAT32, 3, "xyz"},
     {OWN(inside), WIRE_FLAG, 1, ""},
     {OWN(signed_distance), WIRE_FLOAT32, 1, ""},
+    {OWN(winding), WIRE_FLOAT32, 1, ""},
 };
 
 _Static_assert(sizeof fields / sizeof *fields <= WIRE_MAX_FIELDS, "a layout can hold every field");

@@ -12,7 +12,7 @@ typedef struct wire_table {
     bool *front, *inside;
     int32_t *ray, *count;
     int64_t *id;
-    double *distance, *depth, *signed_distance, *occlusion, *scale;
+    double *distance, *depth, *signed_distance, *winding, *occlusion, *scale;
     double (*bent_normal)[3], (*rotation)[4];
     octray_surface_columns surface;
 } wire_table;
@@ -58,7 +58,7 @@ typedef enum wire_precision {
 } wire_precision;
 
 enum {
-    WIRE_MAX_FIELDS = 24
+    WIRE_MAX_FIELDS = 25
 };
 
 /* How a reply's rows are written. */
@@ -67,6 +67,7 @@ typedef struct wire_layout {
     wire_precision precision;
     bool vector_objects;
     bool can_miss;
+    bool hides_hits; /* in JSON, only a miss has `hit`: rows miss only for want of a value */
     const wire_field *fields[WIRE_MAX_FIELDS];
     size_t field_count;
 } wire_layout;

@@ -18,7 +18,7 @@ static bool read_parts(const wire_object *object, octray_transform *transform,
         return false;
     if (uniform)
         scale[1] = scale[2] = scale[0];
-    return octray_transform_from_parts(transform, scale, rotation, position, error) ||
+    return octray_placement_from_parts(transform, scale, rotation, position, error) ||
            wire_blame(object->whole, error);
 }
 
@@ -57,10 +57,10 @@ static bool read_matrix(wire_value value, bool by_columns, octray_transform *tra
                          "must have 0, 0, 0, 1 as its last row, not %g, %g, %g, %g; if that is the "
                          "position, note that \"matrix\" is by rows and \"elements\" by columns",
                          last[0], last[1], last[2], last[3]);
-    return octray_transform_from_rows(transform, numbers, error) || wire_blame(value, error);
+    return octray_placement_from_rows(transform, numbers, error) || wire_blame(value, error);
 }
 
-bool wire_read_transform(wire_value value, octray_transform *transform, octray_error *error) {
+bool wire_read_placement(wire_value value, octray_transform *transform, octray_error *error) {
     static const char *const keys[] = {"scale", "rotation", "position", "matrix", "elements", NULL};
     if (!wire_given(value))
         return true;
@@ -79,4 +79,9 @@ bool wire_read_transform(wire_value value, octray_transform *transform, octray_e
         if (*key != matrix.key && !wire_not_both(matrix, wire_get(&object, *key), error))
             return false;
     return read_matrix(matrix, wire_given(elements), transform, error);
+}
+
+bool wire_read_transform(wire_value value, octray_transform *transform, octray_error *error) {
+    return wire_read_placement(value, transform, error) &&
+           (octray_transform_check_regular(transform, error) || wire_blame(value, error));
 }

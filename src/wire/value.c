@@ -9,11 +9,11 @@
 #include "text/names.h"
 #include "wire/input.h"
 
-const wire_range wire_finite = {-DBL_MAX, DBL_MAX, false};
-const wire_range wire_positive = {DBL_TRUE_MIN, DBL_MAX, false};
-const wire_range wire_not_negative = {0, DBL_MAX, false};
-const wire_range wire_distance = {0, INFINITY, false};
-const wire_range wire_index = {0, INT32_MAX, true};
+const wire_range wire_finite = {-DBL_MAX, DBL_MAX, .whole = false};
+const wire_range wire_positive = {DBL_TRUE_MIN, DBL_MAX, .whole = false};
+const wire_range wire_not_negative = {0, DBL_MAX, .whole = false};
+const wire_range wire_distance = {0, INFINITY, .whole = false};
+const wire_range wire_index = {0, INT32_MAX, .whole = true};
 
 json_scanner wire_scanner(wire_value value, octray_error *error) {
     const json_outline *outline = &value.document->outline;
@@ -94,10 +94,15 @@ bool wire_read_flag(wire_value value, bool *flag, octray_error *error) {
 static bool scan_number(const wire_document *document, json_scanner *scanner,
                         const wire_range *range, double *number) {
     wire_value here = wire_here(document, scanner);
-    if (json_peek(scanner) != JSON_NUMBER)
+    json_kind kind = json_peek(scanner);
+    if (kind != JSON_NUMBER && !(kind == JSON_NULL && range->takes_void))
         return wire_fail_kind(here, "a number", scanner->error);
-    if (!json_read_number(scanner, number))
+    if (!(kind == JSON_NULL ? json_skip(scanner) : json_read_number(scanner, number)))
         return false;
+    if (range->takes_void && (kind == JSON_NULL || isnan(*number))) {
+        *number = WIRE_VOID;
+        return true;
+    }
     char complaint[160];
     return wire_in_range(range, *number) ||
            wire_fail(here, scanner->error, "%s",
@@ -165,7 +170,8 @@ bool wire_read_vector(wire_value value, size_t width, double *vector, octray_err
 
 bool wire_read_size(wire_value value, size_t min, size_t *size, octray_error *error) {
     double number = NAN;
-    if (!wire_read_number(value, &(wire_range){(double)min, DBL_MAX, true}, &number, error))
+    if (!wire_read_number(value, &(wire_range){(double)min, DBL_MAX, .whole = true}, &number,
+                          error))
         return false;
     if (wire_given(value))
         *size = number < (double)SIZE_MAX ? (size_t)number : SIZE_MAX;
@@ -176,7 +182,7 @@ bool wire_read_seed(wire_value value, uint64_t *seed, octray_error *error) {
     if (!wire_given(value))
         return true;
     double number = 0;
-    if (!wire_read_number(value, &(wire_range){-DBL_MAX, DBL_MAX, true}, &number, error))
+    if (!wire_read_number(value, &(wire_range){-DBL_MAX, DBL_MAX, .whole = true}, &number, error))
         return false;
     /* A double would lose the last digits of a long seed. */
     char *stop;

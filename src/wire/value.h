@@ -39,7 +39,11 @@ typedef struct wire_object {
 typedef struct wire_range {
     double min, max;
     bool whole;
+    bool takes_void; /* NaN and null are then no error, and give WIRE_VOID */
 } wire_range;
+
+/* In no range. */
+#define WIRE_VOID (-__builtin_inf())
 
 extern const wire_range wire_finite, wire_positive, wire_not_negative;
 extern const wire_range wire_distance; /* from 0 to infinity */
@@ -105,6 +109,9 @@ bool wire_read_text(wire_value value, const char **text, octray_error *error);
 bool wire_read_vector(wire_value value, size_t width, double *vector, octray_error *error);
 
 bool wire_read_transform(wire_value value, octray_transform *transform, octray_error *error);
+
+/* The same for an instance, whose transform may be singular. */
+bool wire_read_placement(wire_value value, octray_transform *transform, octray_error *error);
 
 /* How many items `wire_read_items` would give. */
 size_t wire_count(wire_value value);

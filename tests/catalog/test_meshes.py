@@ -36,7 +36,7 @@ def test_a_mesh_from_upload_to_delete(empty):
     assert summary == {
         "id": sha256(file), "name": "cube", "format": "json", "vertices": 8, "triangles": 12,
         "bounds": {"min": [0, 0, 0], "max": [1, 1, 1]}, "area": 6, "closed": True,
-        "groups": [], "attributes": [], "warnings": []}
+        "oriented": True, "volume": 1, "groups": [], "attributes": [], "warnings": []}
 
     again = empty.post("/meshes", file, name="another name")
     assert (again.status, again.body) == (200, added.body)

@@ -148,7 +148,7 @@ def test_a_wrong_instance_is_pointed_at_and_nothing_is_stored():
         files = stored_files(daemon.data_dir)
         for bad, status, pointer in [
                 ({"mesh": "f" * 64}, 404, "/instances/1/mesh"),
-                ({**good, "transform": {"scale": [1, 0, 1]}}, 422, "/instances/1/transform"),
+                ({**good, "transform": {"rotation": [0] * 4}}, 422, "/instances/1/transform"),
                 ({**good, "transfrom": {}}, 422, "/instances/1"), ({}, 422, "/instances/1")]:
             problem = daemon.post("/scenes", {"instances": [good, bad, bad]}).problem(status)
             assert problem["pointer"].startswith(pointer)

@@ -1,6 +1,7 @@
 """What the store promises when the daemon is killed, the disk is full, or its files are harmed."""
 import http.client
 import itertools
+import json
 import os
 import random
 import resource
@@ -217,6 +218,27 @@ def test_a_version_1_store_opens(tmp_path):
             {"mesh": mesh["id"]},
             {"mesh": mesh["id"], "transform": {"scale": [2, 1, 2], "position": [0, 3, 0]}}]})
         assert (again.status, again.json()) == (200, scene)
+
+
+def test_a_released_store_opens_whole_and_its_summaries_are_made_again(tmp_path):
+    shutil.copytree(Path(__file__).parent / "store-v1-formats", tmp_path, dirs_exist_ok=True)
+    before = [json.loads(path.read_text())["summary"]
+              for path in sorted(tmp_path.glob("meshes/*/*.json"))]
+    (skinned,) = (summary for summary in before if summary["name"] == "skinned.gltf")
+    skinned.update(area=2, bounds={"min": [0, 0, 5], "max": [2, 2, 5]})
+    for _ in range(2):
+        with Daemon(data_dir=tmp_path) as daemon:
+            assert daemon.get(f"/meshes/{skinned['id']}").ok().json()["area"] == 2
+            for old, new in zip(before, listed(daemon), strict=True):
+                assert {**old, "octree": new["octree"]}.items() <= new.items()
+                assert new["oriented"] and ("volume" in new) == new["closed"]
+                assert sha256(daemon.get(f"/meshes/{old['id']}/file").body) == old["id"]
+                scatter = daemon.post("/scatter", {"mesh": old["id"], "count": 1}).ok().json()
+                assert scatter["area"] == pytest.approx(new["area"])
+            (scene,) = listed(daemon, "scenes")
+            assert (scene["name"], scene["triangles"]) == ("two", 300)
+            daemon.post("/scatter", {"scene": scene["id"], "count": 1}).ok()
+    assert len(before) == 8
 
 
 def test_a_later_store_is_refused_and_left_alone(tmp_path):

@@ -56,9 +56,6 @@ static const char *inspect_groups(const octray_groups *groups, size_t triangle_c
 static const char *inspect_mesh(const octray_mesh *mesh) {
     if (mesh->triangle_count == 0 || mesh->triangle_count > MAX_TRIANGLES)
         return "the mesh has no triangles, or too many";
-    for (size_t i = 0; i < 3 * mesh->vertex_count; i++)
-        if (!isfinite(mesh->positions[i / 3][i % 3]))
-            return "a coordinate is not finite";
     for (size_t i = 0; i < 3 * mesh->triangle_count; i++)
         if (mesh->triangles[i / 3][i % 3] >= mesh->vertex_count)
             return "a triangle's vertex is out of range";

@@ -42,6 +42,13 @@ def facts(daemon, file):
     return {key: value for key, value in summary.items() if key not in ("id", "name")}
 
 
+def without_bad_vertex(daemon, file):
+    """The summary of a file that has a vertex which is not finite."""
+    summary = facts(daemon, file)
+    assert "not finite" in summary["warnings"][0]
+    return summary
+
+
 def refusal(daemon, file, status, *words):
     problem = daemon.post("/meshes", file).problem(status)
     for word in words:

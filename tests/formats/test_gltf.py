@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 
-from formats.reading import Read, facts, refusal
+from formats.reading import Read, facts, refusal, without_bad_vertex
 from formats.writers import Gltf, gltf_of
 from harness.shapes import CUBE, SLANT, SQUARE, moved
 
@@ -108,7 +108,7 @@ def test_primitives_share_vertices_and_names_become_groups(daemon):
     mesh = Read(daemon, document.glb())
     assert sorted(mesh.summary["groups"]) == ["glass", "pane", "window"]
     assert (mesh.groups, mesh.summary["vertices"]) == (["window"] * 4, 4)
-    assert mesh.warnings == ["1 primitive of points or lines was skipped"]
+    assert mesh.warnings[0] == "1 primitive of points or lines was skipped"
 
 
 def instanced(document, **poses):
@@ -212,9 +212,9 @@ def test_a_fault_is_pointed_at(daemon, kind, change, pointer, words):
     assert refusal(daemon, document.glb(), 422, words)["pointer"] == pointer
 
 
-def test_a_coordinate_that_is_not_finite_has_its_offset(daemon):
-    file = gltf_of({**SLANT, "vertices": [[0, 0, 0], [77, math.inf, 0], [0, 1, 0]]}).glb()
-    assert refusal(daemon, file, 422, "not finite")["offset"] == file.index(struct.pack("<f", 77))
+def test_a_coordinate_that_is_not_finite_costs_its_own_triangles(daemon):
+    file = gltf_of({**SQUARE, "vertices": [*SQUARE["vertices"][:3], [0, math.inf, 0]]}).glb()
+    assert without_bad_vertex(daemon, file)["area"] == 0.5
 
 
 @pytest.mark.parametrize("change, words", [

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from formats.reading import Read, facts, refusal
+from formats.reading import Read, facts, refusal, without_bad_vertex
 from harness.shapes import SQUARE
 
 ROWS = SQUARE["vertices"]
@@ -50,7 +50,6 @@ def test_vertices_have_attributes(daemon, colors, alpha):
     ({"vertices": [*ROWS, [1, 2, 3, 4]]}, "/vertices/4", "found 4"),
     ({"vertices": [*ROWS, 1]}, "/vertices/4", "found a number"),
     ({"vertices": [*ROWS, [1, "],[", 3]]}, "/vertices/4/1", "found a string"),
-    ({"vertices": [*ROWS, [1, 2, math.nan]]}, "/vertices/4/2", "not finite"),
     ({"vertices": [*ROWS, {"x": 1, "y": 2}]}, "/vertices/4", "'xyz'"),
     ({"triangles": [[0, 1, 4]]}, "/triangles/0/2", "vertex 4"),
     ({"triangles": [0, -1, 2]}, "/triangles/1", "vertex -1"),
@@ -81,3 +80,16 @@ def test_closed_goes_by_position(daemon):
     loose = corners[[0, 2, 1, 0, 1, 3, 1, 2, 3, 2, 0, 3]]
     assert facts(daemon, {"vertices": loose})["closed"]
     assert not facts(daemon, {"vertices": loose[:9]})["closed"]
+
+
+@pytest.mark.parametrize("bad", [math.nan, -math.inf, None, 1e300])
+@pytest.mark.parametrize("more", [[], [[0, 1, 4]]])
+def test_a_vertex_that_is_not_finite_costs_its_own_triangles(daemon, bad, more):
+    summary = without_bad_vertex(daemon, {"vertices": [*ROWS, [1, 2, bad]],
+                                          "triangles": more + SQUARE["triangles"]})
+    assert (summary["area"], summary["bounds"]["max"]) == (1, [1, 1, 0])
+    assert "vertex 4" in summary["warnings"][0]
+    hits = daemon.post("/raycast", {"mesh": daemon.upload({
+        "vertices": [*ROWS, [1, 2, bad]], "triangles": more + SQUARE["triangles"]}),
+        "rays": [[0.75, 0.25, 1, 0, 0, -1]]}).ok().json()["hits"]
+    assert hits[0]["triangle"] == len(more)

@@ -73,7 +73,7 @@ def test_relative_indices_groups_and_continued_lines_cross_blocks(daemon, line_b
 @pytest.mark.parametrize("name", ["obj", "off", "text ply", "text stl", "json"])
 def test_of_many_faults_the_first_is_reported(daemon, name):
     vertices = RING["vertices"].copy()
-    vertices[5000:, 0] = np.nan
-    file = WRITERS[name]({**RING, "vertices": vertices})
-    line = file[:file.lower().index(b"nan")].count(b"\n") + 1
-    assert refusal(daemon, file, 422, "not finite")["line"] == line
+    vertices[5000:, 0] = 77777
+    file = WRITERS[name]({**RING, "vertices": vertices}).replace(b"77777.", b"7x7")
+    line = file[:file.index(b"7x7")].count(b"\n") + 1
+    assert refusal(daemon, file, 400)["line"] == line

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from formats.reading import Read, refusal
+from formats.reading import Read, refusal, without_bad_vertex
 from harness.shapes import SQUARE
 
 CORNERS = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"
@@ -115,8 +115,6 @@ def test_what_is_skipped_gives_a_warning(daemon, line, warning):
     ("v1 2 3", 400, "'v1'"),
     ("v\u00a01 2 3", 400, "\\xc2\\xa0"),
     ("1 2 3", 400, "a statement"),
-    *((f"v 1 {number} 3", 422, "not finite") for number in
-      ["nan", "-inf", "1e999", "1.#INF00", "-1.#IND", "1.#QNAN0", "-nan(ind)"]),
 ])
 def test_a_fault_is_named_with_its_line(daemon, line, status, words):
     assert refusal(daemon, CORNERS + ROWS + line, status, "line 11: ", words)["line"] == 11
@@ -125,3 +123,10 @@ def test_a_fault_is_named_with_its_line(daemon, line, status, words):
 def test_a_normal_that_is_not_finite_is_replaced(daemon):
     text = f"{CORNERS}vn nan nan nan\nvn -1.#IND 1.#QNAN 0\nf 1//1 2//1 3//2 4//2"
     Read(daemon, text).has("smooth_normal", [0, 0, 1])
+
+
+@pytest.mark.parametrize("number", ["nan", "-inf", "1e999", "1.#INF00", "-1.#IND", "1.#QNAN0",
+                                    "-nan(ind)"])
+def test_a_vertex_that_is_not_finite_costs_its_own_triangles(daemon, number):
+    file = f"{CORNERS}v 1 {number} 3\nf 1 2 5\nf 1 2 3 4\n"
+    assert without_bad_vertex(daemon, file)["area"] == 1

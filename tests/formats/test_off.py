@@ -71,7 +71,6 @@ def test_binary_may_have_two_dimensions_or_a_fourth_coordinate(daemon):
     (square("OFF\n4 2 0"), 400, "face 2 of the 2", 7),
     (square("OFF\n99999999999 1 0"), 400, "truncated", 7),
     (square("OFF\nfour 1 0"), 400, "count of vertices", 2),
-    (square("4OFF\n4 1 0", "0"), 422, "not finite", 3),
     (square("nOFF 5\n4 1 0"), 422, "5 dimensions", 1),
 ])
 def test_a_fault_is_named_with_its_line(daemon, file, status, words, line):

@@ -144,6 +144,25 @@ TEST(long_outlines_are_covered) {
     assert_covered(0);
 }
 
+static void add_teeth(int from, int to, int pitch, double root, double tip) {
+    for (int i = from, step = from < to ? 1 : -1; i != to + step; i += step)
+        add(i * pitch, i % 2 ? tip : root);
+}
+
+/* Their ears are long and run close to rows of corners, at whatever angle the plane gives them. */
+TEST(combs_are_not_taken_for_tangled) {
+    polygon.count = 0;
+    add_teeth(0, 1, MAX_CORNERS - 4, -1, -1);
+    add_teeth(MAX_CORNERS - 4, 0, 1, 0, 10);
+    assert_covered(0);
+    for (int pitch = 1; pitch <= 3; pitch += 2) {
+        polygon.count = 0;
+        add_teeth(0, 18000 / pitch, pitch, -1, -11);
+        add_teeth(18000, 0, 1, 0, 10);
+        assert_covered(4);
+    }
+}
+
 TEST(a_tangled_outline_is_reported_and_still_uses_every_corner) {
     for (uint64_t seed = 0; seed < 20; seed++) {
         uint64_t stream = seed;
@@ -166,6 +185,7 @@ int main(void) {
         cmocka_unit_test(outlines_on_a_grid_are_covered),
         cmocka_unit_test(holes_that_are_joined_by_bridges_stay_empty),
         cmocka_unit_test(long_outlines_are_covered),
+        cmocka_unit_test(combs_are_not_taken_for_tangled),
         cmocka_unit_test(a_tangled_outline_is_reported_and_still_uses_every_corner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

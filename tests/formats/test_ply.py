@@ -4,7 +4,7 @@ import struct
 import numpy as np
 import pytest
 
-from formats.reading import Read, refusal
+from formats.reading import Read, refusal, without_bad_vertex
 from formats.writers import PLY_CODINGS, PLY_TYPES, ply
 from harness.shapes import CUBE, SQUARE
 
@@ -116,9 +116,10 @@ def test_an_index_out_of_range_is_placed(daemon, coding, index):
     assert problem["line"] == 14 if coding == "ascii" else problem["offset"] == len(file) - 4
 
 
-def test_a_coordinate_that_is_not_finite_is_placed(daemon):
-    file = ply("binary_big_endian", ("vertex", XYZ, [[0, 0, 0], [7, math.inf, 0]] * 2), QUAD)
-    assert refusal(daemon, file, 422, "not finite")["offset"] == file.index(struct.pack(">f", 7))
+def test_a_coordinate_that_is_not_finite_costs_its_own_triangles(daemon):
+    rows = [*SQUARE["vertices"][:3], [7, math.inf, 0]]
+    file = ply("binary_big_endian", ("vertex", XYZ, rows), QUAD)
+    assert without_bad_vertex(daemon, file)["area"] == 0.5
 
 
 @pytest.mark.parametrize("old, new", [(b"vertex 4", b"vertex 4000000000000"),

@@ -4,7 +4,7 @@ import struct
 import numpy as np
 import pytest
 
-from formats.reading import Read, facts, refusal
+from formats.reading import Read, facts, refusal, without_bad_vertex
 from formats.writers import as_binary_stl, as_text_stl
 from harness.shapes import CUBE, SLANT, SQUARE, moved
 
@@ -78,10 +78,11 @@ def test_truncated_text_is_refused_even_between_facets(daemon):
     assert "line" in refusal(daemon, TEXT[:TEXT.rindex("vertex")], 400, "truncated")
 
 
-def test_a_coordinate_that_is_not_finite_is_placed(daemon):
-    broken = moved(SLANT, offset=[[0] * 3, [math.nan] * 3, [0] * 3])
-    assert refusal(daemon, as_binary_stl(broken), 422, "not finite")["offset"] == 84 + 24
-    assert refusal(daemon, as_text_stl(broken), 422, "not finite")["line"] == 5
+def test_a_coordinate_that_is_not_finite_costs_its_own_triangles(daemon):
+    for write in as_binary_stl, as_text_stl:
+        broken = moved(SQUARE, offset=[[0], [math.nan], [0], [0]])
+        assert without_bad_vertex(daemon, write(broken))["area"] == 0.5
+        refusal(daemon, write(moved(SLANT, offset=[[0], [math.nan], [0]])), 422, "not finite")
 
 
 @pytest.mark.parametrize("header", [b"", b"solid nothing", b"Exported from a modeller"])

@@ -28,20 +28,23 @@ TEST(a_surface_with_no_border_is_closed_however_it_is_indexed) {
     assert_true(is_closed(shape_joined(shape_cube(), shape_blank(1, 1))));
 }
 
-TEST(any_gap_opens_a_surface) {
+TEST(a_gap_opens_a_surface_unless_it_is_of_rounding_size) {
     assert_false(is_closed(shape_square()));
     assert_false(is_closed(shape_joined(shape_cube(), shape_slant())));
     for (size_t corner = 0; corner < 36; corner++) {
-        octray_mesh mesh = unwelded(shape_cube());
-        mesh.positions[corner][corner % 3] = nextafter(mesh.positions[corner][corner % 3], 2);
-        assert_false(is_closed(mesh));
+        static const double gaps[] = {1e-15, 1e-7, 1e-4};
+        for (size_t i = 0; i < 3; i++) {
+            octray_mesh mesh = unwelded(shape_cube());
+            mesh.positions[corner][corner % 3] += gaps[i];
+            assert_int_equal(is_closed(mesh), i < 2);
+        }
     }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_surface_with_no_border_is_closed_however_it_is_indexed),
-        cmocka_unit_test(any_gap_opens_a_surface),
+        cmocka_unit_test(a_gap_opens_a_surface_unless_it_is_of_rounding_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

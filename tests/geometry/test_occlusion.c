@@ -2,6 +2,7 @@
 
 #include "geometry/shading/fan.h"
 #include "octray/occlusion.h"
+#include "octray/surface.h"
 #include "support/check.h"
 #include "support/hosts.h"
 #include "support/rays.h"
@@ -188,6 +189,7 @@ TEST(answers_depend_on_neither_threads_nor_rows) {
     test_host host;
     test_host_init(&host, 3);
     octray_error error;
+    assert_ok(octray_surface_prepare_smooth(&view, NULL, &error), error);
     static const size_t samples[] = {1, 7, 256, 1000, 40000};
     for (size_t s = 0; s < 5; s++) {
         octray_sky sky = {.samples = samples[s], .max_distance = INFINITY, .seed = s};
@@ -214,6 +216,7 @@ TEST(a_bake_ends_when_its_host_stops) {
     test_host_init(&host, 2);
     host.stop_after = 100;
     octray_error error;
+    assert_ok(octray_surface_prepare_smooth(&view, NULL, &error), error);
     double occlusion;
     assert_false(octray_occlude(&view, &(octray_sky){.samples = 100000000, .max_distance = 1},
                                 &(octray_sensor){.normal = {0, 0, 1}}, 1, &occlusion, NULL,

@@ -264,8 +264,9 @@ TEST(a_broken_mesh_is_refused_with_the_place) {
     mesh.triangles[7][1] = 8;
     expect_invalid(mesh, "triangle 7 uses vertex 8");
     mesh = shape_cube();
-    mesh.positions[5][2] = NAN;
-    expect_invalid(mesh, "vertex 5");
+    for (size_t i = 0; i < mesh.vertex_count; i++)
+        mesh.positions[i][2] = NAN;
+    expect_invalid(mesh, "every triangle has a coordinate that is not finite");
 }
 
 /* Builds with the host, which does not own the mesh's arrays and so is first charged for them. */

@@ -63,3 +63,36 @@ def as_ply(mesh: Mesh) -> bytes:
               "property float x\nproperty float y\nproperty float z\n"
               f"element face {len(faces)}\nproperty list uchar int vertex_indices\nend_header\n")
     return header.encode() + np.asarray(mesh["vertices"], "<f4").tobytes() + faces.tobytes()
+
+
+def box(low: Any, high: Any) -> Mesh:
+    return moved(CUBE, np.subtract(high, low), low)
+
+
+def ground(width: float, corner: Any = (0, 0, 0)) -> Mesh:
+    """A square that faces +z."""
+    return moved(SQUARE, width, corner)
+
+
+def ball(around: int, rings: int) -> Mesh:
+    """Closed, of radius 1, with `around` by `rings` facets."""
+    u, v = np.meshgrid(np.arange(around) * 2 * np.pi / around, np.arange(1, rings) * np.pi / rings)
+    belt = np.stack([np.sin(v) * np.cos(u), np.cos(v), np.sin(v) * np.sin(u)], axis=-1)
+    index = np.vstack([[u.size] * around, np.arange(u.size).reshape(u.shape),
+                       [u.size + 1] * around])
+    triangles = _quads(np.pad(index, ((0, 0), (0, 1)), mode="wrap"))[:, ::-1]
+    return {"vertices": np.vstack([belt.reshape(-1, 3), [0, 1, 0], [0, -1, 0]]),
+            "triangles": triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]}
+
+
+def reversed_where(mesh: Mesh, chosen: Any = True) -> Mesh:
+    triangles = np.asarray(mesh["triangles"])
+    return {**mesh, "triangles": np.where(np.reshape(chosen, (-1, 1)), triangles[:, ::-1],
+                                          triangles)}
+
+
+def joined(*meshes: Mesh) -> Mesh:
+    starts = np.cumsum([0, *(len(mesh["vertices"]) for mesh in meshes)])
+    return {"vertices": np.vstack([mesh["vertices"] for mesh in meshes]),
+            "triangles": np.vstack([np.asarray(mesh["triangles"]) + start
+                                    for mesh, start in zip(meshes, starts)])}

@@ -1,9 +1,10 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
+from formats.writers import Gltf
 from harness import shapes
 from harness.daemon import Daemon
-from harness.shapes import CUBE
+from harness.shapes import CUBE, SQUARE
 
 TYPES = {"double": "<f8", "float": "<f4", "int": "<i4", "uchar": "u1"}
 RING = shapes.torus(20, 10, bumps=0.1)
@@ -27,6 +28,14 @@ def columns(vertices, *names):
     return np.stack([vertices[name] for name in names], axis=1)
 
 
+def to_srgb(linear):
+    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def to_linear(srgb):
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
 def test_it_is_the_mesh_in_shades_of_grey(daemon):
     mesh = daemon.upload(RING)
     vertices, triangles = baked(daemon, mesh=mesh)
@@ -35,7 +44,7 @@ def test_it_is_the_mesh_in_shades_of_grey(daemon):
     assert (triangles == RING["triangles"]).all()
     assert (vertices["occlusion"] == expected).all() and expected.max() > 0.3
     for channel in ("red", "green", "blue"):
-        assert_allclose(vertices[channel], 255 * (1 - expected), atol=0.501)
+        assert_allclose(vertices[channel], 255 * to_srgb(1 - expected), atol=0.501)
     assert (vertices["alpha"] == 255).all()
 
 
@@ -43,7 +52,34 @@ def test_a_mesh_keeps_its_own_colours_under_the_shade(daemon):
     colors = np.random.default_rng(1).random((200, 3))
     vertices, _ = baked(daemon, mesh=daemon.upload({**RING, "colors": colors}))
     assert_allclose(columns(vertices, "red", "green", "blue"),
-                    255 * colors * (1 - vertices["occlusion"][:, None]), atol=0.501)
+                    255 * to_srgb(to_linear(colors) * (1 - vertices["occlusion"][:, None])),
+                    atol=0.501)
+
+
+def test_a_gltf_gets_srgb_colours_and_v_up(daemon):
+    document = Gltf()
+    document.show([document.primitive(
+        SQUARE, COLOR_0=document.accessor([[0.2159] * 3] * 4),
+        TEXCOORD_0=document.accessor([[0.5, 0.25]] * 4),
+        NORMAL=document.accessor([[0, 0.6, 0.8]] * 4))])
+    vertices, _ = baked(daemon, mesh=daemon.upload(document.glb()))
+    assert (columns(vertices, "red", "green", "blue") == 128).all()
+    assert_allclose(columns(vertices, "s", "t", "nx", "ny", "nz"), [[0.5, 0.75, 0, 0.6, 0.8]] * 4,
+                    atol=1e-6)
+
+
+def test_half_the_light_is_188(daemon):
+    vertices, _ = baked(daemon, mesh=daemon.upload(SQUARE), directions=[[0, 0, 1], [0, 0, -1]])
+    assert (vertices["red"] == 188).all()
+
+
+def test_uvs_keep_their_seams(daemon):
+    seamed = ("v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0.5 0.25\n"
+              "f 1/1 2/2 3/3\nf 1/4 3/4 4/4\n")
+    vertices, triangles = baked(daemon, mesh=daemon.upload(seamed))
+    assert columns(vertices, "s", "t")[triangles].tolist() == [
+        [[0, 0], [1, 0], [1, 1]], [[0.5, 0.25]] * 3]
+    assert columns(vertices, "x", "y", "z")[:4].tolist() == SQUARE["vertices"]
 
 
 def test_a_scene_becomes_one_mesh_that_faces_outward(daemon):

@@ -4,6 +4,7 @@ import zlib
 import numpy as np
 import pytest
 
+from formats.writers import Gltf
 from harness import shapes
 from harness.daemon import Daemon
 from harness.shapes import CUBE, SQUARE
@@ -112,3 +113,10 @@ def test_it_is_the_same_on_any_kernel_and_counts_as_work(daemon):
         reply = plain.get(f"/meshes/{plain.upload(RING)}/preview.png", width=64)
         assert "--max-work" in reply.problem(413)["detail"]
         plain.get(f"/scenes/{'0' * 64}/preview.png", width=8).problem(404)
+
+
+def test_a_gltf_colour_is_linear(daemon):
+    document = Gltf()
+    document.show([document.primitive(CUBE, COLOR_0=document.accessor([[0.2159, 0, 1]] * 8))])
+    same = preview(daemon, {**CUBE, "colors": [[128 / 255, 0, 1]] * 8}, width=48)
+    assert np.abs(preview(daemon, document.glb(), width=48) - same).max() <= 1

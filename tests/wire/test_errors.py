@@ -53,7 +53,7 @@ INVALID = [
     ({"exclude": {"instances": [-1]}}, "/exclude/instances/0", "from 0"),
     (NO_RAYS, "/rays", "is missing"),
     ({"rays": RAY}, "/rays", "must be a list"),
-    ({"rays": [RAY, None]}, "/rays/1", "not null"),
+    ({"rays": [RAY, "up"]}, "/rays/1", "not a string"),
     ({"rays": [V]}, "/rays/0", "6 numbers, not 3"),
     ({"rays": V * 3}, "/rays", "9 in all"),
     ({"rays": [V + ZERO]}, "/rays/0", "direction must not be zero"),
@@ -140,9 +140,6 @@ def test_a_fault_deep_in_a_large_batch_is_located(daemon, mesh):
     for body in rays, {"rays": objects}:
         problem = daemon.post("/raycast", body, mesh=mesh).problem(422)
         assert problem["pointer"] == "/rays/20017/direction"
-    rays[12_345, 1] = np.nan
-    problem = daemon.post("/raycast", rays, mesh=mesh).problem(422)
-    assert problem["pointer"] == "/rays/12345/origin" and "finite" in problem["detail"]
 
 
 def archive():

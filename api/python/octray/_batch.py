@@ -36,6 +36,27 @@ def _numbers(name: str, values: ArrayLike, width: int) -> NDArray[Any]:
     return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
 
 
+def run_in_slices(ask: Callable[[int, int], Table], count: int, samples: int, label: str,
+                  progress: Progress | bool) -> Table:
+    """Joins the answers of `ask(first, size)` for runs of rows, halving any run that the server
+    refuses for its size. A row's answer never depends on the rows that it is sent with."""
+    tables: list[Table] = []
+    first, step = 0, max(RAYS_PER_REQUEST // max(samples, 1), 1)
+    with Meter(progress, label, count) as meter:
+        while first < count or not tables:
+            size = min(step, count - first)
+            try:
+                tables.append(ask(first, size))
+            except Error as error:
+                if error.status not in TOO_MUCH or size <= 1:
+                    raise
+                step = (size + 1) // 2
+                continue
+            first += size
+            meter.advance_to(first)
+    return joined(tables)
+
+
 class Batch:
     """Columns that are broadcast against each other, as numpy would."""
 
@@ -64,26 +85,16 @@ class Batch:
 
     def run(self, ask: Callable[[Table], Table], samples: int, label: str,
             progress: Progress | bool) -> Table:
-        """Joins the answers of `ask` for runs of rows, halving any run that the server refuses
-        for its size. A row's answer never depends on the rows that it is sent with."""
-        tables: list[Table] = []
-        first, step = 0, max(RAYS_PER_REQUEST // max(samples, 1), 1)
-        with Meter(progress, label, self.count) as meter:
-            while first < self.count or not tables:
-                records = self.records(slice(first, first + step))
-                try:
-                    table = ask(records)
-                except Error as error:
-                    if error.status not in TOO_MUCH or len(records) <= 1:
-                        raise self._renumbered(error, first) from None
-                    step = (len(records) + 1) // 2
-                    continue
-                if "ray" in (table.dtype.names or ()):
-                    table["ray"] += first
-                tables.append(table)
-                first += len(records)
-                meter.advance_to(first)
-        return joined(tables)
+        def ask_for_rows(first: int, size: int) -> Table:
+            try:
+                table = ask(self.records(slice(first, first + size)))
+            except Error as error:
+                raise self._renumbered(error, first) from None
+            if "ray" in (table.dtype.names or ()):
+                table["ray"] += first
+            return table
+
+        return run_in_slices(ask_for_rows, self.count, samples, label, progress)
 
     def _renumbered(self, error: Error, first: int) -> Error:
         """The server counts rows from the start of a request; the user, from that of the batch."""

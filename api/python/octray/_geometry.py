@@ -1,5 +1,8 @@
 """The queries, which are the same on a mesh, on a scene and on loose instances."""
+import itertools
 import json
+import sys
+import traceback
 import warnings
 from typing import Any, Literal, Mapping, Sequence
 
@@ -7,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _wire
-from ._batch import Batch, Column
+from ._batch import Batch, Column, run_in_slices
 from ._errors import ServerWarning
 from ._progress import Progress
 from ._transport import Reply, Transport
@@ -40,7 +43,7 @@ class Geometry:
         mode: Literal["closest", "any", "count", "all"] | None = None,
         min_distance: ArrayLike | None = None, max_distance: ArrayLike | None = None,
         cull: Literal["none", "back", "front"] | None = None, skip_self: bool | None = None,
-        max_hits: int | None = None, fields: Fields | None = None,
+        tolerance: float | None = None, max_hits: int | None = None, fields: Fields | None = None,
         transform: Transform | None = None, exclude: Exclude | None = None,
         precision: Precision | None = None,
     ) -> Table:
@@ -49,8 +52,8 @@ class Geometry:
         `origins` alone is rows of six numbers. A miss has an infinite `distance`. The mode "all"
         gives a flat table of crossings, whose `ray` counts through the flattened input.
         """
-        options = dict(mode=mode, cull=cull, skip_self=skip_self, max_hits=max_hits,
-                       **_common(fields, transform, exclude, precision))
+        options = dict(mode=mode, cull=cull, skip_self=skip_self, tolerance=tolerance,
+                       max_hits=max_hits, **_common(fields, transform, exclude, precision))
         shape: tuple[int, ...]
         if camera is not None:
             table = self._ask("/raycast", dict(
@@ -82,43 +85,44 @@ class Geometry:
         slope: Interval | None = None, height: Interval | None = None,
         groups: Sequence[str] | None = None, weights: Weights | None = None,
         avoid: Sequence[Obstacle] | None = None, exposed: bool | None = None,
-        region: Box | None = None, orient: Orient | None = None, fields: Fields | None = None,
-        transform: Transform | None = None, exclude: Exclude | None = None,
-        precision: Precision | None = None,
+        tolerance: float | None = None, region: Box | None = None, orient: Orient | None = None,
+        fields: Fields | None = None, transform: Transform | None = None,
+        exclude: Exclude | None = None, precision: Precision | None = None,
     ) -> Table:
         """Places points on the surface: a `count`, a `density`, or all that `min_distance` fits.
 
         Issues a ServerWarning if fewer points come back than were asked for.
         """
-        reply = self._post("/scatter", dict(
+        return self._ask("/scatter", dict(
             count=count, density=density, min_distance=min_distance, seed=seed,
             distribution=distribution, up=up, slope=slope, height=height, groups=groups,
-            weights=weights, avoid=avoid, exposed=exposed, region=region, orient=orient,
-            **_common(fields, transform, exclude, precision)))
-        for warning in json.loads(reply.headers.get("X-Octray-Warnings", "[]")):
-            warnings.warn(warning, ServerWarning, stacklevel=2)
-        return _wire.from_npy(reply.body)
+            weights=weights, avoid=avoid, exposed=exposed, tolerance=tolerance, region=region,
+            orient=orient, **_common(fields, transform, exclude, precision)))
 
     def occlusion(
         self, points: ArrayLike | None = None, normals: ArrayLike | None = None, *,
         samples: int | None = None, max_distance: float | None = None, seed: int | None = None,
         directions: ArrayLike | None = None, weights: ArrayLike | None = None,
-        cosine: bool | None = None, fields: Fields | None = None,
+        cosine: bool | None = None, tolerance: float | None = None,
+        range: tuple[int, int] | None = None, fields: Fields | None = None,
         transform: Transform | None = None, exclude: Exclude | None = None,
         precision: Precision | None = None,
     ) -> Table:
         """The blocked share of the sky at `points` with `normals`, or else at each vertex.
 
-        With `directions` toward light sources, it is blocked weight over total weight.
+        With `directions` toward light sources, it is blocked weight over total weight. `range`
+        is the first vertex and the count of those wanted.
         """
         options = dict(samples=samples, max_distance=max_distance, seed=seed, cosine=cosine,
-                       directions=directions, weights=weights,
+                       directions=directions, weights=weights, tolerance=tolerance,
                        **_common(fields, transform, exclude, precision))
         if (points is None) != (normals is None):
             raise TypeError("occlusion needs both points and normals, or neither")
+        rays = int(samples or (DEFAULT_SAMPLES if directions is None else np.size(directions) // 3))
         if points is None:
-            return self._occlude_vertices(options)
-        return self._occlude_points(options, points, normals)
+            return self._occlude_vertices(options, range or (0, self._count_vertices()), rays)
+        batch = Batch("points", {"point": Column(points), "normal": Column(normals)})
+        return self._run("/occlusion", dict(options, range=range), batch, rays).reshape(batch.shape)
 
     def nearest(
         self, points: ArrayLike, *, max_distance: float | None = None,
@@ -142,34 +146,21 @@ class Geometry:
         options = _common(fields, transform, exclude, precision)
         return self._run("/interpolate", options, batch).reshape(batch.shape)
 
-    def _occlude_points(self, options: Mapping[str, Any], points: ArrayLike,
-                        normals: ArrayLike | None) -> Table:
-        directions = options["directions"]
-        samples = options["samples"] or (
-            DEFAULT_SAMPLES if directions is None else np.size(directions) // 3)
-        batch = Batch("points", {"point": Column(points), "normal": Column(normals)})
-        return self._run("/occlusion", options, batch, int(samples)).reshape(batch.shape)
+    def _count_vertices(self) -> int:
+        """A scene's summary does not say, so this asks for the least that a row can be."""
+        return len(self._ask("/occlusion", dict(samples=1, max_distance=0, fields="instance")))
 
-    def _occlude_vertices(self, options: Mapping[str, Any]) -> Table:
-        """Fetches the vertices and sends them back as points, so that the work can be split."""
-        no_rays = dict(options, samples=1, max_distance=0, directions=None, weights=None,
-                       cosine=None)
-        table = self._ask("/occlusion", no_rays)
-        names = table.dtype.names or ()
-        traced = [name for name in names if name in ("occlusion", "bent_normal")]
-        if "color" in names or not traced:  # given points have no colour of their own
-            return self._ask("/occlusion", options)
-        vertices = self._ask("/occlusion",
-                             dict(no_rays, fields="point,normal", precision="float64"))
-        facing = vertices["normal"].any(axis=1)
-        answers = self._occlude_points(dict(options, fields=traced), vertices["point"][facing],
-                                       vertices["normal"][facing])
-        for name in traced:
-            table[name][facing] = answers[name]
-        return table
+    def _occlude_vertices(self, options: Mapping[str, Any], chosen: tuple[int, int],
+                          rays: int) -> Table:
+        start, count = chosen
+
+        def ask(first: int, size: int) -> Table:
+            return self._ask("/occlusion", dict(options, range=[start + first, size]))
+
+        return run_in_slices(ask, count, rays, "occlusion", self._progress)
 
     def _ask(self, path: str, options: Mapping[str, Any]) -> Table:
-        return _wire.from_npy(self._post(path, options).body)
+        return _table_of(self._post(path, options))
 
     def _post(self, path: str, options: Mapping[str, Any]) -> Reply:
         """Sends the options as JSON. An ID goes in the URL, where a proxy can route by it."""
@@ -183,14 +174,26 @@ class Geometry:
 
         def ask(records: Table) -> Table:
             if len(target) <= LONGEST_URL:
-                reply = self._transport.request("POST", target, _wire.to_npy(records))
-                return _wire.from_npy(reply.body)
+                return _table_of(self._transport.request("POST", target, _wire.to_npy(records)))
             # Options that a URL cannot hold need a JSON body, so the rows go there too.
             names = records.dtype.names or ()
             rows = [dict(zip(names, row)) for row in zip(*(records[n].tolist() for n in names))]
             return self._ask(path, {**options, batch.key: rows})
 
         return batch.run(ask, samples, path.lstrip("/"), self._progress)
+
+
+def _table_of(reply: Reply) -> Table:
+    for warning in json.loads(reply.headers.get("X-Octray-Warnings", "[]")):
+        warnings.warn(warning, ServerWarning, stacklevel=_depth_in_package())
+    return _wire.from_npy(reply.body)
+
+
+def _depth_in_package() -> int:
+    """The stack level of the user's own call, as seen from this function's caller."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    return 1 + len(list(itertools.takewhile(
+        lambda frame: frame.f_globals.get("__package__") == __package__, frames)))
 
 
 def _common(fields: Fields | None, transform: Transform | None, exclude: Exclude | None,

@@ -51,8 +51,10 @@ def _arrays_of(source: Any) -> dict[str, Any]:
         source = source.to_geometry()
     if hasattr(source, "faces"):  # trimesh
         visual = getattr(source, "visual", None)
-        painted = visual.vertex_colors if visual is not None and visual.kind == "vertex" else None
-        return {"vertices": source.vertices, "triangles": source.faces, "colors": painted,
+        kind = getattr(visual, "kind", None)
+        return {"vertices": source.vertices, "triangles": source.faces,
+                "colors": source.visual.vertex_colors if kind == "vertex" else None,
+                "face_colors": source.visual.face_colors if kind == "face" else None,
                 "uvs": getattr(visual, "uv", None)}
     if hasattr(source, "vertex") and hasattr(source, "triangle"):  # Open3D's tensor mesh
         source = source.cpu()
@@ -101,7 +103,7 @@ def _vertex_records(arrays: dict[str, Any]) -> NDArray[Any]:
     return np.rec.fromarrays(list(columns.values()), names=list(columns))  # type: ignore
 
 
-def _face_records(triangles: Any, vertex_count: int) -> NDArray[Any]:
+def _face_records(triangles: Any, colors: Any, vertex_count: int) -> NDArray[Any]:
     if triangles is None and vertex_count % 3:
         raise ValueError(f"with no triangles, vertices come in threes; there are {vertex_count}")
     corners = _rows("triangles", np.arange(vertex_count) if triangles is None else triangles,
@@ -111,17 +113,22 @@ def _face_records(triangles: Any, vertex_count: int) -> NDArray[Any]:
         row, column = wrong[0]
         raise ValueError(f"triangle {row} uses vertex {corners[row, column]}, "
                          f"but there are {vertex_count}")
-    faces = np.empty(len(corners), [("count", "u1"), ("corners", "<i4", corners.shape[1:])])
+    channels = [] if colors is None else PROPERTIES["colors"]
+    faces = np.empty(len(corners), [("count", "u1"), ("corners", "<i4", corners.shape[1:]),
+                                    *((name, "u1") for name in channels)])
     faces["count"], faces["corners"] = corners.shape[1], corners
+    for column, name in enumerate(channels):
+        faces[name] = colors[:, column]
     return faces
 
 
 def _ply(arrays: dict[str, Any]) -> bytes:
     """Binary PLY, which keeps order and precision. Equal arrays give equal bytes, so one ID."""
     vertices = _vertex_records(arrays)
-    faces = _face_records(arrays.get("triangles"), len(vertices))
+    faces = _face_records(arrays.get("triangles"), arrays.get("face_colors"), len(vertices))
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(vertices)}",
               *(f"property {PLY_TYPES[kind]} {name}" for name, kind, *_ in vertices.dtype.descr),
               f"element face {len(faces)}", "property list uchar int vertex_indices",
+              *(f"property uchar {name}" for name in (faces.dtype.names or ())[2:]),
               "end_header\n"]
     return b"".join(["\n".join(header).encode(), vertices.tobytes(), faces.tobytes()])

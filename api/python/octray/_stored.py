@@ -49,6 +49,9 @@ class Stored(Geometry):
 class Mesh(Stored):
     _key, _collection = "mesh", "meshes"
 
+    def _count_vertices(self) -> int:
+        return int(self.summary["vertices"])
+
     def download(self) -> bytes:
         """The file that was uploaded, gunzipped."""
         return self._get("file")

@@ -11,7 +11,11 @@ static const scalar_type component_types[] = {SCALAR_INT8,   SCALAR_UINT8, SCALA
                                               SCALAR_UINT16, SCALAR_INT32, SCALAR_UINT32,
                                               SCALAR_FLOAT32};
 
-static const char *const shapes[] = {"SCALAR", "VEC2", "VEC3", "VEC4", NULL};
+static const char *const shapes[] = {"SCALAR", "VEC2", "VEC3", "VEC4", "MAT4", NULL};
+
+static const char *shape_of(size_t width) {
+    return shapes[width == GLTF_MATRIX_WIDTH ? 4 : width - 1];
+}
 
 static size_t item_size(const gltf_accessor *accessor) {
     return accessor->width * scalar_size(accessor->type);
@@ -91,15 +95,17 @@ static gltf_accessor *load(gltf_document *document, const cJSON *json) {
     if (!accessor)
         return NULL;
     accessor->json = json;
-    accessor->width = names_find(shapes, gltf_string(json, "type")) + 1;
+    int shape = names_find(shapes, gltf_string(json, "type"));
+    accessor->width = shape == 4 ? GLTF_MATRIX_WIDTH : (size_t)(shape + 1);
     const cJSON *sparse = gltf_member(json, "sparse"), *view = gltf_member(json, "bufferView");
     accessor->has_view = view != NULL;
-    bool ok = (accessor->width > 0 || gltf_fail(document, json, OCTRAY_INVALID,
-                                                "the type must be SCALAR, VEC2, VEC3 or VEC4")) &&
-              read_component_type(document, json, &accessor->type) &&
-              gltf_needed_size(document, json, "count", &accessor->count) &&
-              (!view || locate(document, accessor)) &&
-              ((view && !sparse) || make_dense(document, sparse, accessor));
+    bool ok =
+        (accessor->width > 0 || gltf_fail(document, json, OCTRAY_INVALID,
+                                          "the type must be SCALAR, VEC2, VEC3, VEC4 or MAT4")) &&
+        read_component_type(document, json, &accessor->type) &&
+        gltf_needed_size(document, json, "count", &accessor->count) &&
+        (!view || locate(document, accessor)) &&
+        ((view && !sparse) || make_dense(document, sparse, accessor));
     accessor->normalized =
         accessor->type <= SCALAR_UINT16 && cJSON_IsTrue(gltf_member(json, "normalized"));
     return ok ? accessor : NULL;
@@ -120,5 +126,15 @@ bool gltf_load_accessor(gltf_document *document, const cJSON *object, const char
     size_t width = (*accessor)->width;
     return (width >= least && width <= most) ||
            gltf_fail(document, index, OCTRAY_INVALID, "the accessor must be of type %s, not %s",
-                     shapes[least - 1], shapes[width - 1]);
+                     shape_of(least), shape_of(width));
+}
+
+bool gltf_load_attribute(gltf_document *document, const cJSON *object, const char *key,
+                         size_t least, size_t most, size_t vertex_count,
+                         const gltf_accessor **accessor) {
+    return gltf_load_accessor(document, object, key, least, most, accessor) &&
+           (!*accessor || (*accessor)->count >= vertex_count ||
+            gltf_fail(document, object, OCTRAY_INVALID,
+                      "%s has %zu items, but there are %zu vertices", key, (*accessor)->count,
+                      vertex_count));
 }

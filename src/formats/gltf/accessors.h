@@ -6,6 +6,10 @@
 #include "formats/scalar.h"
 #include "geometry/vector.h"
 
+enum {
+    GLTF_MATRIX_WIDTH = 16
+};
+
 /* All `count` items lie within memory that lives as long as the document. */
 typedef struct gltf_accessor {
     const cJSON *json;
@@ -19,6 +23,11 @@ typedef struct gltf_accessor {
  * With no such member, it gives NULL. */
 bool gltf_load_accessor(gltf_document *document, const cJSON *object, const char *key, size_t least,
                         size_t most, const gltf_accessor **accessor);
+
+/* The same, for one that must have an item for each vertex. */
+bool gltf_load_attribute(gltf_document *document, const cJSON *object, const char *key,
+                         size_t least, size_t most, size_t vertex_count,
+                         const gltf_accessor **accessor);
 
 static inline const char *accessor_item(const gltf_accessor *accessor, size_t index) {
     return accessor->data + index * accessor->stride;

@@ -14,7 +14,7 @@ enum {
 static const double largest_size = 0x1p40;
 
 static const char *const list_keys[GLTF_LIST_COUNT] = {
-    "accessors", "buffers", "bufferViews", "materials", "meshes", "nodes", "scenes"};
+    "accessors", "buffers", "bufferViews", "materials", "meshes", "nodes", "scenes", "skins"};
 
 /* cJSON allocates for itself, so the host is asked beforehand for the most that it can take. */
 static bool reserve_tree(gltf_document *document, span json) {
@@ -155,6 +155,11 @@ const cJSON *gltf_member(const cJSON *object, const char *key) {
 
 const cJSON *gltf_extension(const cJSON *object, const char *name) {
     return gltf_member(gltf_member(object, "extensions"), name);
+}
+
+const cJSON *gltf_first_item(const cJSON *object, const char *key) {
+    const cJSON *list = gltf_member(object, key);
+    return list ? list->child : NULL;
 }
 
 const char *gltf_string(const cJSON *object, const char *key) {

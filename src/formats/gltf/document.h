@@ -16,6 +16,7 @@ typedef enum gltf_list {
     GLTF_MESHES,
     GLTF_NODES,
     GLTF_SCENES,
+    GLTF_SKINS,
     GLTF_LIST_COUNT,
 } gltf_list;
 
@@ -24,7 +25,9 @@ typedef struct gltf_entry {
     void *loaded;   /* what its loader made of it */
     uint32_t group; /* that has its name, once `is_named` */
     bool is_named;
-    bool is_child, is_reached; /* for a node */
+    /* For a node. */
+    bool is_reached;
+    struct gltf_entry *parent, *trail;
 } gltf_entry;
 
 typedef struct gltf_document {
@@ -35,7 +38,8 @@ typedef struct gltf_document {
     span binary;       /* a GLB's second chunk */
     gltf_entry *entries[GLTF_LIST_COUNT];
     size_t counts[GLTF_LIST_COUNT];
-    void **blocks; /* all that `gltf_allocate` gave out */
+    bool has_parents; /* the nodes have theirs */
+    void **blocks;    /* all that `gltf_allocate` gave out */
     size_t block_count, block_capacity;
     size_t expansion_left; /* bytes that compressed and sparse data may still unpack to */
 } gltf_document;
@@ -61,6 +65,9 @@ bool gltf_blame(const gltf_document *document, const cJSON *value, octray_error 
 /* NULL if `object` is no object, or the member is absent or null. */
 const cJSON *gltf_member(const cJSON *object, const char *key);
 const cJSON *gltf_extension(const cJSON *object, const char *name);
+
+/* NULL if the member is absent or empty. */
+const cJSON *gltf_first_item(const cJSON *object, const char *key);
 
 /* Empty unless the member is a string. */
 const char *gltf_string(const cJSON *object, const char *key);

@@ -27,6 +27,15 @@ typedef struct flattening {
     row_kind kind; /* that is being written */
 } flattening;
 
+static bool find_matrix(const gltf_document *document, const piece *from, size_t vertex,
+                        gltf_matrix *matrix, octray_error *error) {
+    const gltf_skin *skin = from->placement->skin;
+    if (skin && from->primitive->joints)
+        return gltf_blend_joints(document, skin, from->primitive->joints, vertex, matrix, error);
+    *matrix = from->placement->matrix;
+    return true;
+}
+
 static bool lay_out(flattening *job, gltf_document *document, const gltf_scene *scene,
                     bool used[CHANNEL_COUNT]) {
     job->pieces = gltf_allocate(document, scene->primitive_count + 1, sizeof *job->pieces);
@@ -35,14 +44,16 @@ static bool lay_out(flattening *job, gltf_document *document, const gltf_scene *
     piece *next = job->pieces;
     for (size_t i = 0; i < scene->count; i++) {
         const gltf_placement *placement = &scene->placements[i];
-        const gltf_matrix *matrix = &placement->matrix;
         size_t base = next->firsts[ROW_VERTEX];
         for (size_t k = 0; k < placement->mesh->primitive_count; k++, next++) {
             const gltf_primitive *primitive = &placement->mesh->primitives[k];
             next->placement = placement;
             next->primitive = primitive;
             next->base_vertex = base + primitive->first_vertex;
-            next->is_mirrored = vec3_dot(matrix->x, vec3_cross(matrix->y, matrix->z)) < 0;
+            gltf_matrix matrix;
+            if (!find_matrix(document, next, 0, &matrix, document->error))
+                return false;
+            next->is_mirrored = gltf_mirrors(&matrix);
             next[1].firsts[ROW_VERTEX] = next->firsts[ROW_VERTEX] + primitive->vertex_count;
             next[1].firsts[ROW_TRIANGLE] = next->firsts[ROW_TRIANGLE] + primitive->triangle_count;
             for (channel_kind channel = 0; channel < CHANNEL_COUNT; channel++)
@@ -66,33 +77,42 @@ static bool blame_item(const flattening *job, const gltf_accessor *accessor, siz
 }
 
 /* The cofactors are the inverse transpose but for its scale, and exist for a singular matrix. */
-static vec3 place_normal(const piece *from, vec3 normal) {
-    const gltf_matrix *m = &from->placement->matrix;
+static vec3 place_normal(const piece *from, const gltf_matrix *m, vec3 normal) {
     gltf_matrix cofactors = {vec3_cross(m->y, m->z), vec3_cross(m->z, m->x), vec3_cross(m->x, m->y),
                              .origin = {0, 0, 0}};
     return vec3_scale(vec3_unit(gltf_apply_linear(&cofactors, normal)), from->is_mirrored ? -1 : 1);
 }
 
+/* Leaves `values` alone if the primitive lacks the channel. */
+static void read_channel(const piece *from, channel_kind channel, size_t vertex, double *values) {
+    if (!from->primitive->channels[channel])
+        return;
+    accessor_read(from->primitive->channels[channel], vertex, values);
+    if (from->placement->morph)
+        gltf_apply_morph(from->placement->morph, from->primitive, channel, vertex, values);
+}
+
 static bool write_vertex(const flattening *job, const piece *from, size_t row,
                          octray_error *error) {
-    const gltf_accessor *const *channels = from->primitive->channels;
-    size_t index = row - from->firsts[ROW_VERTEX];
+    size_t vertex = row - from->firsts[ROW_VERTEX];
+    gltf_matrix matrix;
+    if (!find_matrix(job->document, from, vertex, &matrix, error))
+        return false;
     for (channel_kind channel = CHANNEL_UV; channel < CHANNEL_COUNT; channel++) {
         if (!attribute_of(job->mesh, channel)->values)
             continue;
         double values[4] = {NAN, NAN, NAN, NAN};
-        if (channels[channel])
-            accessor_read(channels[channel], index, values);
+        read_channel(from, channel, vertex, values);
         if (channel == CHANNEL_NORMAL)
-            vec3_store(values, place_normal(from, vec3_load(values)));
+            vec3_store(values, place_normal(from, &matrix, vec3_load(values)));
+        if (channel == CHANNEL_UV && from->primitive->uv_transform)
+            gltf_transform_uv(from->primitive->uv_transform, values);
         attribute_store(job->mesh, channel, row, values);
     }
     double *position = job->mesh->positions[row];
-    accessor_read(channels[CHANNEL_POSITION], index, position);
-    vec3_store(position, gltf_apply(&from->placement->matrix, vec3_load(position)));
-    const mesh_reader *reader = job->document->reader;
-    return reader_check_position(reader, reader->file.start, position, error) ||
-           blame_item(job, channels[CHANNEL_POSITION], index, error);
+    read_channel(from, CHANNEL_POSITION, vertex, position);
+    vec3_store(position, gltf_apply(&matrix, vec3_load(position)));
+    return true;
 }
 
 /* Where a triangle's corner is among the primitive's indices, in the specification's order. */

@@ -16,6 +16,7 @@ static const char *const harmless_extensions[] = {
     "ext_meshopt_compression",
     "khr_meshopt_compression",
     "ext_mesh_gpu_instancing",
+    "khr_node_visibility",
     "khr_materials_",
     "ext_materials_",
     "khr_texture_",
@@ -70,7 +71,9 @@ static bool read_document(mesh_reader *reader, span json, span binary, octray_er
         ok = scene.skipped_count > 0
                  ? reader_refuse_points(error)
                  : octray_fail(error, OCTRAY_INVALID,
-                               "the glTF file's default scene has no triangles");
+                               "the glTF file's default scene has no triangles%s",
+                               scene.has_hidden_nodes ? " outside its hidden nodes" : "");
+    reader->mesh->colors_are_linear = reader->mesh->v_runs_down = true;
     ok = ok && gltf_flatten(&document, &scene) &&
          reader_warn(reader, scene.skipped_count, "primitive of points or lines was",
                      "primitives of points or lines were", "skipped", error);

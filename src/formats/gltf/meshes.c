@@ -1,5 +1,7 @@
 #include "formats/gltf/meshes.h"
 
+#include "geometry/random.h"
+
 enum {
     SHARING_WINDOW = 16, /* how many earlier primitives may lend their vertices */
 };
@@ -24,32 +26,55 @@ bool gltf_name_as_group(gltf_document *document, gltf_entry *entry, uint32_t *gr
     return true;
 }
 
+bool gltf_load_channel(gltf_document *document, const cJSON *object, channel_kind channel,
+                       size_t vertex_count, const gltf_accessor **accessor) {
+    size_t most = attribute_width(channel), least = channel == CHANNEL_COLOR ? 3 : most;
+    return gltf_load_attribute(document, object, attribute_keys[channel], least, most, vertex_count,
+                               accessor);
+}
+
 static bool load_channels(gltf_document *document, const cJSON *json, gltf_primitive *primitive) {
     const cJSON *attributes = gltf_member(json, "attributes");
-    for (channel_kind channel = 0; channel < CHANNEL_COUNT; channel++) {
-        size_t most = attribute_width(channel), least = channel == CHANNEL_COLOR ? 3 : most;
-        if (!gltf_load_accessor(document, attributes, attribute_keys[channel], least, most,
-                                &primitive->channels[channel]))
+    if (!gltf_load_channel(document, attributes, CHANNEL_POSITION, 0, primitive->channels))
+        return false;
+    const gltf_accessor *positions = primitive->channels[CHANNEL_POSITION];
+    /* A file may keep plain data beside Draco's, and is then read as any other. */
+    if (positions && gltf_extension(json, "KHR_draco_mesh_compression") && !positions->has_view)
+        return gltf_refuse_draco(document->error);
+    for (channel_kind channel = CHANNEL_UV; positions && channel < CHANNEL_COUNT; channel++)
+        if (!gltf_load_channel(document, attributes, channel, positions->count,
+                               &primitive->channels[channel]))
             return false;
-        const gltf_accessor *positions = primitive->channels[CHANNEL_POSITION];
-        const gltf_accessor *loaded = primitive->channels[channel];
-        if (!positions)
-            return true;
-        /* A file may keep plain data beside Draco's, and is then read as any other. */
-        if (gltf_extension(json, "KHR_draco_mesh_compression") && !positions->has_view)
-            return gltf_refuse_draco(document->error);
-        if (loaded && loaded->count < positions->count)
-            return gltf_fail(document, attributes, OCTRAY_INVALID,
-                             "%s has %zu items, but there are %zu vertices",
-                             attribute_keys[channel], loaded->count, positions->count);
-    }
     return true;
+}
+
+static uint64_t hash_index(uint64_t hash, const cJSON *index) {
+    return random_bits(hash, index ? (uint64_t)index->valueint : UINT64_MAX);
+}
+
+static uint64_t hash_deformers(const cJSON *json) {
+    const cJSON *attributes = gltf_member(json, "attributes");
+    uint64_t hash = hash_index(hash_index(0, gltf_member(attributes, "JOINTS_0")),
+                               gltf_member(attributes, "WEIGHTS_0"));
+    for (const cJSON *target = gltf_first_item(json, "targets"); target; target = target->next)
+        for (channel_kind channel = 0; channel < CHANNEL_COUNT; channel++)
+            hash = hash_index(hash, gltf_member(target, attribute_keys[channel]));
+    return hash;
+}
+
+static bool load_material(gltf_document *document, const cJSON *index, gltf_primitive *primitive) {
+    gltf_entry *material = gltf_entry_at(document, index, GLTF_MATERIALS);
+    const gltf_accessor *uvs = primitive->channels[CHANNEL_UV];
+    return material && gltf_name_as_group(document, material, &primitive->material) &&
+           (!uvs || uvs->type == SCALAR_FLOAT32 || document->reader->is_unposed ||
+            (primitive->uv_transform = gltf_load_uv_transform(document, material)));
 }
 
 /* Leaves the primitive with no triangles if it has none to give. */
 static bool load_primitive(gltf_document *document, const cJSON *json, gltf_primitive *primitive,
                            size_t *skipped_count) {
-    *primitive = (gltf_primitive){.material = NO_GROUP};
+    *primitive =
+        (gltf_primitive){.material = NO_GROUP, .json = json, .deformers = hash_deformers(json)};
     size_t mode = GLTF_TRIANGLES;
     if (!gltf_size(document, json, "mode", &mode))
         return false;
@@ -69,15 +94,20 @@ static bool load_primitive(gltf_document *document, const cJSON *json, gltf_prim
                                 : corners > 2          ? corners - 2
                                                        : 0;
     const cJSON *index = primitive->triangle_count > 0 ? gltf_member(json, "material") : NULL;
-    gltf_entry *material = index ? gltf_entry_at(document, index, GLTF_MATERIALS) : NULL;
-    return !index || (material && gltf_name_as_group(document, material, &primitive->material));
+    return !index || load_material(document, index, primitive);
+}
+
+static bool has_same_vertices(const gltf_primitive *a, const gltf_primitive *b) {
+    return memcmp(a->channels, b->channels, sizeof a->channels) == 0 &&
+           a->deformers == b->deformers &&
+           gltf_uv_transforms_agree(a->uv_transform, b->uv_transform);
 }
 
 /* Some programs give each material a primitive over all of the mesh's vertices. */
 static void place_vertices(gltf_mesh *mesh, gltf_primitive *primitive) {
     for (size_t back = 1; back <= mesh->primitive_count && back <= SHARING_WINDOW; back++) {
         const gltf_primitive *earlier = primitive - back;
-        if (memcmp(earlier->channels, primitive->channels, sizeof primitive->channels) == 0) {
+        if (has_same_vertices(earlier, primitive)) {
             primitive->first_vertex = earlier->first_vertex;
             return;
         }
@@ -107,11 +137,14 @@ static bool load_primitives(gltf_document *document, const cJSON *list, gltf_mes
     return true;
 }
 
-const gltf_mesh *gltf_load_mesh(gltf_document *document, gltf_entry *entry) {
+gltf_mesh *gltf_load_mesh(gltf_document *document, gltf_entry *entry) {
     if (entry->loaded)
         return entry->loaded;
     gltf_mesh *mesh = gltf_allocate(document, 1, sizeof *mesh);
     bool ok = mesh && load_primitives(document, gltf_member(entry->json, "primitives"), mesh) &&
               (mesh->triangle_count == 0 || gltf_name_as_group(document, entry, &mesh->name));
-    return ok ? entry->loaded = mesh : NULL;
+    if (!ok)
+        return NULL;
+    mesh->weights = gltf_member(entry->json, "weights");
+    return entry->loaded = mesh;
 }

@@ -4,52 +4,12 @@ enum {
     POSE_PARTS = 3
 };
 
-static const gltf_matrix identity = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 0, 0}};
-
-typedef struct node_pose {
-    double translation[3], rotation[4], scale[3];
-} node_pose;
-
-static const node_pose at_rest = {{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}};
-
 /* A node on the way down from a root. */
 typedef struct node_frame {
     gltf_matrix world;
     gltf_entry *named; /* it or its nearest ancestor that has a name; NULL for none */
     const cJSON *next_child;
 } node_frame;
-
-static gltf_matrix compose(const gltf_matrix *outer, gltf_matrix inner) {
-    return (gltf_matrix){gltf_apply_linear(outer, inner.x), gltf_apply_linear(outer, inner.y),
-                         gltf_apply_linear(outer, inner.z), gltf_apply(outer, inner.origin)};
-}
-
-/* Files hold rounded quaternions, which are made unit here; all zeros is taken for no rotation. */
-static gltf_matrix matrix_of(node_pose pose) {
-    octray_transform turn = octray_transform_identity();
-    octray_error ignored;
-    octray_transform_from_parts(&turn, at_rest.scale, pose.rotation, at_rest.translation, &ignored);
-    vec3 axes[3];
-    for (int i = 0; i < 3; i++)
-        axes[i] = vec3_scale((vec3){turn.linear[0][i], turn.linear[1][i], turn.linear[2][i]},
-                             pose.scale[i]);
-    return (gltf_matrix){axes[0], axes[1], axes[2], vec3_load(pose.translation)};
-}
-
-static bool read_local_matrix(gltf_document *document, const cJSON *node, gltf_matrix *matrix) {
-    node_pose pose = at_rest;
-    double columns[16] = {0};
-    if (!gltf_numbers(document, node, "matrix", columns, 16) ||
-        !gltf_numbers(document, node, "translation", pose.translation, 3) ||
-        !gltf_numbers(document, node, "rotation", pose.rotation, 4) ||
-        !gltf_numbers(document, node, "scale", pose.scale, 3))
-        return false;
-    *matrix = gltf_member(node, "matrix")
-                  ? (gltf_matrix){vec3_load(columns), vec3_load(columns + 4),
-                                  vec3_load(columns + 8), vec3_load(columns + 12)}
-                  : matrix_of(pose);
-    return true;
-}
 
 /* Counts `copies` more of a mesh, and makes room for their placements. */
 static bool admit(gltf_document *document, gltf_scene *scene, const gltf_mesh *mesh,
@@ -81,13 +41,14 @@ static bool place_copies(gltf_document *document, gltf_scene *scene, const cJSON
     if (!admit(document, scene, placement.mesh, copies))
         return false;
     for (size_t i = 0; i < copies; i++) {
-        node_pose pose = at_rest;
+        gltf_pose pose = gltf_at_rest;
         double *targets[] = {pose.translation, pose.rotation, pose.scale};
         for (size_t k = 0; k < POSE_PARTS; k++)
             if (parts[k])
                 accessor_read(parts[k], i, targets[k]);
         scene->placements[scene->count] = placement;
-        scene->placements[scene->count++].matrix = compose(&placement.matrix, matrix_of(pose));
+        scene->placements[scene->count++].matrix =
+            gltf_compose(&placement.matrix, gltf_matrix_of_pose(pose));
     }
     return true;
 }
@@ -95,19 +56,18 @@ static bool place_copies(gltf_document *document, gltf_scene *scene, const cJSON
 /* `node` may be NULL. */
 static bool place_mesh(gltf_document *document, gltf_scene *scene, gltf_entry *mesh,
                        const cJSON *node, const node_frame *frame) {
-    gltf_placement placement = {gltf_load_mesh(document, mesh), frame->world, NO_GROUP};
-    if (!placement.mesh)
+    gltf_mesh *loaded = gltf_load_mesh(document, mesh);
+    gltf_placement placement = {loaded, frame->world, .name = NO_GROUP};
+    if (!loaded)
         return false;
     scene->skipped_count += placement.mesh->skipped_count;
     const cJSON *poses = gltf_member(gltf_extension(node, "EXT_mesh_gpu_instancing"), "attributes");
     return placement.mesh->triangle_count == 0 ||
            ((!frame->named || gltf_name_as_group(document, frame->named, &placement.name)) &&
+            (document->reader->is_unposed ||
+             (gltf_load_morph(document, node, loaded, &placement.morph) &&
+              gltf_load_skin(document, node, loaded, &placement.skin))) &&
             place_copies(document, scene, poses, placement));
-}
-
-static const cJSON *first_item(const cJSON *object, const char *key) {
-    const cJSON *list = gltf_member(object, key);
-    return list ? list->child : NULL;
 }
 
 static bool enter_node(gltf_document *document, gltf_scene *scene, gltf_entry *node,
@@ -117,11 +77,17 @@ static bool enter_node(gltf_document *document, gltf_scene *scene, gltf_entry *n
                          "the node is reached twice, but nodes must form a tree, with no cycle");
     node->is_reached = true;
     gltf_matrix local;
-    if (!read_local_matrix(document, node->json, &local))
+    if (!gltf_read_local_matrix(document, node->json, &local))
         return false;
-    *frame = (node_frame){compose(&parent->world, local),
+    *frame = (node_frame){gltf_compose(&parent->world, local),
                           *gltf_string(node->json, "name") ? node : parent->named,
-                          first_item(node->json, "children")};
+                          gltf_first_item(node->json, "children")};
+    if (!document->reader->is_unposed &&
+        cJSON_IsFalse(gltf_member(gltf_extension(node->json, "KHR_node_visibility"), "visible"))) {
+        frame->next_child = NULL;
+        scene->has_hidden_nodes = true;
+        return true;
+    }
     const cJSON *index = gltf_member(node->json, "mesh");
     gltf_entry *mesh = index ? gltf_entry_at(document, index, GLTF_MESHES) : NULL;
     return !index || (mesh && place_mesh(document, scene, mesh, node->json, frame));
@@ -130,7 +96,7 @@ static bool enter_node(gltf_document *document, gltf_scene *scene, gltf_entry *n
 /* `stack` has room for every node and two more, as none is entered twice. */
 static bool walk_tree(gltf_document *document, gltf_scene *scene, gltf_entry *node,
                       node_frame *stack) {
-    stack[0] = (node_frame){.world = identity};
+    stack[0] = (node_frame){.world = gltf_identity};
     for (size_t depth = 0; node;) {
         if (!enter_node(document, scene, node, &stack[depth], &stack[depth + 1]))
             return false;
@@ -149,21 +115,14 @@ static bool walk_tree(gltf_document *document, gltf_scene *scene, gltf_entry *no
 static bool place_everything(gltf_document *document, gltf_scene *scene, node_frame *stack) {
     gltf_entry *nodes = document->entries[GLTF_NODES];
     size_t node_count = document->counts[GLTF_NODES];
-    for (size_t i = 0; i < node_count; i++) {
-        for (const cJSON *index = first_item(nodes[i].json, "children"); index;
-             index = index->next) {
-            gltf_entry *child = gltf_entry_at(document, index, GLTF_NODES);
-            if (!child)
-                return false;
-            child->is_child = true;
-        }
-    }
+    if (!gltf_find_parents(document))
+        return false;
     for (size_t i = 0; i < node_count; i++)
-        if (!nodes[i].is_child && !walk_tree(document, scene, &nodes[i], stack))
+        if (!nodes[i].parent && !walk_tree(document, scene, &nodes[i], stack))
             return false;
     for (size_t i = 0; node_count == 0 && i < document->counts[GLTF_MESHES]; i++)
         if (!place_mesh(document, scene, &document->entries[GLTF_MESHES][i], NULL,
-                        &(node_frame){.world = identity}))
+                        &(node_frame){.world = gltf_identity}))
             return false;
     return true;
 }
@@ -179,7 +138,7 @@ bool gltf_place_meshes(gltf_document *document, gltf_scene *scene) {
         choice ? gltf_entry_at(document, choice, GLTF_SCENES) : document->entries[GLTF_SCENES];
     if (!chosen)
         return false;
-    for (const cJSON *index = first_item(chosen->json, "nodes"); index; index = index->next)
+    for (const cJSON *index = gltf_first_item(chosen->json, "nodes"); index; index = index->next)
         if (!walk_tree(document, scene, gltf_entry_at(document, index, GLTF_NODES), stack))
             return false;
     return true;

@@ -38,7 +38,10 @@ ALWAYS_INLINE wide gauge_boxes(const search_probe *probe, const octree_node *nod
     low = wide3_min(low, wide3_splat((const float[]){4, 4, 4}));
     wide3 size = wide3_sub(wide3_max(high, low), low);
     wide3 centre = apply_metric(probe->metric, wide3_mul_sub(size, half, wide3_sub(point, low)));
+    wide error = wide_mul(wide_add(wide3_magnitude(low), wide3_magnitude(size)),
+                          wide_splat(-SHEAR_ERRORS * (float)PROBE_ROUNDING));
     wide3 gap = wide3_mul_sub(apply_metric(probe->spread, size), half, wide3_abs(centre));
+    gap = wide3_sub(gap, (wide3){error, error, error});
     gap = wide3_min(gap, wide3_splat((const float[]){0, 0, 0}));
     return wide_max(unused, wide3_dot(gap, gap));
 }
@@ -47,17 +50,21 @@ ALWAYS_INLINE wide gauge_boxes(const search_probe *probe, const octree_node *nod
 typedef struct gauged_leaf {
     wide3 offset;     /* from the first corner to the point */
     wide3 base, side; /* and to the other corners */
+    wide error;       /* that a shear adds */
 } gauged_leaf;
 
 ALWAYS_INLINE gauged_leaf gauge_leaf(const search_probe *probe, const char *data, octree_ref leaf) {
     wide3 a = wide3_of_corners(data, leaf, 0);
     gauged_leaf t = {wide3_sub(wide3_splat(probe->point), a),
                      wide3_sub(wide3_of_corners(data, leaf, 1), a),
-                     wide3_sub(wide3_of_corners(data, leaf, 2), a)};
+                     wide3_sub(wide3_of_corners(data, leaf, 2), a), wide_splat(0)};
     if (probe->round)
         return t;
+    wide reach =
+        wide_add(wide3_magnitude(a), wide_max(wide3_magnitude(t.base), wide3_magnitude(t.side)));
     return (gauged_leaf){apply_metric(probe->metric, t.offset), apply_metric(probe->metric, t.base),
-                         apply_metric(probe->metric, t.side)};
+                         apply_metric(probe->metric, t.side),
+                         wide_mul(reach, wide_splat(SHEAR_ERRORS * (float)PROBE_ROUNDING))};
 }
 
 ALWAYS_INLINE wide edge_square(wide3 edge, wide edge_squared, wide3 offset) {
@@ -89,8 +96,8 @@ ALWAYS_INLINE gauged_range gauge_triangles(gauged_leaf t) {
     wide distance = wide_sqrt(
         wide_min3(wide3_dot(gap, gap), edge_square(t.side, side_squared, t.offset),
                   edge_square(far_side, square_of(far_side), wide3_sub(t.offset, t.base))));
-    wide error = wide_mul(wide_sqrt(wide_add(base_squared, side_squared)),
-                          wide_splat((float)PROBE_ROUNDING));
+    wide error = wide_mul_add(wide_sqrt(wide_add(base_squared, side_squared)),
+                              wide_splat((float)PROBE_ROUNDING), t.error);
     return (gauged_range){wide_sub(distance, error), wide_add(distance, error)};
 }
 

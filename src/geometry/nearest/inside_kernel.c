@@ -2,11 +2,15 @@
  * and Sorkine-Hornung 2013). Near triangles are summed exactly, and each far part of the octree as
  * one dipole (Barill and others 2018). The sum keeps an estimate of its own error, and is taken
  * again more finely while that leaves the answer in doubt. */
+#include "geometry/host.h"
 #include "geometry/nearest/solid_angle.h"
 #include "geometry/nearest/winding.h"
 
 /* For each try: how many of its own radii away a part counts as far. */
 static const double far_ratios[] = {1.5, 3, 8};
+
+/* For the number itself, where no threshold lets a coarse sum do. */
+static const double fine_ratio = 8;
 
 /* A dipole errs by up to about area * radius / distance^3. Errors of neighbours mostly cancel:
  * on scans, buildings and machine parts, the total stayed below this share of their sum. */
@@ -34,14 +38,17 @@ typedef struct tree_visit {
 static void add_leaf(angle_sum *sum, const tree_space *space, octree_ref leaf) {
     const octray_view *view = sum->winding->view;
     const octray_mesh *mesh = &view_model(view, space->instance)->mesh;
+    const int8_t *signs = sum->winding->models[view->scene->model_indices[space->instance]].signs;
     for (size_t lane = 0; lane < octree_kind(leaf); lane++) {
         uint32_t index = octree_leaf_triangle(space->tree->data, leaf, lane);
-        if (view_hides_triangle(view, space->instance, index))
+        int sign = signs ? signs[index] : 1;
+        if (sign == 0 || view_hides_triangle(view, space->instance, index))
             continue;
         triangle3 t = mesh_triangle(mesh, index);
+        if (space->to_world.mirrored != (sign < 0))
+            t = (triangle3){t.a, t.c, t.b};
         if (!space->to_world.identity)
-            t = triangle_to_world(&space->to_world,
-                                  space->to_world.mirrored ? (triangle3){t.a, t.c, t.b} : t);
+            t = triangle_to_world(&space->to_world, t);
         solid_angle_add(&sum->near,
                         (triangle3){vec3_sub(t.a, sum->point), vec3_sub(t.b, sum->point),
                                     vec3_sub(t.c, sum->point)});
@@ -106,12 +113,39 @@ static void add_tree(angle_sum *sum, const tree_space *space, const dipole_node 
 
 static void add_instance(angle_sum *sum, size_t instance) {
     const octray_view *view = sum->winding->view;
-    octray_error stopped;
-    if (view_hides_instance(view, instance) || !octray_keep_going(sum->host, &stopped))
+    if (view_hides_instance(view, instance) || host_has_stopped(sum->host))
         return;
     tree_space space;
     tree_space_init_instance(&space, view, instance);
-    add_tree(sum, &space, sum->winding->models[view->scene->model_indices[instance]]);
+    add_tree(sum, &space, sum->winding->models[view->scene->model_indices[instance]].dipoles);
+}
+
+/* In steradians. */
+static double sum_angles(angle_sum *sum, const tree_space *root, double far_ratio, double *doubt) {
+    const octray_winding *winding = sum->winding;
+    sum->far_ratio = far_ratio;
+    solid_angle_init(&sum->near);
+    for (size_t lane = 0; lane < OCTREE_WIDTH; lane++)
+        sum->far[lane] = sum->doubt[lane] = 0;
+    if (winding->top_level)
+        add_tree(sum, root, winding->top_level);
+    else if (!view_hides_instance(winding->view, 0))
+        add_tree(sum, root, winding->models[0].dipoles);
+
+    double angle = solid_angle_total(&sum->near);
+    *doubt = 0;
+    for (size_t lane = 0; lane < OCTREE_WIDTH; lane++) {
+        angle += sum->far[lane];
+        *doubt += sum->doubt[lane];
+    }
+    return angle;
+}
+
+static void sum_init(angle_sum *sum, const octray_winding *winding, vec3 point,
+                     const octray_host *host) {
+    sum->winding = winding;
+    sum->host = host;
+    sum->point = point;
 }
 
 bool KERNEL(is_inside)(const octray_winding *winding, const tree_space *root, vec3 point,
@@ -119,30 +153,22 @@ bool KERNEL(is_inside)(const octray_winding *winding, const tree_space *root, ve
     /* Above a half by more than rounding, so that the mouth of a hole is outside. */
     const double threshold = 2 * PI + 1e-12;
     angle_sum sum;
-    sum.winding = winding;
-    sum.host = host;
-    sum.point = point;
-    double angle = 0;
+    sum_init(&sum, winding, point, host);
+    double angle = 0, doubt;
     for (size_t try = 0; try < sizeof far_ratios / sizeof *far_ratios; try++) {
-        sum.far_ratio = far_ratios[try];
-        solid_angle_init(&sum.near);
-        for (size_t lane = 0; lane < OCTREE_WIDTH; lane++)
-            sum.far[lane] = sum.doubt[lane] = 0;
-        if (winding->top_level)
-            add_tree(&sum, root, winding->top_level);
-        else if (!view_hides_instance(winding->view, 0))
-            add_tree(&sum, root, winding->models[0]);
-
-        double doubt = 0;
-        angle = solid_angle_total(&sum.near);
-        for (size_t lane = 0; lane < OCTREE_WIDTH; lane++) {
-            angle += sum.far[lane];
-            doubt += sum.doubt[lane];
-        }
+        angle = sum_angles(&sum, root, far_ratios[try], &doubt);
         if (sum.near.touched)
             return false;
         if (fabs(angle - threshold) >= likely_share * doubt)
             break;
     }
     return angle > threshold;
+}
+
+double KERNEL(winding_number)(const octray_winding *winding, const tree_space *root, vec3 point,
+                              const octray_host *host) {
+    angle_sum sum;
+    sum_init(&sum, winding, point, host);
+    double doubt;
+    return sum_angles(&sum, root, fine_ratio, &doubt) / (4 * PI);
 }

@@ -10,7 +10,8 @@ static const double tree_radius = 3, far_away = 2048;
 static double world_rounding(const tree_space *space, vec3 point) {
     const octree *tree = space->tree;
     double in_world = vec3_magnitude(point) + vec3_magnitude(vec3_load(space->to_world.position));
-    return 0x1p-47 * (in_world / space->unit + vec3_magnitude(tree->origin) * tree->scale + 1);
+    double in_object = vec3_magnitude(tree->origin) + lesser(tree->near, 1 / tree->scale);
+    return 0x1p-47 * (in_world / space->unit + in_object * tree->scale);
 }
 
 void probe_init(search_probe *probe, const tree_space *space, vec3 point) {
@@ -27,7 +28,7 @@ void probe_init(search_probe *probe, const tree_space *space, vec3 point) {
         point = vec3_scale(point, far_away / away);
     }
     /* Under a shear, a short vector can come from long ones, and has their errors. */
-    double lengths = space->round ? vec3_magnitude(point) / 4 : 4 * (vec3_magnitude(point) + 1);
+    double lengths = vec3_magnitude(point) * (space->round ? 0.25 : SHEAR_ERRORS);
     probe->error = (float)lesser(error + PROBE_ROUNDING * lengths, PROBE_EVERYWHERE);
     probe->unit = space->unit;
     probe->round = space->round;

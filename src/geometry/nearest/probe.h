@@ -7,6 +7,9 @@
 /* Bounds float32's error in a length, as a share of the lengths that it was computed from. */
 #define PROBE_ROUNDING 0x1p-19
 
+/* Under a shear, each coordinate that goes into a length counts as this many. */
+#define SHEAR_ERRORS 4
+
 /* A distance d in the world is gauged as d / unit - skipped, give or take `error` and
  * PROBE_ROUNDING of itself. */
 typedef struct search_probe {

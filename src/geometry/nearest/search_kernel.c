@@ -93,6 +93,15 @@ static void hand_over_suspects(search_crew *crew, walker *w) {
     w->suspect_count = 0;
 }
 
+/* A search for several triangles learns its reach only from those that have been judged. */
+static void judge_suspects(search_crew *crew, walker *w) {
+    hand_over_suspects(crew, w);
+    if (crew->batch->capacity == 1)
+        return;
+    docket_judge(&crew->docket);
+    w->radius = probe_radius(&w->probe, w->search->reach);
+}
+
 /* At an instance or a floor. False if the walker has no more work. */
 static bool change_tree(search_crew *crew, walker *w) {
     const octray_view *view = crew->batch->view;
@@ -170,7 +179,7 @@ ALWAYS_INLINE void visit_leaf(search_crew *crew, walker *w) {
                                   octree_leaf_tags(w->data, w->at), w->suspects + w->suspect_count,
                                   w->suspect_distances + w->suspect_count);
     if (w->suspect_count > MAX_SUSPECTS)
-        hand_over_suspects(crew, w);
+        judge_suspects(crew, w);
 }
 
 /* Takes each walker one step on, and drops those that have no more work. */

@@ -19,7 +19,7 @@ typedef struct solid_angle {
     _Alignas(64) double waiting[3][3][ANGLE_BATCH]; /* [corner][axis][triangle] */
     double real[ANGLE_LANES], imaginary[ANGLE_LANES], turns[ANGLE_LANES];
     size_t waiting_count, count;
-    bool touched; /* zero lies on a triangle */
+    bool touched; /* zero lies on a triangle, which then adds nothing */
 } solid_angle;
 
 static inline void solid_angle_init(solid_angle *sum) {
@@ -45,6 +45,7 @@ ALWAYS_INLINE void solid_angle_multiply(solid_angle *sum, size_t row) {
     doubles zero = doubles_splat(0), one = doubles_splat(1);
     sum->touched |=
         (doubles_less_equal(doubles_abs(rise), zero) & doubles_less_equal(run, zero)) != 0;
+    run = doubles_either((rise == 0) & (run <= 0), one, run);
 
     size_t lane = row % ANGLE_LANES;
     doubles x = doubles_load(sum->real + lane), y = doubles_load(sum->imaginary + lane);
@@ -86,11 +87,11 @@ ALWAYS_INLINE void solid_angle_add(solid_angle *sum, triangle3 t) {
         solid_angle_flush(sum);
 }
 
-/* In steradians. It means nothing if `touched` is set afterwards. */
+/* In steradians. */
 static inline double solid_angle_total(solid_angle *sum) {
     solid_angle_flush(sum);
     double half = 0;
-    for (size_t lane = 0; lane < ANGLE_LANES && sum->count > 0 && !sum->touched; lane++)
+    for (size_t lane = 0; lane < ANGLE_LANES && sum->count > 0; lane++)
         half += 2 * PI * sum->turns[lane] + trig_angle(sum->imaginary[lane], sum->real[lane]);
     return 2 * half;
 }

@@ -5,12 +5,9 @@
 static void measure(tree_space *space) {
     double(*m)[3] = space->to_world.linear;
     vec3 columns[3];
-    double longest = 0;
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 3; i++)
         columns[i] = (vec3){m[0][i], m[1][i], m[2][i]};
-        longest = greater(longest, vec3_dot(columns[i], columns[i]));
-    }
-    longest = sqrt(longest);
+    double longest = transform_growth(&space->to_world);
     space->unit = longest / space->tree->scale;
     space->round = true;
     for (int row = 0; row < 3; row++) {

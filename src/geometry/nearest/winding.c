@@ -1,7 +1,8 @@
 #include "geometry/nearest/winding.h"
 
 #include "geometry/direction.h"
-#include "geometry/triangle.h"
+#include "geometry/host.h"
+#include "geometry/solid/solid.h"
 
 enum {
     NODES_BETWEEN_CHECKS = 256
@@ -17,6 +18,7 @@ typedef struct dipole_source {
     const octree *tree;
     const uint32_t *triangle_parts;
     const bool *hidden_parts;      /* may be NULL */
+    const int8_t *signs;           /* may be NULL */
     const octray_winding *winding; /* NULL for a model */
 } dipole_source;
 
@@ -51,12 +53,14 @@ static dipole_sum sum_leaf(const dipole_source *source, octree_ref leaf) {
     const char *data = source->tree->data;
     dipole_sum sum = {0};
     for (size_t lane = 0; lane < octree_kind(leaf); lane++) {
-        if (source->hidden_parts &&
-            source->hidden_parts[source->triangle_parts[octree_leaf_triangle(data, leaf, lane)]])
+        uint32_t index = octree_leaf_triangle(data, leaf, lane);
+        int sign = source->signs ? source->signs[index] : 1;
+        if (sign == 0 ||
+            (source->hidden_parts && source->hidden_parts[source->triangle_parts[index]]))
             continue;
         triangle3 t = {leaf_corner(data, leaf, 0, lane), leaf_corner(data, leaf, 1, lane),
                        leaf_corner(data, leaf, 2, lane)};
-        vec3 flux = vec3_scale(triangle_cross(t), 0.5);
+        vec3 flux = vec3_scale(triangle_cross(t), 0.5 * sign);
         /* A triangle that float32 flattens must still count as shown. */
         add_patch(&sum, triangle_point(t, 1.0 / 3, 1.0 / 3), flux, vec3_length(flux) + 0x1p-100);
     }
@@ -70,7 +74,8 @@ static dipole_sum sum_instance(const dipole_source *source, size_t instance) {
         return sum;
     const octree *tree = &view_model(view, instance)->tree;
     const octray_transform *to_scene = &view->scene->facts.instances[instance].transform;
-    dipole_sum own = sum_node(source->winding->models[view->scene->model_indices[instance]]);
+    dipole_sum own =
+        sum_node(source->winding->models[view->scene->model_indices[instance]].dipoles);
 
     const double(*rows)[3] = to_scene->linear;
     vec3 x = vec3_load(rows[0]), y = vec3_load(rows[1]), z = vec3_load(rows[2]);
@@ -124,26 +129,40 @@ static dipole_node *build_table(dipole_source source, const octray_host *host,
     return table;
 }
 
+static const int8_t *signs_of(const solid_table *solid) {
+    return solid->has_signs ? solid->signs : NULL;
+}
+
 static void *build_whole(const octray_model *model, const octray_host *host, octray_error *error) {
-    return build_table((dipole_source){.tree = &model->tree}, host, error);
+    const int8_t *signs = signs_of(model_peek_table(model, MODEL_SOLID));
+    return build_table((dipole_source){&model->tree, .signs = signs}, host, error);
 }
 
-static const bool *hidden_parts_of(const octray_view *view, size_t model_index) {
-    return view->hidden_parts ? view->hidden_parts[model_index] : NULL;
+static bool prepare_model(octray_winding *winding, size_t index, bool as_wound,
+                          const octray_host *host, octray_error *error) {
+    const octray_view *view = winding->view;
+    const octray_model *model = view->scene->facts.models[index];
+    const solid_table *solid = model_need_solid(model, host, error);
+    if (!solid)
+        return false;
+    dipole_source source = {&model->tree, model->mesh.groups.triangle_parts,
+                            view->hidden_parts ? view->hidden_parts[index] : NULL,
+                            .signs = as_wound ? NULL : signs_of(solid)};
+    model_winding *own = &winding->models[index];
+    own->signs = source.signs;
+    own->owns_dipoles = source.hidden_parts || source.signs != signs_of(solid);
+    own->dipoles = own->owns_dipoles
+                       ? build_table(source, host, error)
+                       : model_need_table(model, MODEL_WINDING, build_whole, host, error);
+    return own->dipoles != NULL;
 }
 
-static bool build_tables(octray_winding *winding, const octray_host *host, octray_error *error) {
+static bool build_tables(octray_winding *winding, bool as_wound, const octray_host *host,
+                         octray_error *error) {
     const octray_scene *scene = winding->view->scene;
-    for (size_t i = 0; i < scene->facts.model_count; i++) {
-        const octray_model *model = scene->facts.models[i];
-        dipole_source shown = {&model->tree, model->mesh.groups.triangle_parts,
-                               hidden_parts_of(winding->view, i), NULL};
-        winding->models[i] = shown.hidden_parts
-                                 ? build_table(shown, host, error)
-                                 : model_need_table(model, MODEL_WINDING, build_whole, host, error);
-        if (!winding->models[i])
+    for (size_t i = 0; i < scene->facts.model_count; i++)
+        if (!prepare_model(winding, i, as_wound, host, error))
             return false;
-    }
     if (!scene->tree.data)
         return true;
     winding->top_level =
@@ -151,25 +170,35 @@ static bool build_tables(octray_winding *winding, const octray_host *host, octra
     return winding->top_level != NULL;
 }
 
-octray_winding *octray_winding_create(const octray_view *view, const octray_host *host,
-                                      octray_error *error) {
-    size_t size = sizeof(octray_winding) + view->scene->facts.model_count * sizeof(void *);
+static octray_winding *create(const octray_view *view, bool as_wound, const octray_host *host,
+                              octray_error *error) {
+    size_t size = sizeof(octray_winding) + view->scene->facts.model_count * sizeof(model_winding);
     octray_winding *winding = octray_allocate_zeroed(host, 1, size, error);
     if (!winding)
         return NULL;
     winding->view = view;
-    if (build_tables(winding, host, error))
+    if (build_tables(winding, as_wound, host, error))
         return winding;
     octray_winding_destroy(winding, host);
     return NULL;
+}
+
+octray_winding *octray_winding_create(const octray_view *view, const octray_host *host,
+                                      octray_error *error) {
+    return create(view, false, host, error);
+}
+
+octray_winding *octray_winding_create_as_wound(const octray_view *view, const octray_host *host,
+                                               octray_error *error) {
+    return create(view, true, host, error);
 }
 
 void octray_winding_destroy(octray_winding *winding, const octray_host *host) {
     if (!winding)
         return;
     for (size_t i = 0; i < winding->view->scene->facts.model_count; i++)
-        if (hidden_parts_of(winding->view, i))
-            octray_free(host, (void *)winding->models[i]);
+        if (winding->models[i].owns_dipoles)
+            octray_free(host, (void *)winding->models[i].dipoles);
     octray_free(host, winding->top_level);
     octray_free(host, winding);
 }
@@ -179,10 +208,22 @@ void octray_find_inside(const octray_winding *winding, const double (*points)[3]
     tree_space root;
     tree_space_init_root(&root, winding->view);
     inside_kernel *kernel = KERNEL_FOR(winding->view->isa, is_inside);
-    octray_error stopped;
     for (size_t i = 0; i < count; i++) {
         vec3 point = vec3_load(points[i]);
-        inside[i] = vec3_is_finite(point) && octray_keep_going(host, &stopped) &&
-                    kernel(winding, &root, point, host);
+        inside[i] =
+            vec3_is_finite(point) && !host_has_stopped(host) && kernel(winding, &root, point, host);
+    }
+}
+
+void octray_find_winding(const octray_winding *winding, const double (*points)[3], size_t count,
+                         double *numbers, const octray_host *host) {
+    tree_space root;
+    tree_space_init_root(&root, winding->view);
+    winding_kernel *kernel = KERNEL_FOR(winding->view->isa, winding_number);
+    for (size_t i = 0; i < count; i++) {
+        vec3 point = vec3_load(points[i]);
+        numbers[i] = vec3_is_finite(point) && !host_has_stopped(host)
+                         ? kernel(winding, &root, point, host)
+                         : NAN;
     }
 }

@@ -14,15 +14,25 @@ typedef struct dipole_node {
     float areas[OCTREE_WIDTH];      /* 0 if none of them is shown */
 } dipole_node;
 
+typedef struct model_winding {
+    const dipole_node *dipoles;
+    const int8_t *signs; /* as in a `solid_table`, or NULL for all ones */
+    bool owns_dipoles;   /* else the model does */
+} model_winding;
+
 struct octray_winding {
     const octray_view *view;
-    dipole_node *top_level;      /* NULL for a model's own scene */
-    const dipole_node *models[]; /* for each of the scene's distinct models */
+    dipole_node *top_level; /* NULL for a model's own scene */
+    model_winding models[]; /* for each of the scene's distinct models */
 };
 
 /* `root` is the view's. */
 typedef bool inside_kernel(const octray_winding *winding, const tree_space *root, vec3 point,
                            const octray_host *host);
 inside_kernel KERNEL_COPIES(is_inside);
+
+typedef double winding_kernel(const octray_winding *winding, const tree_space *root, vec3 point,
+                              const octray_host *host);
+winding_kernel KERNEL_COPIES(winding_number);
 
 #endif

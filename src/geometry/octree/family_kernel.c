@@ -70,17 +70,28 @@ ALWAYS_INLINE void rank(const branch *const children[OCTREE_WIDTH], int count, u
     }
 }
 
+/* An empty box has no padding to speak of, and must not get an infinite one. */
+ALWAYS_INLINE wide padding_for(wide plane, wide least, float blur) {
+    wide reach = wide_min(wide_max_abs(plane, least), wide_splat(OCTREE_NEAR));
+    return wide_add(wide_mul(reach, wide_splat(OCTREE_BOX_PADDING)), wide_splat(blur));
+}
+
+ALWAYS_INLINE wide3 paddings_for(wide3 planes, wide least, float blur) {
+    return (wide3){padding_for(planes.x, least, blur), padding_for(planes.y, least, blur),
+                   padding_for(planes.z, least, blur)};
+}
+
+/* A box that reaches far out on one side only, as a spike's does, stays tight on its other sides:
+ * at its near end, its far corners weigh too little for their errors to count. */
 ALWAYS_INLINE void write_planes(const branch *const children[OCTREE_WIDTH], float blur,
                                 octree_node *node) {
     wide3 min = corners_of(children, 0), negated_max = corners_of(children, 1);
-    wide reach = wide_max(wide3_magnitude(min), wide3_magnitude(negated_max));
-    /* An empty box has no padding to speak of, and must not get an infinite one. */
-    reach = wide_min(reach, wide_splat(OCTREE_NEAR));
-    wide pad = wide_add(wide_mul(reach, wide_splat(OCTREE_BOX_PADDING)), wide_splat(blur));
-    wide3 pads = {pad, pad, pad};
+    wide least = wide3_magnitude(wide3_min(wide3_abs(min), wide3_abs(negated_max)));
     float(*planes)[2][OCTREE_WIDTH] = node->planes;
-    wide3_store(planes[0][0], planes[1][0], planes[2][0], wide3_sub(min, pads));
-    wide3_store(planes[0][1], planes[1][1], planes[2][1], wide3_sub(pads, negated_max));
+    wide3_store(planes[0][0], planes[1][0], planes[2][0],
+                wide3_sub(min, paddings_for(min, least, blur)));
+    wide3_store(planes[0][1], planes[1][1], planes[2][1],
+                wide3_sub(paddings_for(negated_max, least, blur), negated_max));
 }
 
 void KERNEL(family_write)(const family *members, const octree_ref *refs, float blur,

@@ -32,7 +32,8 @@ ALWAYS_INLINE quad cost_tagged(quad cost, int mask, quad_int choices) {
 }
 
 ALWAYS_INLINE bool item_is_wanted(const item_source *source, size_t index) {
-    return !source->triangles || source->areas[index] > 0;
+    return source->triangles ? source->areas[index] > 0
+                             : source->points[2 * index][0] <= source->points[2 * index + 1][0];
 }
 
 ALWAYS_INLINE wide_box item_at(const item_source *source, size_t index) {

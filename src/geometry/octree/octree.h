@@ -6,7 +6,7 @@
 #ifndef GEOMETRY_OCTREE_H
 #define GEOMETRY_OCTREE_H
 
-#include "geometry/vector.h"
+#include "geometry/median_scale.h"
 #include "octray/isa.h"
 #include "octray/model.h"
 
@@ -33,8 +33,8 @@ enum {
 
 typedef struct octree_node {
     /* [axis][0 for min, 1 for max][child]. Used children come first; the rest have min above max.
-     * Each box is grown by OCTREE_BOX_PADDING times its largest coordinate, plus the tree's blur.
-     */
+     * Each plane is moved out by OCTREE_BOX_PADDING times its own coordinate or more, plus the
+     * tree's blur. */
     float planes[3][2][OCTREE_WIDTH];
     octree_ref children[OCTREE_WIDTH]; /* the likeliest to stop a ray comes last */
     /* By a direction's sign bits (x is bit 0): the children from last met to first met, three bits
@@ -42,7 +42,8 @@ typedef struct octree_node {
     uint32_t orders[8];
 } octree_node;
 
-/* Covers the float32 rounding of a vertex, of a ray, and of the slab test between them. */
+/* Covers the float32 rounding of a vertex and of the slab test. A ray allows as much for its own.
+ */
 #define OCTREE_BOX_PADDING 0x1p-20F
 
 /* In the frame, this is far outside every box. */
@@ -70,6 +71,7 @@ typedef struct octree {
     double scale;
     double near; /* in object space: rays from farther away are first advanced to the origin */
     float blur;  /* in the frame: how far double-precision tests may stray from the exact answer */
+    median_scale median; /* of its items, in object space */
     octray_octree_facts facts;
 } octree;
 
@@ -79,7 +81,7 @@ bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *
                            const octray_box *bounds, octray_isa isa, const octray_host *host,
                            octray_error *error);
 
-/* Over boxes, each of which becomes a child of the kind OCTREE_INSTANCE. */
+/* Over the boxes that are not empty, each of which becomes a child of the kind OCTREE_INSTANCE. */
 bool octree_init_boxes(octree *tree, const octray_box *boxes, size_t count,
                        const octray_box *bounds, const octray_host *host, octray_error *error);
 

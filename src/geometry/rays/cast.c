@@ -1,27 +1,14 @@
 #include "geometry/rays/cast.h"
 
-#include "geometry/box.h"
-#include "geometry/rays/self.h"
-#include "geometry/scene.h"
+#include "geometry/tolerance.h"
 
 static bool is_self(const cast *job, size_t index, size_t instance, size_t triangle) {
-    const octray_view *view = job->view;
-    const octray_scene_facts *scene = &view->scene->facts;
-    const octray_instance *placed = &scene->instances[instance];
-    triangle3 corners = mesh_triangle(&placed->model->mesh, triangle);
-    octray_box bounds = scene->bounds;
-    if (!placed->transform.identity)
-        corners = triangle_to_world(&placed->transform, corners);
-    if (!view->transform.identity) {
-        corners = triangle_to_world(&view->transform, corners);
-        bounds = box_to_world(&view->transform, bounds);
-    }
-    double size = vec3_magnitude(box_size(bounds));
-    const octray_ray *ray = &job->batch->rays[index];
-    vec3 origin = vec3_load(ray->origin);
-    return lies_in_plane(origin, corners, size) ||
-           (job->batch->has_target && job->batch->has_target[index] &&
-            lies_in_plane(vec3_add(origin, vec3_load(ray->direction)), corners, size));
+    const octray_batch *batch = job->batch;
+    const octray_ray *ray = &batch->rays[index];
+    vec3 origin = vec3_load(ray->origin), target = vec3_add(origin, vec3_load(ray->direction));
+    return lies_in_plane(job->view, instance, triangle, origin, batch->tolerance) ||
+           (batch->has_target && batch->has_target[index] &&
+            lies_in_plane(job->view, instance, triangle, target, batch->tolerance));
 }
 
 bool cast_allows(const cast *job, size_t ray, size_t instance, size_t triangle, bool front) {
@@ -53,7 +40,7 @@ void cast_run(const cast *job) {
 
 static void run_in_slices(const cast *whole) {
     for (size_t first = 0; first < whole->batch->count; first += CAST_MAX_RAYS) {
-        if (first > 0 && batch_has_stopped(whole->batch))
+        if (first > 0 && host_has_stopped(whole->batch->host))
             return;
         octray_batch slice = batch_slice(whole->batch, first, CAST_MAX_RAYS);
         cast_run(&(cast){whole->view, &slice, whole->goal,

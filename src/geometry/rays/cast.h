@@ -2,6 +2,7 @@
 #ifndef GEOMETRY_RAYS_CAST_H
 #define GEOMETRY_RAYS_CAST_H
 
+#include "geometry/host.h"
 #include "geometry/kernel.h"
 #include "geometry/rays/line.h"
 #include "octray/rays.h"
@@ -44,12 +45,9 @@ void cast_run(const cast *job);
 /* The rays from `first` on, at most `limit` of them. */
 octray_batch batch_slice(const octray_batch *batch, size_t first, size_t limit);
 
-static inline bool batch_has_stopped(const octray_batch *batch) {
-    return batch->host && batch->host->stopped && batch->host->stopped(batch->host->context);
-}
-
-/* Takes a crossing for CAST_ALL, in any order. */
-void collector_add(struct collector *into, octray_crossing crossing);
+/* Takes a crossing for CAST_ALL, in any order. `place` grows along its ray, and tells apart
+ * crossings that are too far from the origin for their distances to differ. */
+void collector_add(struct collector *into, octray_crossing crossing, double place);
 
 ALWAYS_INLINE void cast_record_miss(const cast *job, size_t index) {
     if (job->goal == CAST_CLOSEST) {

@@ -2,8 +2,9 @@
  *
  * A place along the ray is its depth: the frame coordinate that the ray follows most, signed so
  * that it grows. The ray is kept as its place and slopes at depth 0. So however far it began, each
- * rounding error is relative to the coordinates of the box or triangle being tested, which is what
- * lets the boxes carry their padding with them (compare Ize, "Robust BVH ray traversal", 2013). */
+ * rounding error is relative to that place or to the box or triangle being tested, which is what
+ * lets the ray and the boxes each carry their own padding (compare Ize, "Robust BVH ray traversal",
+ * 2013). */
 #ifndef GEOMETRY_RAYS_COURSE_H
 #define GEOMETRY_RAYS_COURSE_H
 

@@ -9,8 +9,18 @@ enum {
     INSERTION_SORT = 24, /* crossings of one ray */
 };
 
+typedef struct placed_crossing {
+    octray_crossing crossing;
+    double place;
+} placed_crossing;
+
+typedef struct crossing_list {
+    placed_crossing *items;
+    size_t count, capacity;
+} crossing_list;
+
 typedef struct collector {
-    octray_crossings found, sorted;
+    crossing_list found, sorted;
     size_t max_hits, trim_at;
     const octray_host *host;
     octray_error *error;
@@ -18,21 +28,22 @@ typedef struct collector {
 } collector;
 
 static int compare_crossings(const void *first, const void *second) {
-    const octray_crossing *a = first, *b = second;
-    if (a->distance != b->distance)
-        return a->distance < b->distance ? -1 : 1;
-    if (a->spot.instance != b->spot.instance)
-        return a->spot.instance < b->spot.instance ? -1 : 1;
-    return (a->spot.triangle > b->spot.triangle) - (a->spot.triangle < b->spot.triangle);
+    const placed_crossing *a = first, *b = second;
+    if (a->place != b->place)
+        return a->place < b->place ? -1 : 1;
+    octray_spot one = a->crossing.spot, other = b->crossing.spot;
+    if (one.instance != other.instance)
+        return one.instance < other.instance ? -1 : 1;
+    return (one.triangle > other.triangle) - (one.triangle < other.triangle);
 }
 
-static void sort_one_ray(octray_crossing *items, size_t count) {
+static void sort_one_ray(placed_crossing *items, size_t count) {
     if (count > INSERTION_SORT) {
         qsort(items, count, sizeof *items, compare_crossings);
         return;
     }
     for (size_t i = 1; i < count; i++) {
-        octray_crossing item = items[i];
+        placed_crossing item = items[i];
         size_t place = i;
         for (; place > 0 && compare_crossings(&item, &items[place - 1]) < 0; place--)
             items[place] = items[place - 1];
@@ -40,7 +51,7 @@ static void sort_one_ray(octray_crossing *items, size_t count) {
     }
 }
 
-static bool make_room(collector *self, octray_crossings *list, size_t count) {
+static bool make_room(collector *self, crossing_list *list, size_t count) {
     self->failed = self->failed || !octray_grow(self->host, &list->items, &list->capacity, count,
                                                 sizeof *list->items, self->error);
     return !self->failed;
@@ -48,20 +59,20 @@ static bool make_room(collector *self, octray_crossings *list, size_t count) {
 
 /* Leaves each ray's nearest `max_hits` in `found`, in order. */
 static void sort_and_trim(collector *self) {
-    octray_crossings *found = &self->found;
+    crossing_list *found = &self->found;
     if (found->count == 0 || !make_room(self, &self->sorted, found->count))
         return;
     size_t starts[SLICE + 2] = {0};
     for (size_t i = 0; i < found->count; i++)
-        starts[found->items[i].ray + 2]++;
+        starts[found->items[i].crossing.ray + 2]++;
     for (size_t ray = 0; ray < SLICE; ray++)
         starts[ray + 2] += starts[ray + 1];
     for (size_t i = 0; i < found->count; i++)
-        self->sorted.items[starts[found->items[i].ray + 1]++] = found->items[i];
+        self->sorted.items[starts[found->items[i].crossing.ray + 1]++] = found->items[i];
 
     found->count = 0;
     for (size_t ray = 0; ray < SLICE; ray++) {
-        octray_crossing *items = self->sorted.items + starts[ray];
+        placed_crossing *items = self->sorted.items + starts[ray];
         size_t count = starts[ray + 1] - starts[ray];
         sort_one_ray(items, count);
         for (size_t i = 0; i < count && i < self->max_hits; i++)
@@ -69,13 +80,13 @@ static void sort_and_trim(collector *self) {
     }
 }
 
-void collector_add(collector *into, octray_crossing crossing) {
+void collector_add(collector *into, octray_crossing crossing, double place) {
     if (into->found.count == into->trim_at) {
         sort_and_trim(into);
         into->trim_at = FIRST_TRIM + 2 * into->found.count;
     }
     if (make_room(into, &into->found, into->found.count + 1))
-        into->found.items[into->found.count++] = crossing;
+        into->found.items[into->found.count++] = (placed_crossing){crossing, place};
 }
 
 static bool add_slice(collector *self, const octray_view *view, const octray_batch *batch,
@@ -86,10 +97,12 @@ static bool add_slice(collector *self, const octray_view *view, const octray_bat
     cast_run(&(cast){view, &slice, CAST_ALL, .collector = self});
 
     sort_and_trim(self);
-    if (!make_room(self, crossings, crossings->count + self->found.count))
+    if (self->failed ||
+        !octray_grow(self->host, &crossings->items, &crossings->capacity,
+                     crossings->count + self->found.count, sizeof *crossings->items, self->error))
         return false;
     for (size_t i = 0; i < self->found.count; i++) {
-        crossings->items[crossings->count] = self->found.items[i];
+        crossings->items[crossings->count] = self->found.items[i].crossing;
         crossings->items[crossings->count++].ray += first;
     }
     return octray_keep_going(self->host, self->error);

@@ -82,8 +82,9 @@ ALWAYS_INLINE void step_nodes_in_order(fleet *rays, bool nearest_first) {
         size_t top = ray->top;
         const aim *at = &ray->ray;
         const octree_node *node = octree_child(at->data, ray->refs[top]);
-        slab_range range = slabs_cross(node, &at->way, &at->slabs, &at->slabs, at->along.min_depth,
-                                       at->along.max_depth);
+        slab_range range =
+            slabs_cross(node, &at->way, &at->slabs, at->slabs.inverses, at->leaving_offsets,
+                        at->along.min_depth, at->along.max_depth);
         top += wide_push(nearest_first ? node->orders[at->way.octant] : WIDE_IN_ORDER, range.enter,
                          range.leave, node->children, ray->refs + top, ray->depths + top);
         ray->top = --top;
@@ -230,7 +231,7 @@ void KERNEL(cast_fleet)(const cast *job, const uint16_t *indices, size_t count) 
     }
 
     for (size_t round = 1; (flying -= step_landed(&rays, job)) > 0; round++) {
-        if (round % ROUNDS_PER_POLL == 0 && batch_has_stopped(job->batch))
+        if (round % ROUNDS_PER_POLL == 0 && host_has_stopped(job->batch->host))
             return;
         for (size_t step = 0; step < NODE_STEPS; step++)
             step_nodes(&rays, job);

@@ -16,7 +16,8 @@ enum {
 /* A ray, ready for one tree. */
 typedef struct aim {
     const char *data; /* the tree's */
-    slab_line slabs;
+    slab_line slabs;  /* along which it enters boxes */
+    float leaving_offsets[3];
     heading way;
     course along;
     float sign; /* depth = sign * z */
@@ -35,7 +36,11 @@ typedef struct flight {
     uint32_t instance; /* whose tree the ray is in */
     const octray_mesh *mesh;
     size_t index;
-    ray_span span; /* its `max` is the nearest hit's distance, once there is one */
+    ray_span span;         /* its `max` is the nearest hit's distance, once there is one */
+    double nearest_offset; /* of that hit, along its own tree's line */
+    /* A ray from afar is first advanced by this much, and `span` counts from there. */
+    double advance;
+    double limits[2]; /* that the ray was given; only set if it was advanced */
     ray_line line;
     space_ray in_scene;
     aim at_scene;
@@ -59,9 +64,16 @@ ALWAYS_INLINE void flight_aim(flight *self, const octree *tree, space_ray from) 
     ray->way = heading_of(from.direction);
     ray->along = along;
     ray->sign = ray->slabs.inverses[axes[2]] = sign;
-    ray->slabs.offsets[axes[2]] = 0;
-    slab_line_set(&ray->slabs, axes[0], along.places[0], sign * along.slopes[0]);
-    slab_line_set(&ray->slabs, axes[1], along.places[1], sign * along.slopes[1]);
+    ray->slabs.offsets[axes[2]] = ray->leaving_offsets[axes[2]] = 0;
+    float padding = OCTREE_BOX_PADDING * (fabsf(along.places[0]) + fabsf(along.places[1]));
+#pragma GCC unroll 2
+    for (size_t side = 0; side < 2; side++) {
+        float inverse = slab_inverse(sign * along.slopes[side]);
+        float offset = along.places[side] * inverse, error = padding * fabsf(inverse);
+        ray->slabs.inverses[axes[side]] = inverse;
+        ray->slabs.offsets[axes[side]] = offset + error;
+        ray->leaving_offsets[axes[side]] = offset - error;
+    }
 #pragma GCC unroll 3
     for (size_t i = 0; i < 3; i++)
         self->line.axes[i] = axes[i];
@@ -94,6 +106,24 @@ ALWAYS_INLINE void flight_prune(flight *self) {
                                           self->top - self->floor, self->ray.along.max_depth);
 }
 
+/* Far from its origin, a ray's distances are too coarse to tell one instance's hit from another's.
+ * So it starts again from its line's origin, which is near the scene. */
+static __attribute__((noinline)) void flight_advance(flight *self, const octree *tree) {
+    const ray_line *line = &self->line;
+    double origin[3];
+    origin[line->axes[0]] = line->origin.x;
+    origin[line->axes[1]] = line->origin.y;
+    origin[line->axes[2]] = line->origin.z;
+    self->in_scene.origin = vec3_load(origin);
+    self->advance = line->start;
+    self->limits[0] = self->span.min;
+    self->limits[1] = self->span.max;
+    self->span.min -= line->start + line->slack;
+    self->span.max -= line->start - line->slack;
+    self->span.reach = vec3_magnitude(line->origin) * fabs(line->rate);
+    flight_aim(self, tree, self->in_scene);
+}
+
 ALWAYS_INLINE void flight_launch(flight *self, const cast *job, size_t index) {
     const octray_ray *given = &job->batch->rays[index];
     space_ray ray = {vec3_load(given->origin), vec3_load(given->direction)};
@@ -112,6 +142,7 @@ ALWAYS_INLINE void flight_launch(flight *self, const cast *job, size_t index) {
         self->span.max = lesser(self->span.max, to_target);
     self->index = index;
     self->waiting = NO_TRIANGLE;
+    self->advance = 0;
     cast_record_miss(job, index);
 
     const octray_scene *scene = job->view->scene;
@@ -119,6 +150,8 @@ ALWAYS_INLINE void flight_launch(flight *self, const cast *job, size_t index) {
     if (scene->tree.data) {
         self->in_scene = ray;
         flight_aim(self, &scene->tree, ray);
+        if (self->line.start != 0)
+            flight_advance(self, &scene->tree);
         self->at_scene = self->ray;
         flight_start_tree(self, 0);
     } else {
@@ -151,9 +184,15 @@ ALWAYS_INLINE void flight_leave_instance(flight *self) {
     flight_prune(self);
 }
 
-/* Rounding may have put the distance just outside the ray's limits. */
-ALWAYS_INLINE double flight_clamp(const flight *self, double distance) {
-    return clamp(distance, self->span.min, self->span.max);
+/* Rounding may have put the hit just outside the ray's limits. */
+ALWAYS_INLINE double flight_clamp(const flight *self, meeting at) {
+    return clamp(self->line.start + at.offset, self->span.min, self->span.max);
+}
+
+/* From the ray's own origin, given a distance within its span. */
+ALWAYS_INLINE double flight_distance(const flight *self, double within) {
+    return self->advance == 0 ? within
+                              : clamp(self->advance + within, self->limits[0], self->limits[1]);
 }
 
 ALWAYS_INLINE octray_spot flight_spot(const flight *self, uint32_t triangle, meeting at) {
@@ -162,7 +201,9 @@ ALWAYS_INLINE octray_spot flight_spot(const flight *self, uint32_t triangle, mee
 
 ALWAYS_INLINE void flight_keep(flight *self, const cast *job, uint32_t triangle, meeting at) {
     job->spots[self->index] = flight_spot(self, triangle, at);
-    job->distances[self->index] = self->span.max = flight_clamp(self, at.distance);
+    self->nearest_offset = at.offset;
+    self->span.max = flight_clamp(self, at);
+    job->distances[self->index] = flight_distance(self, self->span.max);
 }
 
 /* Works out where the waiting hit is. */
@@ -182,33 +223,45 @@ ALWAYS_INLINE void flight_tally(flight *self, const cast *job) {
     }
 }
 
-ALWAYS_INLINE bool wins_tie(octray_spot spot, octray_spot best) {
-    return best.instance < 0 || spot.instance < best.instance ||
-           (spot.instance == best.instance && spot.triangle < best.triangle);
+/* For a hit that is not beyond the ray's end. Two in one tree are compared along its line. */
+ALWAYS_INLINE bool is_nearest(const flight *self, const contact *found, octray_spot spot,
+                              octray_spot best) {
+    if (best.instance < 0)
+        return true;
+    if (spot.instance != best.instance)
+        return spot.instance < best.instance ||
+               self->line.start + found->at.offset <
+                   self->span.max - (self->line.slack + found->slack);
+    double lead = self->nearest_offset - found->at.offset;
+    return lead > found->slack || (lead >= -found->slack && spot.triangle < best.triangle);
 }
 
 /* Decides in double precision what float32 could not. */
 static __attribute__((noinline)) void flight_judge(flight *self, const cast *job,
                                                    uint32_t triangle) {
+    const octree *tree = &view_model(job->view, self->instance)->tree;
     contact found;
-    if (!(job->goal >= CAST_COUNT ? line_crosses : line_touches)(&self->line, self->mesh, triangle,
-                                                                 &found) ||
-        !(found.at.distance >= self->span.min - found.slack))
+    if (!(job->goal >= CAST_COUNT ? line_crosses : line_touches)(
+            &self->line, self->mesh, triangle, vec3_magnitude(tree->origin) + tree->near, &found))
+        return;
+    double distance = self->line.start + found.at.offset, slack = self->line.slack + found.slack;
+    if (!(distance >= self->span.min - slack))
         return;
     if (self->waiting != NO_TRIANGLE)
         flight_settle(self, job);
-    if (!(found.at.distance <= self->span.max + found.slack) ||
+    if (!(distance <= self->span.max + slack) ||
         !cast_allows(job, self->index, self->instance, triangle, found.front))
         return;
 
     octray_spot spot = flight_spot(self, triangle, found.at);
     if (job->goal == CAST_ALL) {
+        double within = flight_clamp(self, found.at);
         collector_add(job->collector,
-                      (octray_crossing){self->index, flight_clamp(self, found.at.distance), spot});
+                      (octray_crossing){self->index, flight_distance(self, within), spot},
+                      job->view->scene->tree.data ? distance : found.at.offset);
     } else if (job->goal != CAST_CLOSEST) {
         flight_tally(self, job);
-    } else if (found.at.distance < self->span.max - found.slack ||
-               wins_tie(spot, job->spots[self->index])) {
+    } else if (is_nearest(self, &found, spot, job->spots[self->index])) {
         flight_keep(self, job, triangle, found.at);
         flight_shorten(self);
         self->sure_depth = self->ray.along.max_depth;

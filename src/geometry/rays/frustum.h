@@ -11,8 +11,8 @@ typedef struct frustum {
     quad places, steps;
 } frustum;
 
-/* Covers every rounding between a ray and a corner of the tree, whose coordinates are within 1. */
-#define FRUSTUM_MARGIN 0x1p-18F
+/* Times a depth, this covers the rounding of a plane's place at that depth. */
+#define FRUSTUM_MARGIN 0x1p-19F
 
 ALWAYS_INLINE quad largest_of_each(const wide lanes[4]) {
     return quad_largest_of_each(wide_fold(lanes[0]), wide_fold(lanes[1]), wide_fold(lanes[2]),
@@ -22,7 +22,7 @@ ALWAYS_INLINE quad largest_of_each(const wide lanes[4]) {
 /* Around the bundle of rays from `lane` on. */
 ALWAYS_INLINE frustum frustum_around(const packet *rays, size_t lane, float min_depth) {
     wide margin = wide_mul_add(wide_load(rays->base_errors + lane), wide_splat(4),
-                               wide_splat(FRUSTUM_MARGIN));
+                               wide_splat(FRUSTUM_MARGIN * fabsf(min_depth)));
     wide steps[4], starts[4];
 #pragma GCC unroll 2
     for (size_t side = 0; side < 2; side++) {
@@ -69,9 +69,15 @@ ALWAYS_INLINE void frustum_slabs(const frustum *around, const packet *lead, slab
     slab_line_set(leaving, lead->axes[2], 0, lead->sign);
 }
 
-/* A bit for each triangle that is not wholly beyond one of the planes. */
+/* For triangles whose corners have these depths. */
+ALWAYS_INLINE wide frustum_error_at(const wide depths[3]) {
+    return wide_mul(wide_max_abs(wide_max_abs(depths[0], depths[1]), depths[2]),
+                    wide_splat(FRUSTUM_MARGIN));
+}
+
+/* A bit for each triangle that is not wholly beyond one of the planes, by more than its `error`. */
 ALWAYS_INLINE unsigned frustum_keeps(const frustum *around, const wide_triangles *corners,
-                                     const wide depths[3]) {
+                                     const wide depths[3], wide error) {
     wide beyond = wide_splat(-1);
 #pragma GCC unroll 2
     for (size_t side = 0; side < 2; side++) {
@@ -87,7 +93,7 @@ ALWAYS_INLINE unsigned frustum_keeps(const frustum *around, const wide_triangles
             beyond, wide_negate(wide_min(wide_add(above, wide_splat(around->places[side])),
                                          wide_add(below, wide_splat(around->places[side + 2])))));
     }
-    return wide_less_equal(beyond, wide_splat(0));
+    return wide_less_equal(beyond, error);
 }
 
 #endif

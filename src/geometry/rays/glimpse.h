@@ -61,11 +61,13 @@ ALWAYS_INLINE depth_bounds glimpse_depths(const glimpse *seen, const wide z[3], 
     wide to_second = wide_sub(z[1], z[0]), to_third = wide_sub(z[2], z[0]);
     wide share = wide_div(wide_splat(1),
                           wide_if_less(wide_abs(seen->sum), seen->doubt, seen->doubt, seen->sum));
-    wide rise = wide_mul_add(seen->second, to_second, wide_mul(seen->third, to_third));
-    wide depth = wide_mul(wide_mul_add(rise, share, z[0]), sign);
+    /* Weights are scaled first: beside a far vertex, a product of three lengths would underflow. */
+    wide depth = wide_mul_add(wide_mul(seen->second, share), to_second,
+                              wide_mul_add(wide_mul(seen->third, share), to_third, z[0]));
+    depth = wide_mul(depth, sign);
     /* An error in a weight moves the depth by its share of the triangle's own range of depth. */
     wide range = wide_mul(wide_add(wide_abs(to_second), wide_abs(to_third)), wide_splat(4));
-    wide error = wide_mul_add(wide_mul(range, seen->doubt), wide_abs(share),
+    wide error = wide_mul_add(wide_mul(seen->doubt, wide_abs(share)), range,
                               wide_add(seen->corner_error, seen->corner_error));
     return (depth_bounds){wide_sub(depth, error), wide_add(depth, error)};
 }

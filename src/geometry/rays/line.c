@@ -2,26 +2,35 @@
 
 /* Each is relative to the coordinates in play, and well below OCTREE_BLUR. A triangle dropped as
  * edge-on is thinner than its neighbours' edges are wide, so it leaves no gap. */
-#define EDGE_ON 0x1p-48
+#define EDGE_ON 0x1p-49
 #define EDGE_WIDTH 0x1p-46
 #define DEPTH_SLACK 0x1p-45
 #define NUDGE 0x1p-43
 
+#define NEGLIGIBLE_WEIGHT 0x1p-24
+
 /* The golden ratio keeps the nudge from running along any edge that people draw. */
 #define NUDGE_SLOPE 0.6180339887498949
 
-static double vertex_reach(const ray_line *line, const octray_mesh *mesh, uint32_t vertex) {
-    return vec3_magnitude(line->origin) + vec3_magnitude(vec3_load(mesh->positions[vertex]));
+/* The size of the numbers that go into a corner's place in the outline. How far a stray vertex lies
+ * along the line does not move it there, so that is not counted beyond the usual. */
+static double vertex_reach(const ray_line *line, vec3 vertex, double usual_reach) {
+    vec3 size = vec3_abs(vertex);
+    double across = size.x + size.y + (fabs(line->slopes[0]) + fabs(line->slopes[1])) * size.z;
+    return vec3_magnitude(line->origin) + lesser(vec3_magnitude(size), across + usual_reach);
 }
 
-static vec3 corner_reaches(const ray_line *line, const octray_mesh *mesh, size_t triangle) {
-    const uint32_t *corners = mesh->triangles[triangle];
-    return (vec3){vertex_reach(line, mesh, corners[0]), vertex_reach(line, mesh, corners[1]),
-                  vertex_reach(line, mesh, corners[2])};
+static vec3 corner_reaches(const ray_line *line, const octray_mesh *mesh, size_t triangle,
+                           double usual_reach) {
+    double reaches[3];
+    for (size_t k = 0; k < 3; k++)
+        reaches[k] = vertex_reach(
+            line, vertex_on_axes(mesh, mesh->triangles[triangle][k], line->axes), usual_reach);
+    return vec3_load(reaches);
 }
 
-static double edge_length(vec3 from, vec3 to) {
-    return fabs(to.x - from.x) + fabs(to.y - from.y);
+static double span_of(vec3 v) {
+    return fabs(v.x) + fabs(v.y);
 }
 
 static double sum_of(vec3 v) {
@@ -33,32 +42,57 @@ static vec3 weights_within(const outline *seen, double side) {
     return vec3_max(vec3_scale(outline_weights(seen), side), (vec3){0, 0, 0});
 }
 
+/* Each corner's error counts by its weight, so a far one leaves the near end of its triangle exact.
+ */
 static contact contact_at(const ray_line *line, const outline *seen, vec3 weights, double side,
-                          double reach) {
-    return (contact){line_meet(line, seen, weights),
-                     line->slack + DEPTH_SLACK * reach * fabs(line->rate), side * line->rate < 0};
+                          vec3 reaches) {
+    vec3 depths = {seen->corners[0].z, seen->corners[1].z, seen->corners[2].z};
+    meeting at = line_meet(line, seen, weights);
+    double sum = sum_of(weights), base = depths.x;
+    /* `line_meet` measures from the first corner. Float32 is never sure of a hit where that weighs
+     * so little, so all kernels come this way. */
+    if (weights.x < NEGLIGIBLE_WEIGHT * sum) {
+        base = weights.y > weights.z ? depths.y : depths.z;
+        vec3 rises = vec3_sub(depths, (vec3){base, base, base});
+        at.offset = (base + vec3_dot(weights, rises) / sum) * line->rate;
+    }
+    double reach = vec3_dot(weights, vec3_max(reaches, vec3_abs(depths))) / sum;
+    return (contact){at, (DEPTH_SLACK * reach + 0x1p-50 * fabs(base)) * fabs(line->rate),
+                     side * line->rate < 0};
 }
 
-bool line_touches(const ray_line *line, const octray_mesh *mesh, size_t triangle, contact *found) {
+static vec3 moved_by(vec3 corner, double step) {
+    return (vec3){corner.x + step, corner.y + step, 0};
+}
+
+bool line_touches(const ray_line *line, const octray_mesh *mesh, size_t triangle,
+                  double usual_reach, contact *found) {
     outline seen = line_outline(line, mesh, triangle);
     vec3 a = seen.corners[0], b = seen.corners[1], c = seen.corners[2];
-    double reach = vec3_magnitude(corner_reaches(line, mesh, triangle));
-    double width = EDGE_WIDTH * reach;
+    vec3 reaches = corner_reaches(line, mesh, triangle, usual_reach);
+    vec3 widths = vec3_scale(reaches, EDGE_WIDTH);
 
     /* Widened edges alone would reach far beyond a sharp corner. */
-    vec3 low = vec3_min(vec3_min(a, b), c), high = vec3_max(vec3_max(a, b), c);
-    if (!(greater(low.x, low.y) <= width && lesser(high.x, high.y) >= -width))
+    vec3 low =
+        vec3_min(vec3_min(moved_by(a, -widths.x), moved_by(b, -widths.y)), moved_by(c, -widths.z));
+    vec3 high =
+        vec3_max(vec3_max(moved_by(a, widths.x), moved_by(b, widths.y)), moved_by(c, widths.z));
+    if (!(greater(low.x, low.y) <= 0 && lesser(high.x, high.y) >= 0))
         return false;
 
     vec3 weights = outline_weights(&seen);
-    vec3 lengths = {edge_length(b, c), edge_length(c, a), edge_length(a, b)};
+    vec3 lengths = {span_of(vec3_sub(b, c)), span_of(vec3_sub(c, a)), span_of(vec3_sub(a, b))};
     double area = sum_of(weights), side = area < 0 ? -1 : 1;
-    if (!(fabs(area) > EDGE_ON * reach * vec3_magnitude(lengths)))
+    if (!(fabs(area) > EDGE_ON * vec3_dot(reaches, lengths)))
         return false;
-    vec3 margins = vec3_step(vec3_scale(weights, side), lengths, width);
+    /* Along an edge, its width passes from that of one end to that of the other. */
+    vec3 margins = {widths.y * span_of(c) + widths.z * span_of(b),
+                    widths.z * span_of(a) + widths.x * span_of(c),
+                    widths.x * span_of(b) + widths.y * span_of(a)};
+    margins = vec3_step(margins, weights, side);
     if (margins.x < 0 || margins.y < 0 || margins.z < 0)
         return false;
-    *found = contact_at(line, &seen, weights_within(&seen, side), side, reach);
+    *found = contact_at(line, &seen, weights_within(&seen, side), side, reaches);
     return true;
 }
 
@@ -83,9 +117,10 @@ static vec3 nudge(vec3 corner, double reach) {
 
 /* People aim at vertices and along faces, where rounding folds the outlines at random. So the
  * outline first moves aside by more than that rounding, each vertex by an amount of its own. */
-bool line_crosses(const ray_line *line, const octray_mesh *mesh, size_t triangle, contact *found) {
+bool line_crosses(const ray_line *line, const octray_mesh *mesh, size_t triangle,
+                  double usual_reach, contact *found) {
     outline seen = line_outline(line, mesh, triangle);
-    vec3 reaches = corner_reaches(line, mesh, triangle);
+    vec3 reaches = corner_reaches(line, mesh, triangle, usual_reach);
     outline moved = {{nudge(seen.corners[0], reaches.x), nudge(seen.corners[1], reaches.y),
                       nudge(seen.corners[2], reaches.z)}};
     int side = side_of_edge(moved.corners[0], moved.corners[1]);
@@ -95,6 +130,6 @@ bool line_crosses(const ray_line *line, const octray_mesh *mesh, size_t triangle
     vec3 weights = weights_within(&seen, side);
     if (!(sum_of(weights) > 0))
         weights = (vec3){1, 1, 1};
-    *found = contact_at(line, &seen, weights, side, vec3_magnitude(reaches));
+    *found = contact_at(line, &seen, weights, side, reaches);
     return true;
 }

@@ -25,7 +25,8 @@ typedef struct outline {
 } outline;
 
 typedef struct meeting {
-    double u, v, distance;
+    double u, v;
+    double offset; /* in world units from the line's origin; add its `start` for the distance */
 } meeting;
 
 /* `point` is on the line's axes. */
@@ -58,21 +59,24 @@ static inline meeting line_meet(const ray_line *line, const outline *seen, vec3 
     double sum = weights.x + weights.y + weights.z, z = seen->corners[0].z;
     double u = fabs(weights.y / sum), v = fabs(weights.z / sum);
     z += u * (seen->corners[1].z - z) + v * (seen->corners[2].z - z);
-    return (meeting){u, lesser(v, 1 - u), line->start + z * line->rate};
+    return (meeting){u, lesser(v, 1 - u), z * line->rate};
 }
 
 typedef struct contact {
     meeting at;
-    double slack; /* distances that differ by less are equal as far as rounding can tell */
+    double slack; /* offsets that differ by less are equal as far as rounding can tell */
     bool front;
 } contact;
 
 /* Whether the whole line passes through the triangle, its edges included and widened by rounding
- * error. A triangle that is seen edge-on is never touched. */
-bool line_touches(const ray_line *line, const octray_mesh *mesh, size_t triangle, contact *found);
+ * error. A triangle that is seen edge-on is never touched. Most of the mesh's coordinates are below
+ * `usual_reach`. */
+bool line_touches(const ray_line *line, const octray_mesh *mesh, size_t triangle,
+                  double usual_reach, contact *found);
 
 /* As `line_touches`, but of the triangles around an edge or a vertex, only as many are crossed as
  * by a line just beside it. */
-bool line_crosses(const ray_line *line, const octray_mesh *mesh, size_t triangle, contact *found);
+bool line_crosses(const ray_line *line, const octray_mesh *mesh, size_t triangle,
+                  double usual_reach, contact *found);
 
 #endif

@@ -136,7 +136,7 @@ ALWAYS_INLINE void packet_settle(const packet *self, const cast *job, const octr
                          line_shear(&line, lane_get(corners[1], i)),
                          line_shear(&line, lane_get(corners[2], i))}};
         meeting at = line_meet(&line, &seen, outline_weights(&seen));
-        double distance = clamp(at.distance, self->mins[i], self->maxes[i]);
+        double distance = clamp(line.start + at.offset, self->mins[i], self->maxes[i]);
         u[i] = triangles[i] < 0 ? NAN : at.u;
         v[i] = triangles[i] < 0 ? NAN : at.v;
         distances[i] = triangles[i] < 0 ? INFINITY : distance;

@@ -75,10 +75,11 @@ ALWAYS_INLINE size_t visit_leaf(convoy *self, octree_ref leaf, float depth, bool
 #pragma GCC unroll 3
     for (size_t k = 0; k < 3; k++)
         depths[k] = wide_mul(corners.at[2][k], wide_splat(self->rays.sign));
+    wide error = frustum_error_at(depths);
     uint64_t pairs = 0;
     for (size_t i = 0; i < self->bundles; i++) {
         unsigned reaches = wide_less_equal(wide_splat(depth), self->found[i].far) != 0;
-        unsigned kept = frustum_keeps(&self->around[i], &corners, depths) & -reaches;
+        unsigned kept = frustum_keeps(&self->around[i], &corners, depths, error) & -reaches;
         pairs |= (uint64_t)(kept & wide_first(octree_kind(leaf))) << WIDE_LANES * i;
     }
 
@@ -117,7 +118,8 @@ ALWAYS_INLINE size_t walk(convoy *self, size_t limit, bool any) {
         octree_ref next = refs[first];
         if (octree_kind(next) == OCTREE_NODE) {
             const octree_node *node = octree_child(self->data, next);
-            slab_range range = slabs_cross(node, way, &entering, &leaving, self->min_depth, end);
+            slab_range range = slabs_cross(node, way, &entering, leaving.inverses, leaving.offsets,
+                                           self->min_depth, end);
             waiting += wide_push(any ? WIDE_IN_ORDER : node->orders[way->octant], range.enter,
                                  range.leave, node->children, refs + waiting, depths + waiting);
             for (; first + 1 < waiting; first++)

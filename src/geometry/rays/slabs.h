@@ -24,18 +24,21 @@ ALWAYS_INLINE heading heading_of(vec3 direction) {
                      x | y << 1 | z << 2};
 }
 
+/* A step of zero becomes one too small to matter, so that no product is NaN. */
+ALWAYS_INLINE float slab_inverse(float step) {
+    return 1 / copysignf(fabsf(step) > 0x1p-60F ? fabsf(step) : 0x1p-60F, step);
+}
+
 /* For a line that is at `place` at depth 0, and moves by `step` with each unit of depth. */
 ALWAYS_INLINE void slab_line_set(slab_line *line, size_t axis, float place, float step) {
-    /* A step of zero becomes one too small to matter, so that no product is NaN. */
-    float size = fabsf(step) > 0x1p-60F ? fabsf(step) : 0x1p-60F;
-    line->inverses[axis] = 1 / copysignf(size, step);
+    line->inverses[axis] = slab_inverse(step);
     line->offsets[axis] = place * line->inverses[axis];
 }
 
-ALWAYS_INLINE wide plane_depths(const octree_node *node, size_t offset, const slab_line *line,
-                                size_t axis) {
-    return wide_mul_sub(wide_load((const float *)((const char *)node + offset)),
-                        wide_splat(line->inverses[axis]), wide_splat(line->offsets[axis]));
+ALWAYS_INLINE wide plane_depths(const octree_node *node, size_t place, float inverse,
+                                float offset) {
+    return wide_mul_sub(wide_load((const float *)((const char *)node + place)), wide_splat(inverse),
+                        wide_splat(offset));
 }
 
 /* The depths between which each child's box may be met. */
@@ -43,16 +46,21 @@ typedef struct slab_range {
     wide enter, leave;
 } slab_range;
 
-/* A bundle enters boxes along one line and leaves along another; for a ray they are the same. */
+/* Boxes are entered along one line and left along another. For a bundle those are its two sides.
+ * For a ray they are its error apart, and share their inverses. */
 ALWAYS_INLINE slab_range slabs_cross(const octree_node *node, const heading *way,
-                                     const slab_line *entering, const slab_line *leaving,
-                                     float min_depth, float max_depth) {
+                                     const slab_line *entering, const float leaving_inverses[3],
+                                     const float leaving_offsets[3], float min_depth,
+                                     float max_depth) {
     slab_range range = {wide_splat(min_depth), wide_splat(max_depth)};
 #pragma GCC unroll 3
     for (size_t axis = 0; axis < 3; axis++) {
         size_t near = way->near_planes[axis];
-        range.enter = wide_max(range.enter, plane_depths(node, near, entering, axis));
-        range.leave = wide_min(range.leave, plane_depths(node, near ^ sizeof(wide), leaving, axis));
+        range.enter = wide_max(range.enter, plane_depths(node, near, entering->inverses[axis],
+                                                         entering->offsets[axis]));
+        range.leave =
+            wide_min(range.leave, plane_depths(node, near ^ sizeof(wide), leaving_inverses[axis],
+                                               leaving_offsets[axis]));
     }
     return range;
 }

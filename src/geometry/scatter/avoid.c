@@ -1,6 +1,6 @@
 #include "geometry/scatter/avoid.h"
 
-#include "geometry/scatter/overlap.h"
+#include "geometry/octree/overlap.h"
 #include "geometry/scatter/region.h"
 
 static bool check_capsule(const octray_capsule *capsule, octray_error *error) {
@@ -28,7 +28,7 @@ bool avoid_init(avoid_set *set, const octray_capsule *capsules, size_t count,
         ok = check_capsule(&capsules[i], error);
         vec3 from = vec3_load(capsules[i].from), to = vec3_load(capsules[i].to);
         boxes[i] =
-            region_grown(box_between(vec3_min(from, to), vec3_max(from, to)), capsules[i].radius);
+            box_grown(box_between(vec3_min(from, to), vec3_max(from, to)), capsules[i].radius);
         bounds = box_union(bounds, boxes[i]);
     }
     ok = ok && octree_init_boxes(&set->tree, boxes, count, &bounds, host, error);

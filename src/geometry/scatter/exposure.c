@@ -3,6 +3,8 @@
  * of a pocket that has no straight view of the sky. */
 #include "geometry/scatter/exposure.h"
 
+#include "geometry/host.h"
+#include "geometry/tolerance.h"
 #include "geometry/trig.h"
 #include "octray/rays.h"
 
@@ -11,9 +13,12 @@ enum {
     TASKS_PER_WAVE = 256, /* between checks of the limit on work */
 };
 
-/* A ray starts this share of its model's size above the surface. That is past the rounding of
- * float32 coordinates, so faces that were meant to touch do seal each other. */
-static const double lift_share = 0x1p-19;
+/* Where the way is clear, a ray starts this share of its model's size above the surface. Paths, and
+ * so seeded points, depend on it: it must never change. */
+static const double usual_lift = 0x1p-19;
+
+/* Past this share of the model's median radius, a stray vertex has made that lift too long. */
+static const double longest_lift = 0x1p-8;
 
 /* Turning back short of a wall needs no lift, and so cannot pass through another in a corner. */
 static const double flight_share = 0.875;
@@ -36,18 +41,42 @@ static vec3 normal_at(const octray_view *view, const octray_spot *spot) {
     return facet_normal(&f);
 }
 
-static probe launch(const scatter_terms *terms, ticket *t, octray_ray *ray) {
+/* How high a ray must start for faces that touch the candidate to seal it in. */
+static double touching_height(const scatter_terms *terms, const candidate *c, vec3 normal) {
+    surface_tolerance allowed =
+        tolerance_at(terms->view, (size_t)c->point.spot.instance, (size_t)c->point.spot.triangle,
+                     c->position, terms->options->tolerance);
+    return 2 * tolerance_along(&allowed, normal);
+}
+
+/* Aims the ray along the lift that the probe is to have, if nothing is in its way. */
+static probe propose_lift(const scatter_terms *terms, ticket *t, octray_ray *ray) {
     const candidate *c = t->holder;
-    size_t instance = (size_t)c->point.spot.instance;
-    octray_transform transform = view_transform(terms->view, instance);
-    octray_box box = box_to_world(&transform, view_model(terms->view, instance)->facts.bounds);
-    double lift = lift_share * vec3_magnitude(box_size(box)) + 0x1p-44 * box_magnitude(box);
+    const octray_model *model = view_model(terms->view, (size_t)c->point.spot.instance);
+    octray_transform transform = view_transform(terms->view, (size_t)c->point.spot.instance);
+    octray_box box = box_to_world(&transform, model->facts.bounds);
+    double lift = usual_lift * vec3_magnitude(box_size(box));
     vec3 normal = normal_at(terms->view, &c->point.spot);
-    *ray = (octray_ray){.max_distance = INFINITY};
-    vec3_store(ray->origin, vec3_step(c->position, normal, lift));
+    if (terms->options->tolerance > 0 ||
+        lift > longest_lift * model->tree.median.radius * transform_growth(&transform))
+        lift = touching_height(terms, c, normal);
+    else
+        lift += 0x1p-44 * box_magnitude(box);
+    *ray = (octray_ray){.max_distance = lift};
+    vec3_store(ray->origin, c->position);
     vec3_store(ray->direction, normal);
     uint64_t stream = stream_key(terms->options->seed, STREAM_EXPOSURE);
     return (probe){t, spot_key(stream, &c->point.spot), lift};
+}
+
+/* `room` is how far the proposed lift got before it met a face that the candidate does not touch.
+ */
+static void launch(const scatter_terms *terms, probe *p, octray_ray *ray, double room) {
+    vec3 normal = vec3_load(ray->direction);
+    if (room < INFINITY)
+        p->lift = lesser(touching_height(terms, p->ticket->holder, normal), room / 2);
+    vec3_store(ray->origin, vec3_step(vec3_load(ray->origin), normal, p->lift));
+    ray->max_distance = INFINITY;
 }
 
 /* The normal plus a point on the unit sphere gives a matte surface's cosine distribution. */
@@ -74,9 +103,20 @@ static void probe_tickets(void *argument, size_t first, size_t end) {
     double distances[TICKETS_PER_TASK];
     size_t count = end - first, cast = 0;
     for (size_t i = 0; i < count; i++)
-        probes[i] = launch(job->terms, &job->tickets[first + i], &rays[i]);
+        probes[i] = propose_lift(job->terms, &job->tickets[first + i], &rays[i]);
+    const octray_host *host = job->terms->host;
+    octray_batch lifts = {rays, count, .skip_self = true, .host = host,
+                          .tolerance = job->terms->options->tolerance};
+    octray_cast_closest(view, &lifts, hits, distances);
+    if (host_has_stopped(host))
+        return;
+    for (size_t i = 0; i < count; i++)
+        launch(job->terms, &probes[i], &rays[i], distances[i]);
     for (uint64_t round = 0; round < EXPOSURE_MAX_RAYS && count > 0; round++) {
-        octray_cast_closest(view, &(octray_batch){.rays = rays, .count = count}, hits, distances);
+        octray_cast_closest(view, &(octray_batch){.rays = rays, .count = count, .host = host}, hits,
+                            distances);
+        if (host_has_stopped(host))
+            return;
         cast += count;
         size_t caught = 0;
         for (size_t i = 0; i < count; i++) {

@@ -106,8 +106,4 @@ static inline double model_area_between(const octray_model *model, size_t first,
     return model->area_sums[end - 1] - (first > 0 ? model->area_sums[first - 1] : 0);
 }
 
-static inline octray_box view_bounds(const octray_view *view) {
-    return box_to_world(&view->transform, view->scene->facts.bounds);
-}
-
 #endif

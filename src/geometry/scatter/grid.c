@@ -16,11 +16,14 @@ static const double gather_margin = 0.1;
 static const double voxel_per_radius = 2 * (1 + 0x1p-10);
 static const double max_voxels_a_side = 0x1p36;
 
+/* Each axis has its own width, so that a spike along one leaves the others fine. */
 void grid_init(ball_grid *grid, octray_box bounds, double least_radius) {
-    double voxel = greater(voxel_per_radius * least_radius,
-                           vec3_magnitude(box_size(bounds)) / max_voxels_a_side);
-    *grid = (ball_grid){
-        .origin = vec3_load(bounds.min), .least_radius = least_radius, .per_voxel = 1 / voxel};
+    double least = voxel_per_radius * least_radius;
+    vec3 voxel =
+        vec3_max((vec3){least, least, least}, vec3_scale(box_size(bounds), 1 / max_voxels_a_side));
+    *grid = (ball_grid){.origin = vec3_load(bounds.min),
+                        .least_radius = least_radius,
+                        .per_voxel = {1 / voxel.x, 1 / voxel.y, 1 / voxel.z}};
 }
 
 void grid_finish(ball_grid *grid, const octray_host *host) {
@@ -39,7 +42,7 @@ static uint64_t halves(double voxels) {
 }
 
 static inline grid_place place_of(const ball_grid *grid, vec3 point, unsigned level) {
-    vec3 p = vec3_scale(vec3_sub(point, grid->origin), grid->per_voxel);
+    vec3 p = vec3_mul(vec3_sub(point, grid->origin), grid->per_voxel);
     uint64_t shift = 2u << level;
     return (grid_place){(halves(p.x) + shift) >> level, (halves(p.y) + shift) >> level,
                         (halves(p.z) + shift) >> level};
@@ -195,7 +198,7 @@ void grid_gather(const ball_grid *grid, const octray_box *box, grid_nearby *near
     if (region_holds(&nearby->box, vec3_load(box->min)) &&
         region_holds(&nearby->box, vec3_load(box->max)))
         return;
-    nearby->box = region_grown(*box, gather_margin * grid->least_radius);
+    nearby->box = box_grown(*box, gather_margin * grid->least_radius);
     nearby->count = 0;
     bool complete = true;
     for (unsigned levels = grid->levels; levels; levels &= levels - 1)

@@ -19,8 +19,8 @@ typedef struct grid_ball {
 typedef struct ball_grid {
     vec3 origin;
     double least_radius;
-    double per_voxel; /* at level 0; each level's voxels are twice as wide as the last one's */
-    unsigned levels;  /* a bit for each that holds a ball */
+    vec3 per_voxel;  /* at level 0; each level's voxels are twice as wide as the last one's */
+    unsigned levels; /* a bit for each that holds a ball */
     grid_ball *balls;
     uint32_t *earlier; /* for each ball, the one before it in its slot, counted from 1 */
     size_t count, capacity, tidy_count;

@@ -10,18 +10,6 @@ static inline bool region_holds(const octray_box *region, vec3 p) {
            (p.x < region->max[0]) & (p.y < region->max[1]) & (p.z < region->max[2]);
 }
 
-/* A negative margin shrinks it. */
-static inline octray_box region_grown(octray_box region, double margin) {
-    vec3 step = {margin, margin, margin};
-    return box_between(vec3_sub(vec3_load(region.min), step),
-                       vec3_add(vec3_load(region.max), step));
-}
-
-static inline octray_box region_shared(octray_box a, octray_box b) {
-    return box_between(vec3_max(vec3_load(a.min), vec3_load(b.min)),
-                       vec3_min(vec3_load(a.max), vec3_load(b.max)));
-}
-
 static inline bool region_is_empty(octray_box region) {
     return !((region.min[0] < region.max[0]) & (region.min[1] < region.max[1]) &
              (region.min[2] < region.max[2]));

@@ -1,6 +1,6 @@
 #include "geometry/scatter/roster.h"
 
-#include "geometry/scatter/overlap.h"
+#include "geometry/octree/overlap.h"
 #include "geometry/scatter/region.h"
 
 enum {
@@ -40,17 +40,13 @@ static octray_box domain_within(const octray_box *domain, const octray_transform
     octray_box placed = box_to_world(transform, bounds);
     double rounding =
         0x1p-40 * greater(box_magnitude(placed), vec3_magnitude(vec3_load(transform->position)));
-    octray_box shared = region_shared(*domain, region_grown(placed, rounding));
+    octray_box shared = box_shared(*domain, box_grown(placed, rounding));
     if (region_is_empty(shared))
         return box_empty();
     octray_box box = box_empty();
-    shared = region_grown(shared, rounding);
-    for (unsigned corner = 0; corner < 8; corner++) {
-        vec3 point = {(corner & 1 ? shared.max : shared.min)[0],
-                      (corner & 2 ? shared.max : shared.min)[1],
-                      (corner & 4 ? shared.max : shared.min)[2]};
-        box = box_with(box, point_to_object(transform, point));
-    }
+    shared = box_grown(shared, rounding);
+    for (unsigned corner = 0; corner < 8; corner++)
+        box = box_with(box, point_to_object(transform, box_corner(shared, corner)));
     return box;
 }
 
@@ -58,7 +54,8 @@ static bool enrol_near_domain(enrolment *e, const octray_model *model) {
     scatter_roster *roster = e->roster;
     octray_transform transform = view_transform(e->terms->view, e->instance);
     size_t first = roster->count;
-    if (overlap_search(&model->tree, domain_within(roster->domain, &transform, model->facts.bounds),
+    if (overlap_search(&model->tree,
+                       domain_within(roster->domain, &transform, model->scene.surface_bounds),
                        fails_to_mark, e))
         return false;
     for (size_t i = first; i < roster->count; i++) {
@@ -107,9 +104,10 @@ static bool enrol_domain(enrolment *e) {
     if (!failed && scene->instance_count == 1)
         failed = fails_to_enrol(e, 0);
     if (!failed && scene->instance_count > 1)
-        failed = overlap_search(&view->scene->tree,
-                                domain_within(e->roster->domain, &view->transform, scene->bounds),
-                                fails_to_enrol, e);
+        failed = overlap_search(
+            &view->scene->tree,
+            domain_within(e->roster->domain, &view->transform, view->scene->surface_bounds),
+            fails_to_enrol, e);
     octray_free(e->terms->host, e->marks);
     return !failed;
 }

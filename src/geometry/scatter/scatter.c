@@ -169,7 +169,7 @@ static bool gather_with_margin(maker *m, harvest_goal goal, octray_error *error)
     goal.spacing.tile = m->options->region;
     bool ok;
     do {
-        octray_box domain = region_grown(*goal.spacing.tile, margin);
+        octray_box domain = box_grown(*goal.spacing.tile, margin);
         scatter_roster roster;
         ok = roster_init(&roster, m->terms, &domain, error) &&
              harvest_gather(&m->harvest, m->terms, &roster, goal, error);

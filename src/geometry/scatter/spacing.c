@@ -35,7 +35,7 @@ void spacing_init(spacing_state *spacing, const scatter_terms *terms, spacing_ru
     grid_init(&spacing->kept, bounds, greater(rule.least, rule.even));
     grid_init(&spacing->doubts, bounds, doubt_reach * rule.least);
     if (rule.tile)
-        spacing->known = region_grown(*domain, -doubt_reach * rule.least);
+        spacing->known = box_grown(*domain, -doubt_reach * rule.least);
 }
 
 void spacing_finish(spacing_state *spacing) {
@@ -49,7 +49,7 @@ static bool is_in_doubt(const spacing_state *spacing, vec3 position) {
 }
 
 static void add_doubt(spacing_state *spacing, const grid_ball *ball) {
-    octray_box near_tile = region_grown(*spacing->rule.tile, spacing->rule.least);
+    octray_box near_tile = box_grown(*spacing->rule.tile, spacing->rule.least);
     spacing->tile_in_doubt |= region_holds(&near_tile, ball->centre);
     grid_add(&spacing->doubts, ball);
 }

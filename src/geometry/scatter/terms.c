@@ -56,6 +56,7 @@ static bool check_options(const octray_scatter_options *options, octray_error *e
     }
     return check_number("density", options->density, 0, most, error) &&
            check_number("min_distance", options->min_distance, 0, most, error) &&
+           check_number("tolerance", options->tolerance, 0, most, error) &&
            check_range("slope", options->slope, 0, 180, error) &&
            check_range("height", options->height, -INFINITY, INFINITY, error) &&
            check_number("orient/align", options->align, 0, 1, error) &&

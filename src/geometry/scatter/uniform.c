@@ -52,7 +52,8 @@ bool uniform_serves(const scatter_terms *terms) {
     bool plain = options->amount == OCTRAY_BY_COUNT && options->min_distance == 0 &&
                  !options->even && !terms_pick_triangles(terms) && !terms_cut_triangles(terms);
     for (size_t i = 0; plain && i < terms->view->scene->facts.instance_count; i++)
-        plain = instance_area_scale(terms->view, i).uniform;
+        plain = instance_area_scale(terms->view, i).uniform ||
+                terms->view->scene->facts.instances[i].transform.singular;
     return plain;
 }
 

@@ -19,6 +19,20 @@ typedef struct ray_fan {
     double max_distance;
 } ray_fan;
 
+/* A ray at least this steep meets no flat surface that rounding has tilted. Flatter ones weigh a
+ * millionth. */
+#define FAN_LEAST_COSINE 0x1p-10
+
+static inline vec3 fan_direction(const ray_fan *fan, size_t ray) {
+    return (vec3){fan->directions[0][ray], fan->directions[1][ray], fan->directions[2][ray]};
+}
+
+static inline void fan_set_direction(ray_fan *fan, size_t ray, vec3 direction) {
+    fan->directions[0][ray] = (float)direction.x;
+    fan->directions[1][ray] = (float)direction.y;
+    fan->directions[2][ray] = (float)direction.z;
+}
+
 static inline bool fan_is_open(const ray_fan *fan, size_t ray) {
     return fan->open[ray / FAN_TILE] >> ray % FAN_TILE & 1;
 }

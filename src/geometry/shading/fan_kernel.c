@@ -56,7 +56,7 @@ ALWAYS_INLINE void view_node(const fan_frame *frame, const octree_node *node, ti
     wide3 low = wide3_min(boxes.low, beyond), high = wide3_max(boxes.high, wide3_sub(zero, beyond));
     wide3 gaps = wide3_max(wide3_max(low, wide3_sub(zero, high)), zero);
     wide rise = wide3_sum(wide3_max(wide3_mul(low, normal), wide3_mul(high, normal)));
-    wide sunk = wide_mul(wide_min(rise, zero.x), wide_splat(-0x1p74F));
+    wide sunk = wide_if_less(rise, zero.x, wide_splat(0x1p100F), zero.x);
 
     wide gap = wide_max3(gaps.x, gaps.y, gaps.z);
     seen->around = wide_less_equal(gap, zero.x);

@@ -22,30 +22,56 @@ typedef struct pyramid {
     double reaches[SIDES];
 } pyramid;
 
-static void take_in(pyramid *sides, const octray_transform *to_world, vec3 point) {
-    vec3 offset = vec3_sub(point_to_world(to_world, point), sides->centre);
-    for (int side = 0; side < SIDES; side++)
-        sides->reaches[side] =
-            greater(sides->reaches[side], vec3_dot(offset, sides->normals[side]));
+typedef void point_visitor(void *context, vec3 point);
+
+/* Leaves out what is too far from most of the model to share a picture with it. */
+static octray_box model_core(const octray_model *model) {
+    octray_box near = box_between(model->tree.origin, model->tree.origin);
+    return box_shared(model->scene.surface_bounds, box_grown(near, model->tree.near));
 }
 
-static void take_in_instance(pyramid *sides, const octray_view *view, size_t instance) {
+static void visit_instance(const octray_view *view, size_t instance, point_visitor *visit,
+                           void *context) {
     const octray_scene_facts *scene = &view->scene->facts;
     const octray_model *model = view_model(view, instance);
     octray_transform to_world = view_transform(view, instance);
+    octray_box core = model_core(model);
     if (scene->instance_count > 1 && scene->triangle_count > MOST_TRIANGLES) {
-        const octray_box *box = &model->facts.bounds;
-        for (int corner = 0; corner < 8; corner++)
-            take_in(sides, &to_world,
-                    (vec3){(corner & 1 ? box->max : box->min)[0],
-                           (corner & 2 ? box->max : box->min)[1],
-                           (corner & 4 ? box->max : box->min)[2]});
+        for (unsigned corner = 0; corner < 8; corner++)
+            visit(context, point_to_world(&to_world, box_corner(core, corner)));
         return;
     }
     const octray_mesh *mesh = &model->mesh;
     for (size_t index = 0; index < mesh->triangle_count; index++)
-        for (int corner = 0; corner < 3; corner++)
-            take_in(sides, &to_world, vec3_load(mesh->positions[mesh->triangles[index][corner]]));
+        for (int corner = 0; corner < 3; corner++) {
+            vec3 point = vec3_load(mesh->positions[mesh->triangles[index][corner]]);
+            if (box_holds(core, box_between(point, point)))
+                visit(context, point_to_world(&to_world, point));
+        }
+}
+
+static void visit_points(const octray_view *view, point_visitor *visit, void *context) {
+    for (size_t instance = 0; instance < view->scene->facts.instance_count; instance++)
+        if (!view->scene->facts.instances[instance].transform.singular)
+            visit_instance(view, instance, visit, context);
+}
+
+static void grow_box(void *box, vec3 point) {
+    *(octray_box *)box = box_with(*(octray_box *)box, point);
+}
+
+octray_box framed_bounds(const octray_view *view) {
+    octray_box box = box_empty();
+    visit_points(view, grow_box, &box);
+    return box_is_empty(box) ? (octray_box){0} : box;
+}
+
+static void take_in(void *context, vec3 point) {
+    pyramid *sides = context;
+    vec3 offset = vec3_sub(point, sides->centre);
+    for (int side = 0; side < SIDES; side++)
+        sides->reaches[side] =
+            greater(sides->reaches[side], vec3_dot(offset, sides->normals[side]));
 }
 
 /* From the scene toward the camera. The front is +z where y is up, as in glTF, and -y where z is,
@@ -60,8 +86,8 @@ static vec3 viewpoint(vec3 up) {
     return vec3_step(vec3_scale(level, above.cosine), up, above.sine);
 }
 
-bool frame_scene(octray_camera *camera, const octray_view *view, size_t width, size_t height,
-                 vec3 up, octray_error *error) {
+bool frame_scene(octray_camera *camera, const octray_view *view, vec3 centre, size_t width,
+                 size_t height, vec3 up, octray_error *error) {
     vec3 back = viewpoint(up), right = vec3_unit(vec3_cross(up, back));
     vec3 top = vec3_cross(back, right);
     /* The field of view spans the longer side, so that no picture is a wide-angle one. */
@@ -70,16 +96,15 @@ bool frame_scene(octray_camera *camera, const octray_view *view, size_t width, s
     double slope_x = coverage * pixel * (double)width, slope_y = coverage * pixel * (double)height;
 
     pyramid sides = {
-        box_centre(box_to_world(&view->transform, view->scene->facts.bounds)),
+        centre,
         {vec3_step(right, back, slope_x), vec3_step(vec3_scale(right, -1), back, slope_x),
          vec3_step(top, back, slope_y), vec3_step(vec3_scale(top, -1), back, slope_y)},
         {-INFINITY, -INFINITY, -INFINITY, -INFINITY},
     };
-    for (size_t instance = 0; instance < view->scene->facts.instance_count; instance++)
-        take_in_instance(&sides, view, instance);
+    visit_points(view, take_in, &sides);
     const double *reach = sides.reaches;
     vec3 position = sides.centre;
-    if (view->scene->facts.instance_count > 0) {
+    if (reach[0] > -INFINITY) {
         position = vec3_step(position, right, (reach[0] - reach[1]) / 2);
         position = vec3_step(position, top, (reach[2] - reach[3]) / 2);
         position = vec3_step(

@@ -5,9 +5,13 @@
 #include "geometry/vector.h"
 #include "octray/camera.h"
 
-/* A three-quarter view from above, as close as it can be with the scene in the middle. `up` is a
- * unit vector. */
-bool frame_scene(octray_camera *camera, const octray_view *view, size_t width, size_t height,
-                 vec3 up, octray_error *error);
+/* Around what a picture shows, in the world: all but the stray vertices, which are so far out that
+ * the rest would vanish beside them. */
+octray_box framed_bounds(const octray_view *view);
+
+/* A three-quarter view from above, as close as it can be with the scene in the middle. `centre`
+ * is that of the framed bounds, and `up` is a unit vector. */
+bool frame_scene(octray_camera *camera, const octray_view *view, vec3 centre, size_t width,
+                 size_t height, vec3 up, octray_error *error);
 
 #endif

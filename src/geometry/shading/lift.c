@@ -3,28 +3,30 @@
  * shade it, becomes a plane to get in front of, and the step goes the way that clears them all. */
 #include "geometry/shading/lift.h"
 
-#include "geometry/box.h"
+#include "geometry/direction.h"
 #include "geometry/nearest/search.h"
-#include "geometry/triangle.h"
+#include "geometry/surface/normals.h"
+#include "geometry/tolerance.h"
 
 enum {
     MAX_CONTACTS = 16,
     MAX_STEERING_STEPS = 64,
 };
 
-/* As shares of a coordinate or of a mesh's size. */
-static const double double_noise = 0x1p-46; /* of a few steps in double precision */
-static const double float_noise = 0x1p-22;  /* of values that were stored as float32 */
-static const double float_drift = 0x1p-19;  /* of points that were computed in float32 */
-/* A lower lift would be as right but slower: float32 could not rule out the triangles below. */
-static const double easy_lift = 0x1p-18;
-static const double least_lift = 0x1p-36;    /* keeps even a sliver from being seen edge-on */
-static const double neighbourhood = 0x1p-15; /* holds several times each of those */
-static const double useless_rounding = 0x1p-6;
+/* Shares of the local scale. A lower lift would be as right but slower: float32 could not rule out
+ * the triangles below. The least keeps even a sliver from being seen edge-on. */
+static const double easy_lift = 0x1p-18, least_lift = 0x1p-36;
+/* A lift is this many times shorter than the way to any triangle that the point does not touch. */
+static const double clearance = 8;
 
 /* Cosines to the normal: above `facing` a triangle is the point's own surface, and above `level`
  * it is more a floor than a wall. */
 static const double facing = 0.1, level = 0.5;
+/* Of a cosine: what rounding to float32 leaves of two equal normals' difference. */
+static const double same_normal = 0x1p-19;
+/* A normal is meant for the smooth one if it is this many times nearer to it than the facet's is.
+ */
+static const double smooth_nearness = 4;
 /* The sine of half the narrowest wedge that a step will go into. */
 static const double least_opening = 1.0 / 256;
 
@@ -33,8 +35,8 @@ typedef struct contact {
     vec3 normal;       /* unit, toward its front */
     vec3 gap;          /* from the point to its nearest spot */
     double distance;
-    double mesh_size;
-    vec3 noise; /* how far rounding to float32 may have moved its corners */
+    octray_spot spot;
+    surface_tolerance tolerance;
 } contact;
 
 /* A step must reach `depth` along `normal` to be in front. */
@@ -52,52 +54,23 @@ typedef struct lifter {
     size_t barrier_count;
 } lifter;
 
-/* Whether a float32 has this value, or prints as it. */
-static bool may_be_float32(double value) {
-    if (fabs(value) > 0x1p127)
-        return false;
-    if ((float)value == value || fabs(value) < 1)
-        return true;
-    double digits = fabs(value);
-    while (digits < 1e8)
-        digits *= 10;
-    return fabs(digits - rint(digits)) < 1e-5;
-}
-
-static vec3 vec3_all(double value) {
-    return (vec3){value, value, value};
-}
-
-/* Far from zero, this dwarfs the other errors. So a point that shows more digits is trusted, and so
- * is one where float32 would be of no use: its digits are few because its numbers are round. */
-static vec3 input_rounding(const tree_space *root, vec3 point) {
-    bool rounded = may_be_float32(point.x) && may_be_float32(point.y) && may_be_float32(point.z);
-    vec3 rounding = vec3_scale(vec3_abs(point), rounded ? 0x1p-23 : 0);
-    return vec3_magnitude(rounding) < useless_rounding * root->unit ? rounding : vec3_all(0);
-}
-
-static contact contact_at(const octray_view *view, vec3 point, const nearby_spot *nearby) {
-    const octray_model *model = view_model(view, (size_t)nearby->spot.instance);
-    triangle3 t = mesh_triangle(&model->mesh, (size_t)nearby->spot.triangle);
-    vec3 normal = triangle_cross(t);
-    octray_box bounds = model->facts.bounds;
-    octray_transform to_world = view_transform(view, (size_t)nearby->spot.instance);
-    if (!to_world.identity) {
-        t = triangle_to_world(&to_world, t);
-        normal = normal_to_world(&to_world, normal);
-        bounds = box_to_world(&to_world, bounds);
-    }
+static contact contact_at(const lift_terms *terms, vec3 point, const nearby_spot *nearby) {
+    size_t instance = (size_t)nearby->spot.instance, index = (size_t)nearby->spot.triangle;
+    triangle3 t = view_triangle(terms->view, instance, index);
     contact made = {
         .corners = {vec3_sub(t.a, point), vec3_sub(t.b, point), vec3_sub(t.c, point)},
-        .normal = vec3_unit(normal),
         .distance = nearby->distance,
-        .mesh_size = vec3_magnitude(box_size(bounds)),
+        .spot = nearby->spot,
+        .tolerance = tolerance_at(terms->view, instance, index, point, terms->tolerance),
     };
+    made.normal = vec3_scale(made.tolerance.normal, view_mirrors(terms->view, instance) ? -1 : 1);
     made.gap = triangle_point(made.corners, nearby->spot.u, nearby->spot.v);
-    /* A mesh that lies farther from zero than its own size was not stored as float32. */
-    vec3 reach = vec3_max(vec3_abs(t.a), vec3_max(vec3_abs(t.b), vec3_abs(t.c)));
-    made.noise = vec3_scale(vec3_min(reach, vec3_all(made.mesh_size)), float_noise);
     return made;
+}
+
+/* How far its plane lies along `axis`, which is its normal or the opposite. */
+static double depth_of(const contact *touch, vec3 axis) {
+    return vec3_dot(axis, touch->tolerance.to_corner);
 }
 
 /* How far the farthest corner lies along `axis`. */
@@ -106,28 +79,25 @@ static double rise_of(const contact *touch, vec3 axis) {
     return greater(vec3_dot(t->a, axis), greater(vec3_dot(t->b, axis), vec3_dot(t->c, axis)));
 }
 
-/* Keeps the contacts that only rounding parts from the point, and sets a height that stays well
- * short of the others. */
-static void keep_touching(lifter *lift, vec3 rounding) {
-    const contact *nearest = &lift->contacts[0];
-    double magnitude = vec3_magnitude(lift->point);
-    double exact = double_noise * (magnitude + nearest->mesh_size);
-    bool is_exact = nearest->distance <= exact;
-    double height = easy_lift * lesser(magnitude, nearest->mesh_size) +
-                    vec3_dot(vec3_abs(nearest->normal), nearest->noise);
+/* Keeps the contacts that only rounding parts from the point, and sets a height that suits the
+ * smallest of them and stays well short of the others. */
+static void keep_touching(lifter *lift) {
+    double height = INFINITY, least = 0;
     size_t kept = 0;
     for (size_t i = 0; i < lift->contact_count; i++) {
         const contact *touch = &lift->contacts[i];
-        vec3 slack =
-            is_exact ? touch->noise : vec3_add(rounding, vec3_all(float_drift * touch->mesh_size));
-        double excess = touch->distance - exact;
-        if (excess <= 0 || excess * touch->distance <= vec3_dot(vec3_abs(touch->gap), slack))
+        const surface_tolerance *allowed = &touch->tolerance;
+        if (touch->distance <= tolerance_along(allowed, vec3_unit(touch->gap))) {
+            double reach = vec3_magnitude(lift->point) + vec3_magnitude(allowed->to_corner);
+            height = lesser(height, easy_lift * lesser(reach, allowed->scale));
+            least = greater(least, 4 * allowed->exact + least_lift * allowed->scale);
             lift->contacts[kept++] = *touch;
-        else if (rise_of(touch, lift->normal) > exact)
-            height = lesser(height, touch->distance / 8);
+        } else if (rise_of(touch, lift->normal) > allowed->exact) {
+            height = lesser(height, touch->distance / clearance);
+        }
     }
     lift->contact_count = kept;
-    lift->height = greater(height, 4 * exact + least_lift * nearest->mesh_size);
+    lift->height = greater(height, least);
 }
 
 /* -1 if the normal looks out of the back of the surface, as on the inside of a closed mesh. Then
@@ -141,14 +111,14 @@ static double outward_sign(const lifter *lift) {
     }
     /* A wall that leans far over can rival the point's own triangle, unless that matches exactly.
      */
-    double margin = least < float_drift - 1 ? float_drift : facing;
+    double margin = least < same_normal - 1 ? same_normal : facing;
     return most + least < -margin ? -1 : 1;
 }
 
 /* 1 or -1 for the side of a wall to be on. Where the surface ends at the wall, that is its side,
  * whichever way the wall is wound. */
 static double side_of(const lifter *lift, const contact *wall, double outward) {
-    double plane = vec3_dot(wall->normal, wall->corners.a);
+    double plane = depth_of(wall, wall->normal);
     bool before = false, behind = false;
     for (size_t i = 0; i < lift->contact_count; i++) {
         const contact *other = &lift->contacts[i];
@@ -163,8 +133,7 @@ static double side_of(const lifter *lift, const contact *wall, double outward) {
 
 /* The surest come first: the tangent plane, the point's own surface, and then walls. A triangle
  * that stays below the lifted tangent plane can block no ray. */
-static void raise_barriers(lifter *lift) {
-    double outward = outward_sign(lift);
+static void raise_barriers(lifter *lift, double outward) {
     lift->barriers[0] = (barrier){lift->normal, lift->height};
     lift->barrier_count = 1;
     for (int own = 1; own >= 0; own--)
@@ -175,7 +144,7 @@ static void raise_barriers(lifter *lift) {
                 continue;
             vec3 front = vec3_scale(touch->normal, own ? outward : side_of(lift, touch, outward));
             lift->barriers[lift->barrier_count++] =
-                (barrier){front, vec3_dot(front, touch->corners.a) + lift->height};
+                (barrier){front, depth_of(touch, front) + lift->height};
         }
 }
 
@@ -199,41 +168,79 @@ static bool steer(const barrier *barriers, size_t count, vec3 *way) {
     return false;
 }
 
-static vec3 lift_one(const octray_view *view, const point_search *search, vec3 normal,
-                     vec3 rounding) {
+static bool has_smooth_normal(const lift_terms *terms, const contact *touch, vec3 normal) {
+    const octray_spot *spot = &touch->spot;
+    octray_transform to_world = view_transform(terms->view, (size_t)spot->instance);
+    vec3 smooth =
+        smooth_normal_at(view_model(terms->view, (size_t)spot->instance), (size_t)spot->triangle,
+                         (vec3){1 - spot->u - spot->v, spot->u, spot->v});
+    smooth = vec3_direction(normal_to_world(&to_world, smooth));
+    smooth = vec3_scale(smooth, copysign(1, vec3_dot(smooth, normal)));
+    vec3 flat = vec3_scale(touch->normal, copysign(1, vec3_dot(touch->normal, normal)));
+    return smooth_nearness * vec3_length(vec3_sub(normal, smooth)) <
+           vec3_length(vec3_sub(flat, smooth));
+}
+
+/* Of the touched triangles that rise into the point's sky, the one that faces most as it does. NULL
+ * unless the normal is that one's smooth normal and the others fall away behind it: the sides of a
+ * crease do shade each other. */
+static const contact *leaning_facet(const lift_terms *terms, const lifter *lift, double outward) {
+    const contact *own = NULL;
+    double best = facing;
+    for (const contact *touch = lift->contacts; touch < lift->contacts + lift->contact_count;
+         touch++) {
+        double cosine = outward * vec3_dot(touch->normal, lift->normal);
+        if (cosine > best && rise_of(touch, lift->normal) >= lift->height / 2) {
+            own = touch;
+            best = cosine;
+        }
+    }
+    if (!own)
+        return NULL;
+    vec3 front = vec3_scale(own->normal, outward);
+    for (size_t i = 0; i < lift->contact_count; i++)
+        if (rise_of(&lift->contacts[i], front) - depth_of(own, front) > lift->height)
+            return NULL;
+    return has_smooth_normal(terms, own, lift->normal) ? own : NULL;
+}
+
+static void lift_one(const lift_terms *terms, const point_search *search, lifted_point *point) {
     lifter lift;
-    lift.point = search->point;
-    lift.normal = normal;
+    lift.point = point->point;
+    lift.normal = point->normal;
     lift.contact_count = search->count;
     for (size_t i = 0; i < search->count; i++)
-        lift.contacts[i] = contact_at(view, lift.point, &search->found[i]);
-    if (lift.contact_count > 0)
-        keep_touching(&lift, rounding);
+        lift.contacts[i] = contact_at(terms, lift.point, &search->found[i]);
+    keep_touching(&lift);
+    point->facet = (vec3){0, 0, 0};
     if (lift.contact_count == 0)
-        return lift.point;
+        return;
 
-    raise_barriers(&lift);
+    double outward = outward_sign(&lift);
+    const contact *own = terms->smooth ? leaning_facet(terms, &lift, outward) : NULL;
+    if (own)
+        point->facet = vec3_scale(own->normal, outward);
+    raise_barriers(&lift, outward);
     vec3 way;
     while (!steer(lift.barriers, lift.barrier_count, &way) && lift.barrier_count > 1)
         lift.barrier_count--;
     double length = 0;
     for (size_t i = 0; i < lift.barrier_count; i++)
         length = greater(length, lift.barriers[i].depth / vec3_dot(lift.barriers[i].normal, way));
-    return vec3_step(lift.point, way, length);
+    point->point = vec3_step(lift.point, way, length);
 }
 
-void lift_off_surface(const octray_view *view, const tree_space *root, vec3 *points,
-                      const vec3 *normals, size_t count, const octray_host *host) {
+void lift_off_surface(const lift_terms *terms, lifted_point *points, size_t count) {
     point_search searches[LIFT_BATCH];
     nearby_spot found[LIFT_BATCH][MAX_CONTACTS];
-    vec3 roundings[LIFT_BATCH];
+    double highest = easy_lift * vec3_magnitude(box_size(view_bounds(terms->view)));
     for (size_t i = 0; i < count; i++) {
-        roundings[i] = input_rounding(root, points[i]);
-        double reach = neighbourhood * root->unit + vec3_length(roundings[i]) +
-                       16 * double_noise * vec3_magnitude(points[i]);
-        searches[i] = (point_search){points[i], reach, found[i], 0};
+        double touching = tolerance_bound(terms->view, points[i].point, terms->tolerance);
+        double reach = greater(clearance * highest, 2 * touching);
+        searches[i] = (point_search){points[i].point, reach, found[i], 0};
     }
-    search_all(&(search_batch){view, root, searches, count, MAX_CONTACTS, host});
+    search_all(
+        &(search_batch){terms->view, &terms->root, searches, count, MAX_CONTACTS, terms->host});
     for (size_t i = 0; i < count; i++)
-        points[i] = lift_one(view, &searches[i], normals[i], roundings[i]);
+        lift_one(terms, &searches[i], &points[i]);
 }

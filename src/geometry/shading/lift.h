@@ -8,10 +8,24 @@ enum {
     LIFT_BATCH = 64
 };
 
+typedef struct lifted_point {
+    vec3 point;
+    vec3 normal; /* of unit length */
+    /* Set to zero, or to the normal of the point's own facet if `normal` is a smooth one that leans
+     * over it. The smooth surface would not block the directions that lie between the two. */
+    vec3 facet;
+} lifted_point;
+
+typedef struct lift_terms {
+    const octray_view *view;
+    tree_space root;  /* the view's */
+    double tolerance; /* 0 for the usual rule */
+    bool smooth;      /* look for smooth normals, which `octray_surface_prepare_smooth` has made */
+    const octray_host *host;
+} lift_terms;
+
 /* Moves each of at most LIFT_BATCH points a very short way, so that it lies on no triangle and on
- * the side of the surface that its unit normal faces. A point in open space stays where it is.
- * `root` is the view's. */
-void lift_off_surface(const octray_view *view, const tree_space *root, vec3 *points,
-                      const vec3 *normals, size_t count, const octray_host *host);
+ * the side of the surface that its normal faces. A point in open space stays where it is. */
+void lift_off_surface(const lift_terms *terms, lifted_point *points, size_t count);
 
 #endif

@@ -1,12 +1,13 @@
 /* A task takes a slice of the samples of a run of sensors: all samples of many sensors, or some of
  * one. Slices have a fixed size and are added up in order, so threads do not show in the result. */
-#include "octray/occlusion.h"
+#include "geometry/shading/occlusion.h"
 
 #include <string.h>
 
 #include "geometry/direction.h"
 #include "geometry/shading/lift.h"
 #include "geometry/shading/spread.h"
+#include "octray/surface.h"
 
 enum {
     RAYS_PER_TASK = 64 * FAN_RAYS
@@ -25,7 +26,7 @@ typedef struct occlusion_job {
     double *occlusion;
     double (*bent_normals)[3];
     const octray_host *host;
-    tree_space root;
+    lift_terms lifting;
     sample_spread spread;
     vec3 *directions;          /* the sky's, made unit; or NULL */
     size_t slices, run_length; /* for each sensor, and sensors for each task; one of them is 1 */
@@ -36,12 +37,29 @@ static size_t at_most(size_t value, size_t limit) {
     return value < limit ? value : limit;
 }
 
-static void trace(const occlusion_job *job, ray_fan *fan) {
-    KERNEL_FOR(job->view->isa, trace_fan)(job->view, fan, job->host);
+/* Rays that would dip into the point's facet skim over it instead. */
+static void trace_over_facet(const occlusion_job *job, ray_fan *fan, vec3 facet, size_t count) {
+    ray_fan raised = *fan;
+    raised.normal = facet;
+    for (size_t i = 0; i < count; i++) {
+        vec3 direction = fan_direction(fan, i);
+        double shortfall = FAN_LEAST_COSINE - vec3_dot(direction, facet);
+        if (shortfall > 0)
+            fan_set_direction(&raised, i, vec3_unit(vec3_step(direction, facet, shortfall)));
+    }
+    KERNEL_FOR(job->view->isa, trace_fan)(job->view, &raised, job->host);
+    memcpy(fan->open, raised.open, sizeof fan->open);
 }
 
-static void tally_given(const occlusion_job *job, ray_fan *fan, size_t first, size_t count,
-                        tally *sums) {
+static void trace(const occlusion_job *job, ray_fan *fan, vec3 facet, size_t count) {
+    if (vec3_magnitude(facet) > 0)
+        trace_over_facet(job, fan, facet, count);
+    else
+        KERNEL_FOR(job->view->isa, trace_fan)(job->view, fan, job->host);
+}
+
+static void tally_given(const occlusion_job *job, ray_fan *fan, vec3 facet, size_t first,
+                        size_t count, tally *sums) {
     const octray_sky *sky = job->sky;
     const vec3 *directions = job->directions + first;
     double weights[FAN_RAYS];
@@ -52,13 +70,9 @@ static void tally_given(const occlusion_job *job, ray_fan *fan, size_t first, si
             (sky->weights ? sky->weights[first + i] : 1) * (sky->cosine ? greater(cosine, 0) : 1);
         fan->open[i / FAN_TILE] |= ((cosine >= 0) & (weights[i] > 0)) << i % FAN_TILE;
     }
-    for (size_t i = 0; i < count || i % FAN_TILE != 0; i++) {
-        vec3 direction = directions[at_most(i, count - 1)];
-        fan->directions[0][i] = (float)direction.x;
-        fan->directions[1][i] = (float)direction.y;
-        fan->directions[2][i] = (float)direction.z;
-    }
-    trace(job, fan);
+    for (size_t i = 0; i < count || i % FAN_TILE != 0; i++)
+        fan_set_direction(fan, i, directions[at_most(i, count - 1)]);
+    trace(job, fan, facet, count);
     for (size_t i = 0; i < count; i++) {
         double open = weights[i] * fan_is_open(fan, i);
         sums->total += weights[i];
@@ -67,8 +81,9 @@ static void tally_given(const occlusion_job *job, ray_fan *fan, size_t first, si
     }
 }
 
-static void tally_spread(const occlusion_job *job, ray_fan *fan, size_t count, tally *sums) {
-    trace(job, fan);
+static void tally_spread(const occlusion_job *job, ray_fan *fan, vec3 facet, size_t count,
+                         tally *sums) {
+    trace(job, fan, facet, count);
     uint64_t words[FAN_RAYS / 64];
     memcpy(words, fan->open, sizeof words);
     size_t blocked = count;
@@ -76,13 +91,12 @@ static void tally_spread(const occlusion_job *job, ray_fan *fan, size_t count, t
         blocked -= (size_t)__builtin_popcountll(words[word]);
     sums->total += (double)count;
     sums->blocked += (double)blocked;
-    for (size_t i = 0; job->bent_normals && i < count; i++) {
-        vec3 direction = {fan->directions[0][i], fan->directions[1][i], fan->directions[2][i]};
-        sums->open = vec3_step(sums->open, direction, fan_is_open(fan, i));
-    }
+    for (size_t i = 0; job->bent_normals && i < count; i++)
+        sums->open = vec3_step(sums->open, fan_direction(fan, i), fan_is_open(fan, i));
 }
 
-static tally tally_slice(const occlusion_job *job, ray_fan *fan, vec3 point, size_t slice) {
+static tally tally_slice(const occlusion_job *job, ray_fan *fan, vec3 point, vec3 facet,
+                         size_t slice) {
     size_t first = slice * RAYS_PER_TASK;
     size_t end = first + at_most(job->sky->samples - first, RAYS_PER_TASK);
     tally sums = {0};
@@ -90,10 +104,10 @@ static tally tally_slice(const occlusion_job *job, ray_fan *fan, vec3 point, siz
     for (; first < end && octray_keep_going(job->host, &stopped); first += FAN_RAYS) {
         size_t count = at_most(end - first, FAN_RAYS);
         if (job->directions) {
-            tally_given(job, fan, first, count, &sums);
+            tally_given(job, fan, facet, first, count, &sums);
         } else {
             spread_fill(&job->spread, point, first, fan);
-            tally_spread(job, fan, count, &sums);
+            tally_spread(job, fan, facet, count, &sums);
         }
     }
     return sums;
@@ -118,23 +132,24 @@ static void run_task(void *argument, size_t task) {
     size_t first = task / job->slices * job->run_length;
     size_t count = at_most(job->count - first, job->run_length);
     const octray_sensor *sensors = job->sensors + first;
-    vec3 origins[LIFT_BATCH], normals[LIFT_BATCH] = {0};
+    lifted_point origins[LIFT_BATCH];
     for (size_t i = 0; i < count; i++) {
-        normals[i] = normal_of(&sensors[i]);
+        vec3 normal = origins[i].normal = normal_of(&sensors[i]);
         /* NaN spares a sensor that faces nowhere the search. */
-        origins[i] =
-            vec3_magnitude(normals[i]) > 0 ? vec3_load(sensors[i].point) : (vec3){NAN, 0, 0};
+        origins[i].point =
+            vec3_magnitude(normal) > 0 ? vec3_load(sensors[i].point) : (vec3){NAN, 0, 0};
     }
-    lift_off_surface(job->view, &job->root, origins, normals, count, job->host);
+    lift_off_surface(&job->lifting, origins, count);
 
     ray_fan fan;
     fan.max_distance = job->sky->max_distance;
     for (size_t i = 0; i < count; i++) {
-        fan.origin = origins[i];
-        fan.normal = normals[i];
+        fan.origin = origins[i].point;
+        fan.normal = origins[i].normal;
         tally sums = {0};
         if (vec3_is_finite(fan.origin))
-            sums = tally_slice(job, &fan, vec3_load(sensors[i].point), task % job->slices);
+            sums = tally_slice(job, &fan, vec3_load(sensors[i].point), origins[i].facet,
+                               task % job->slices);
         if (job->tallies)
             job->tallies[task] = sums;
         else
@@ -169,32 +184,42 @@ static bool prepare_sky(occlusion_job *job, octray_error *error) {
     return job->directions != NULL;
 }
 
+static bool occlude(occlusion_job job, bool smooth, octray_error *error) {
+    size_t samples = job.sky->samples;
+    if (samples == 0)
+        return octray_fail(error, OCTRAY_INVALID, "occlusion needs at least one sample");
+    job.slices = (samples - 1) / RAYS_PER_TASK + 1;
+    job.run_length = at_most(RAYS_PER_TASK / at_most(samples, RAYS_PER_TASK), LIFT_BATCH);
+    job.lifting =
+        (lift_terms){job.view, .tolerance = job.sky->tolerance, .smooth = smooth, .host = job.host};
+    tree_space_init_root(&job.lifting.root, job.view);
+    bool ok = prepare_sky(&job, error);
+    if (ok && job.slices > 1) {
+        job.tallies = octray_allocate(job.host, job.count, job.slices * sizeof(tally), error);
+        ok = job.tallies != NULL;
+    }
+    size_t runs = (job.count + job.run_length - 1) / job.run_length;
+    ok = ok && octray_run(job.host, runs * job.slices, run_task, &job, error);
+    if (ok && job.tallies)
+        join_slices(&job);
+    octray_free(job.host, job.tallies);
+    octray_free(job.host, job.directions);
+    return ok;
+}
+
+bool occlude_on_facets(const octray_view *view, const octray_sky *sky, const octray_sensor *sensors,
+                       size_t count, double *occlusion, double (*bent_normals)[3],
+                       const octray_host *host, octray_error *error) {
+    return occlude(
+        (occlusion_job){view, sky, sensors, count, occlusion, bent_normals, .host = host}, false,
+        error);
+}
+
 bool octray_occlude(const octray_view *view, const octray_sky *sky, const octray_sensor *sensors,
                     size_t count, double *occlusion, double (*bent_normals)[3],
                     const octray_host *host, octray_error *error) {
-    if (sky->samples == 0)
-        return octray_fail(error, OCTRAY_INVALID, "occlusion needs at least one sample");
-    occlusion_job job = {
-        view,
-        sky,
-        sensors,
-        count,
-        occlusion,
-        bent_normals,
-        host,
-        .slices = (sky->samples - 1) / RAYS_PER_TASK + 1,
-        .run_length = at_most(RAYS_PER_TASK / at_most(sky->samples, RAYS_PER_TASK), LIFT_BATCH)};
-    tree_space_init_root(&job.root, view);
-    bool ok = prepare_sky(&job, error);
-    if (ok && job.slices > 1) {
-        job.tallies = octray_allocate(host, count, job.slices * sizeof(tally), error);
-        ok = job.tallies != NULL;
-    }
-    size_t runs = (count + job.run_length - 1) / job.run_length;
-    ok = ok && octray_run(host, runs * job.slices, run_task, &job, error);
-    if (ok && job.tallies)
-        join_slices(&job);
-    octray_free(host, job.tallies);
-    octray_free(host, job.directions);
-    return ok;
+    return octray_surface_prepare_smooth(view, host, error) &&
+           occlude(
+               (occlusion_job){view, sky, sensors, count, occlusion, bent_normals, .host = host},
+               true, error);
 }

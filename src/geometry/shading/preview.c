@@ -6,7 +6,8 @@
 #include "geometry/direction.h"
 #include "geometry/scene.h"
 #include "geometry/shading/framing.h"
-#include "octray/occlusion.h"
+#include "geometry/shading/occlusion.h"
+#include "geometry/surface/color.h"
 #include "octray/surface.h"
 
 enum {
@@ -82,14 +83,16 @@ static bool look(const preview_job *job, pixel_run *run) {
             vec3_store(sensors[ray / CAMERA_RAYS].point, vec3_load(run->points[ray]));
             vec3_store(sensors[ray / CAMERA_RAYS].normal, facing_normal(run, ray));
         }
-    return octray_occlude(job->view, &job->sky, sensors, run->count, run->occlusion, NULL,
-                          &job->in_place, &stopped);
+    return occlude_on_facets(job->view, &job->sky, sensors, run->count, run->occlusion, NULL,
+                             &job->in_place, &stopped);
 }
 
 static vec3 color_seen(const preview_job *job, const pixel_run *run, size_t ray) {
     if (run->spots[ray].triangle < 0)
         return background;
     vec3 normal = facing_normal(run, ray), own = vec3_load(run->colors[ray]);
+    if (view_model(job->view, (size_t)run->spots[ray].instance)->mesh.colors_are_linear)
+        own = (vec3){srgb_from_linear(own.x), srgb_from_linear(own.y), srgb_from_linear(own.z)};
     double open = 1 - run->occlusion[ray / CAMERA_RAYS];
     double direct = sky_light * (0.7 + 0.3 * vec3_dot(normal, job->up)) +
                     key_light * greater(vec3_dot(normal, job->toward_light), 0);
@@ -118,7 +121,7 @@ static void render_pixels(void *argument, size_t first, size_t end) {
 
 bool octray_render_preview(const octray_view *view, size_t width, size_t height, const double up[3],
                            uint8_t (*pixels)[3], const octray_host *host, octray_error *error) {
-    octray_box bounds = box_to_world(&view->transform, view->scene->facts.bounds);
+    octray_box bounds = framed_bounds(view);
     preview_job job = {
         .view = view,
         .sky = {.samples = OCTRAY_PREVIEW_RAYS - CAMERA_RAYS,
@@ -130,7 +133,7 @@ bool octray_render_preview(const octray_view *view, size_t width, size_t height,
     job.in_place.run = NULL;
     if (!(vec3_length(job.up) > 0))
         return octray_fail(error, OCTRAY_INVALID, "\"up\" must have a direction");
-    if (!frame_scene(&job.camera, view, width, height, job.up, error))
+    if (!frame_scene(&job.camera, view, box_centre(bounds), width, height, job.up, error))
         return false;
     /* Over the viewer's left shoulder. */
     vec3 light = vec3_step(vec3_scale(job.up, 0.6), vec3_load(job.camera.forward), -1);

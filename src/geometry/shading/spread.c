@@ -8,14 +8,8 @@
 #include "geometry/random.h"
 #include "geometry/trig.h"
 
-static const double golden_turn = 0.3819660112501051;
-
-/* No ray is flatter than this, so none meets a flat surface that rounding has tilted. Those left
- * out weigh a millionth. */
-static const double least_cosine = 0x1p-10;
-
 static double turn_of(size_t sample) {
-    double turns = (double)sample * golden_turn;
+    double turns = (double)sample * GOLDEN_TURN;
     return turns - (double)(int64_t)turns;
 }
 
@@ -77,7 +71,7 @@ void spread_fill(const sample_spread *restrict spread, vec3 point, size_t first,
     uint64_t key = key_of(spread->seed, point);
     float basis[3][3];
     turned_basis(fan->normal, random_unit(key, 1) + turn_of(first), basis);
-    double share = (1 - least_cosine * least_cosine) / (double)spread->samples;
+    double share = (1 - FAN_LEAST_COSINE * FAN_LEAST_COSINE) / (double)spread->samples;
     float start = (float)(((double)first + random_unit(key, 0)) * share), step = (float)share;
 
     size_t tiles = (pattern->count + FAN_TILE - 1) / FAN_TILE;

@@ -1,5 +1,6 @@
-/* A scene's vertices as sensors. */
+/* A scene's vertices as sensors, and their bake. */
 #include "geometry/direction.h"
+#include "geometry/shading/buried.h"
 #include "geometry/surface/normals.h"
 #include "octray/occlusion.h"
 #include "octray/surface.h"
@@ -50,4 +51,19 @@ bool octray_sense_vertices(const octray_view *view, size_t first, size_t count,
         first = 0;
     }
     return true;
+}
+
+bool octray_occlude_vertices(const octray_view *view, const octray_sky *sky, size_t first,
+                             size_t count, double *occlusion, double (*bent_normals)[3],
+                             const octray_host *host, octray_error *error) {
+    octray_sensor *sensors = octray_allocate(host, count, sizeof *sensors, error);
+    int32_t *instances = sensors ? octray_allocate(host, count, sizeof *instances, error) : NULL;
+    vertex_bake bake = {view, sky, first, count, sensors, instances, occlusion, bent_normals};
+    bool ok = instances &&
+              octray_sense_vertices(view, first, count, sensors, instances, host, error) &&
+              octray_occlude(view, sky, sensors, count, occlusion, bent_normals, host, error) &&
+              rebake_buried_vertices(&bake, host, error);
+    octray_free(host, sensors);
+    octray_free(host, instances);
+    return ok;
 }

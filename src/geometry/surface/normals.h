@@ -29,4 +29,18 @@ static inline const vec3 *model_vertex_normals(const octray_model *model) {
     return model_peek_table(model, MODEL_SMOOTH_NORMALS);
 }
 
+/* The corners' normals, blended by their weights; not of unit length, and maybe zero. Needs
+ * `octray_surface_prepare_smooth`. */
+static inline vec3 smooth_normal_at(const octray_model *model, size_t triangle, vec3 weights) {
+    double shares[3];
+    vec3_store(shares, weights);
+    vec3 sum = {0, 0, 0}, normal;
+    for (size_t corner = 0; corner < 3; corner++) {
+        if (!corner_normal(&model->mesh, triangle, corner, &normal))
+            normal = model_vertex_normals(model)[model->mesh.triangles[triangle][corner]];
+        sum = vec3_step(sum, normal, shares[corner]);
+    }
+    return sum;
+}
+
 #endif

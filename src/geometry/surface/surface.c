@@ -89,14 +89,7 @@ static void write_normals(const surface_run *run, double (*column)[3]) {
 
 static void write_smooth_normals(const surface_run *run, double (*column)[3]) {
     for (const surface_hit *hit = run->hits; hit < run->hits + run->count; hit++) {
-        double weights[3];
-        vec3_store(weights, weights_of(hit->spot));
-        vec3 sum = {0, 0, 0}, normal;
-        for (size_t corner = 0; corner < 3; corner++) {
-            if (!corner_normal(&hit->model->mesh, (size_t)hit->spot->triangle, corner, &normal))
-                normal = model_vertex_normals(hit->model)[hit->vertices[corner]];
-            sum = vec3_step(sum, normal, weights[corner]);
-        }
+        vec3 sum = smooth_normal_at(hit->model, (size_t)hit->spot->triangle, weights_of(hit->spot));
         store_normal(run, hit, vec3_magnitude(sum) > 0 ? sum : triangle_cross(triangle_of(hit)),
                      column);
     }

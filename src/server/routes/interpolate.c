@@ -16,6 +16,7 @@ static const wire_shape shape = {
               {"barycentric", "barycentrics", 3, &weight_range, .plain = true},
               {"instance", "instance", 1, &wire_index, .optional = true}},
     .takes_replies = true,
+    .takes_void = true,
 };
 
 /* As the shape's parts lie in a row. */
@@ -26,10 +27,15 @@ typedef struct input_row {
 static const query_fields fields = {
     .offered = (const char *const[]){WIRE_SURFACE_FIELDS, NULL},
     .defaults = (const char *const[]){"point", "normal", NULL},
+    .can_miss = true,
 };
 
 static bool find_spot(const octray_scene_facts *scene, const wire_rows *rows, size_t index,
                       const input_row *row, octray_spot *spot, octray_error *error) {
+    if (isnan(row->triangle)) {
+        *spot = (octray_spot){-1, -1, NAN, NAN};
+        return true;
+    }
     if (isnan(row->instance) && scene->instance_count != 1)
         return wire_rows_fail(rows, index, "instance", error,
                               "is missing, and the scene has %zu instances", scene->instance_count);
@@ -72,6 +78,7 @@ static bool answer(query_state *query, octray_error *error) {
         !(rows.given || wire_require(query_option(query, "triangles"), error)) ||
         !query_choose_fields(query, &fields, error))
         return false;
+    query->layout.hides_hits = true;
     query_job job = {.heading.key = "points",
                      .count = rows.count,
                      .rows = &rows,

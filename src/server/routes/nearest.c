@@ -12,10 +12,11 @@ static const wire_shape shape = {
     .option = "points",
     .parts = {{.key = "point", .width = 3, .range = &coordinate, .plain = true}},
     .takes_replies = true,
+    .takes_void = true,
 };
 
 static const query_fields fields = {
-    .offered = (const char *const[]){"hit", "distance", "inside", "signed_distance",
+    .offered = (const char *const[]){"hit", "distance", "inside", "signed_distance", "winding",
                                      WIRE_SURFACE_FIELDS, NULL},
     .defaults = (const char *const[]){"hit", "distance", "point", "normal", "triangle",
                                       "barycentric", NULL},
@@ -24,12 +25,14 @@ static const query_fields fields = {
 
 typedef struct nearest_job {
     double max_distance;
-    octray_winding *winding; /* NULL unless a field needs the side */
+    octray_winding *solid, *as_wound; /* each is NULL unless a field needs it */
 } nearest_job;
 
 static void write_distances(wire_table *table, const double *distances, const bool *inside) {
     for (size_t row = 0; table->distance && row < table->row_count; row++)
         table->distance[row] = distances[row];
+    for (size_t row = 0; table->winding && row < table->row_count; row++)
+        table->winding[row] = table->hit[row] ? table->winding[row] : NAN;
     for (size_t row = 0; inside && row < table->row_count; row++) {
         bool within = table->hit[row] && distances[row] > 0 && inside[row];
         if (table->inside)
@@ -47,12 +50,14 @@ static bool fill(const void *context, query_chunk *chunk, octray_error *error) {
     const double(*points)[3] = (const double(*)[3])chunk->input;
     octray_spot *spots = chunk->scratch;
     double *distances = (double *)(spots + chunk->count);
-    bool *inside = job->winding ? (bool *)(distances + chunk->count) : NULL;
+    bool *inside = job->solid ? (bool *)(distances + chunk->count) : NULL;
 
     octray_find_nearest(&chunk->query->view, points, chunk->count, job->max_distance, spots,
                         distances, host);
     if (inside)
-        octray_find_inside(job->winding, points, chunk->count, inside, host);
+        octray_find_inside(job->solid, points, chunk->count, inside, host);
+    if (job->as_wound)
+        octray_find_winding(job->as_wound, points, chunk->count, chunk->table.winding, host);
     if (!octray_keep_going(host, error))
         return false;
     query_describe(chunk, spots);
@@ -61,13 +66,16 @@ static bool fill(const void *context, query_chunk *chunk, octray_error *error) {
 }
 
 static bool prepare_sides(query_state *query, nearest_job *job, octray_error *error) {
-    if (!wire_layout_has(&query->layout, "inside") &&
-        !wire_layout_has(&query->layout, "signed_distance"))
-        return true;
+    const wire_layout *layout = &query->layout;
+    const octray_host *host = query->call->host;
+    bool needs_solid =
+        wire_layout_has(layout, "inside") || wire_layout_has(layout, "signed_distance");
     query_end_phase(query, PHASE_DECODE);
-    job->winding = octray_winding_create(&query->view, query->call->host, error);
+    bool ok = (!needs_solid || (job->solid = octray_winding_create(&query->view, host, error))) &&
+              (!wire_layout_has(layout, "winding") ||
+               (job->as_wound = octray_winding_create_as_wound(&query->view, host, error)));
     query_end_phase(query, PHASE_COMPUTE);
-    return job->winding != NULL;
+    return ok;
 }
 
 static bool answer(query_state *query, octray_error *error) {
@@ -86,7 +94,8 @@ static bool answer(query_state *query, octray_error *error) {
                                      .fill = fill,
                                      .context = &job},
                         error);
-    octray_winding_destroy(job.winding, query->call->host);
+    octray_winding_destroy(job.solid, query->call->host);
+    octray_winding_destroy(job.as_wound, query->call->host);
     if (ok)
         query->call->points += rows.count;
     return ok;

@@ -13,7 +13,7 @@ typedef struct ray_row {
 /* A plain row ends in a direction, unless `targets` has taken its place. */
 #define RAY_SHAPE(aimed)                                                                           \
     {                                                                                              \
-        .option = "rays", .parts = {                                                               \
+        .option = "rays", .takes_void = true, .parts = {                                           \
             {"origin", "origins", 3, &wire_finite, .plain = true},                                 \
             {"direction", "directions", 3, &wire_finite, .plain = !(aimed), .optional = true},     \
             {"target", "targets", 3, &wire_finite, .plain = (aimed), .optional = true},            \
@@ -125,7 +125,8 @@ static bool fill_from_rows(const ray_source *source, const query_chunk *chunk, o
         const ray_row *row = &rows[i];
         vec3 origin = vec3_load(row->origin), direction = vec3_load(row->direction);
         has_target[i] = !isnan(row->target[0]);
-        if (has_target[i] != !!isnan(direction.x) ||
+        /* A void row is all NaN, and such a ray misses. */
+        if ((has_target[i] != !!isnan(direction.x) && !isnan(origin.x)) ||
             (direction.x == 0 && direction.y == 0 && direction.z == 0))
             return refuse_row(&source->rows, chunk->first + i, row, error);
         if (has_target[i]) {

@@ -19,6 +19,7 @@ struct casting {
     const cast_mode *mode;
     octray_cull cull;
     bool skip_self;
+    double tolerance;
     size_t max_hits;
 };
 
@@ -133,8 +134,10 @@ static bool fill(const void *context, query_chunk *chunk, octray_error *error) {
     const casting *job = context;
     octray_ray *rays = chunk->scratch;
     char *answers = (char *)(rays + chunk->count);
-    octray_batch batch = {
-        .cull = job->cull, .skip_self = job->skip_self, .host = chunk->query->call->host};
+    octray_batch batch = {.cull = job->cull,
+                          .skip_self = job->skip_self,
+                          .host = chunk->query->call->host,
+                          .tolerance = job->tolerance};
     return ray_source_fill(&job->source, chunk, rays,
                            (bool *)(answers + chunk->count * ANSWER_SIZE), &batch, error) &&
            job->mode->cast(job, &batch, chunk, answers, error);
@@ -149,8 +152,11 @@ static bool read_options(query_state *query, casting *job, octray_error *error) 
     if (!wire_read_choice(query_option(query, "mode"), mode_names, &mode, error) ||
         !wire_read_choice(query_option(query, "cull"), sides, &cull, error) ||
         !wire_read_flag(query_option(query, "skip_self"), &job->skip_self, error) ||
-        !wire_read_size(max_hits, 1, &job->max_hits, error))
+        !wire_read_size(max_hits, 1, &job->max_hits, error) ||
+        !query_read_tolerance(query, &job->tolerance, error))
         return false;
+    if (job->tolerance > 0 && !job->skip_self)
+        return wire_fail(query_option(query, "tolerance"), error, "needs \"skip_self\"");
     job->mode = &modes[mode];
     job->cull = (octray_cull)cull;
     return !wire_given(max_hits) || job->mode->cast == cast_all ||
@@ -179,7 +185,7 @@ static bool answer(query_state *query, octray_error *error) {
 }
 
 bool route_raycast(server_call *call, octray_error *error) {
-    static const char *const keys[] = {QUERY_KEYS,  RAY_SOURCE_KEYS, "mode", "cull",
-                                       "skip_self", "max_hits",      NULL};
+    static const char *const keys[] = {QUERY_KEYS,  RAY_SOURCE_KEYS, "mode",     "cull",
+                                       "skip_self", "tolerance",     "max_hits", NULL};
     return query_serve(call, &(query_route){.keys = keys, .quick = true, .answer = answer}, error);
 }

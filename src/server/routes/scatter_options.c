@@ -212,6 +212,14 @@ static bool read_orient(query_state *query, octray_scatter_options *options, oct
            read_range_or_number(wire_get(&orient, "scale"), &options->scale, error);
 }
 
+static bool read_exposed(const query_state *query, octray_scatter_options *options,
+                         octray_error *error) {
+    return wire_read_flag(query_option(query, "exposed"), &options->exposed, error) &&
+           query_read_tolerance(query, &options->tolerance, error) &&
+           (options->tolerance == 0 || options->exposed ||
+            wire_fail(query_option(query, "tolerance"), error, "needs \"exposed\""));
+}
+
 bool scatter_read_options(query_state *query, octray_scatter_options *options,
                           octray_error *error) {
     *options = octray_scatter_defaults();
@@ -223,7 +231,6 @@ bool scatter_read_options(query_state *query, octray_scatter_options *options,
            read_range(query_option(query, "slope"), &options->slope, error) &&
            read_range(query_option(query, "height"), &options->height, error) &&
            read_groups(query, options, error) && read_weights(query, &options->weights, error) &&
-           read_avoid(query, options, error) &&
-           wire_read_flag(query_option(query, "exposed"), &options->exposed, error) &&
+           read_avoid(query, options, error) && read_exposed(query, options, error) &&
            read_region(query, options, error) && read_orient(query, options, error);
 }

@@ -7,7 +7,7 @@
 
 #define SCATTER_KEYS                                                                               \
     "count", "density", "min_distance", "seed", "distribution", "up", "slope", "height", "groups", \
-        "weights", "avoid", "exposed", "region", "orient"
+        "weights", "avoid", "exposed", "tolerance", "region", "orient"
 
 /* What `options` points to is kept until the query's input is closed. */
 bool scatter_read_options(query_state *query, octray_scatter_options *options, octray_error *error);

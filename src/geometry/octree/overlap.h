@@ -1,6 +1,6 @@
 /* Finding what an octree has near a box. */
-#ifndef SCATTER_OVERLAP_H
-#define SCATTER_OVERLAP_H
+#ifndef GEOMETRY_OCTREE_OVERLAP_H
+#define GEOMETRY_OCTREE_OVERLAP_H
 
 #include "geometry/octree/octree.h"
 

@@ -1,4 +1,4 @@
-#include "geometry/scatter/overlap.h"
+#include "geometry/octree/overlap.h"
 
 /* The tree lies within 1 of its frame's origin, so clamping loses nothing and float32 cannot
  * overflow. Rounding to float32 never changes sides with a plane that is a float32 itself. */
