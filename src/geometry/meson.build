@@ -11,7 +11,7 @@ geometry_sources = files(
   'scatter/weights.c',
   'shading/buried.c', 'shading/camera.c', 'shading/framing.c', 'shading/lift.c',
   'shading/occlusion.c', 'shading/preview.c', 'shading/spread.c', 'shading/vertices.c',
-  'solid/edges.c', 'solid/gaps.c', 'solid/nesting.c', 'solid/shells.c', 'solid/signs.c', 'solid/solid.c',
+  'solid/edges.c', 'solid/gaps.c', 'solid/nesting.c', 'solid/lone_shell.c', 'solid/shells.c', 'solid/signs.c', 'solid/solid.c',
   'surface/normals.c', 'surface/surface.c',
   'wide/set_bits.c',
 )

@@ -58,8 +58,11 @@ static bool has_whole_triangle(const octray_mesh *mesh) {
 
 static void survey_range(void *argument, size_t first, size_t end) {
     const survey *job = argument;
+    uint32_t corner = job->mesh->triangles[0][0];
+    vec3 apex = corner < job->mesh->vertex_count ? vec3_load(job->mesh->positions[corner])
+                                                 : (vec3){0, 0, 0};
     job->parts[first / TRIANGLES_PER_TASK] =
-        KERNEL_FOR(octray_isa_best(), survey_triangles)(job->mesh, first, end, job->areas);
+        KERNEL_FOR(octray_isa_best(), survey_triangles)(job->mesh, first, end, apex, job->areas);
 }
 
 /* Checks the triangles, finds the bounds, and leaves each triangle's own area in `area_sums`. */
@@ -81,6 +84,7 @@ static bool survey_mesh(octray_model *model, const octray_host *host, octray_err
         surface = box_union(surface, job.parts[i].bounds);
         flat = box_union(flat, job.parts[i].flat_bounds);
         flat_count += job.parts[i].flat_count;
+        model->cone_volume += job.parts[i].cone_volume;
     }
     octray_free(host, job.parts);
     model->facts.bounds = box_union(surface, flat);

@@ -34,7 +34,8 @@ struct octray_model {
     octray_mesh mesh;
     octray_model_facts facts;
     octree tree;
-    double *area_sums; /* per triangle: the object-space area up to and including it */
+    double *area_sums;  /* per triangle: the object-space area up to and including it */
+    double cone_volume; /* signed, between its first corner and its triangles as they are wound */
     _Atomic(void *) tables[MODEL_TABLE_COUNT];
     octray_scene scene;
     octray_instance instance;

@@ -35,9 +35,10 @@ ALWAYS_INLINE vec3 vec3_if(bool condition, vec3 then, vec3 otherwise) {
                   condition ? then.z : otherwise.z};
 }
 
-survey_part KERNEL(survey_triangles)(const octray_mesh *mesh, size_t first, size_t end,
+survey_part KERNEL(survey_triangles)(const octray_mesh *mesh, size_t first, size_t end, vec3 apex,
                                      double *restrict areas) {
-    survey_part part = {box_empty(), box_empty(), 0, SIZE_MAX};
+    survey_part part = {box_empty(), box_empty(), .first_fault = SIZE_MAX};
+    double volumes[BATCH] = {0};
     columns corners[3], low, high;
     for (size_t i = 0; i < BATCH; i++) {
         column_set(&low, i, vec3_load(part.bounds.min));
@@ -66,12 +67,15 @@ survey_part KERNEL(survey_triangles)(const octray_mesh *mesh, size_t first, size
             column_set(&high, i,
                        vec3_if(area > 0, vec3_max(vec3_max(t.a, t.b), vec3_max(t.c, max)), max));
             flat_count += area == 0;
+            volumes[i] += vec3_dot(vec3_sub(t.a, apex), triangle_cross(t));
         }
         for (size_t i = 0; flat_count > 0 && i < count; i++)
             if (areas[first + i] == 0)
                 add_flat(&part, corners, i);
     }
-    for (size_t i = 0; i < BATCH; i++)
+    for (size_t i = 0; i < BATCH; i++) {
         part.bounds = box_union(part.bounds, box_between(column_at(&low, i), column_at(&high, i)));
+        part.cone_volume += volumes[i] / 6;
+    }
     return part;
 }

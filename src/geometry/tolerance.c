@@ -37,6 +37,10 @@ static double size_of(triangle3 t) {
     return vec3_magnitude(box_size(triangle_box(t)));
 }
 
+static bool is_moved(const octray_view *view, size_t instance) {
+    return !view->transform.identity || !view->scene->facts.instances[instance].transform.identity;
+}
+
 static double largest_position(const octray_view *view, size_t instance) {
     return greater(vec3_magnitude(vec3_load(view->transform.position)),
                    vec3_magnitude(matrix_apply(
@@ -51,6 +55,7 @@ static surface_tolerance tolerance_of(triangle3 t, double size, const median_sca
     vec3 reach = vec3_max(vec3_abs(point), vec3_abs(t.a));
     surface_tolerance found = {
         .exact = DOUBLE_ERROR * greater(vec3_magnitude(reach), position),
+        .extent = 2 * mesh->radius * growth,
         .scale = lesser(2 * mesh->radius * growth, TRIANGLES_PER_SCALE * size),
         .to_corner = vec3_sub(t.a, point),
         .normal = vec3_unit(triangle_cross(t)),
@@ -71,7 +76,7 @@ surface_tolerance tolerance_at(const octray_view *view, size_t instance, size_t 
     const octray_model *model = view_model(view, instance);
     triangle3 t = view_triangle(view, instance, triangle);
     double size = size_of(t), growth = 1, position = 0;
-    if (!view->transform.identity || !view->scene->facts.instances[instance].transform.identity) {
+    if (is_moved(view, instance)) {
         growth = size / size_of(mesh_triangle(&model->mesh, triangle));
         position = largest_position(view, instance);
     }
@@ -87,8 +92,21 @@ double tolerance_between_copies(const surface_tolerance *tolerance) {
     return tolerance->exact + 4 * LOCAL_ERROR * tolerance->scale + vec3_length(tolerance->steps);
 }
 
+/* Settles most hits without a root or a division: no tolerance is as wide as `widest`. */
+static bool is_clear_of_plane(const octray_view *view, size_t instance, size_t triangle, vec3 point,
+                              double given) {
+    triangle3 t = view_triangle(view, instance, triangle);
+    vec3 cross = triangle_cross(t), to_corner = vec3_sub(t.a, point);
+    double widest = given + 4 * LOCAL_ERROR * (vec3_magnitude(point) + vec3_magnitude(to_corner));
+    if (is_moved(view, instance))
+        widest += DOUBLE_ERROR * largest_position(view, instance);
+    return fabs(vec3_dot(cross, to_corner)) > 2 * widest * vec3_magnitude(cross);
+}
+
 bool lies_in_plane(const octray_view *view, size_t instance, size_t triangle, vec3 point,
                    double given) {
+    if (is_clear_of_plane(view, instance, triangle, point, given))
+        return false;
     surface_tolerance found = tolerance_at(view, instance, triangle, point, given);
     return fabs(vec3_dot(found.normal, found.to_corner)) <= tolerance_along(&found, found.normal);
 }

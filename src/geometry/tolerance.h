@@ -13,6 +13,7 @@ typedef struct surface_tolerance {
     double exact;   /* the rounding of doubles alone */
     double radius;  /* allowed in any direction; at least `exact` */
     vec3 steps;     /* allowed beyond that, axis by axis */
+    double extent;  /* of the bulk of the mesh */
     double scale;   /* of the numbers that the surface there is likely to be computed from */
     vec3 to_corner; /* from the point to the triangle's nearest corner */
     vec3 normal;    /* of unit length; either side's */

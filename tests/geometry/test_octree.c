@@ -187,7 +187,8 @@ static void expect_sound_on_every_kernel(octray_mesh mesh) {
                     model->facts.bounds.max[axis] == bounds.max[axis]);
 
     for (octray_isa isa = OCTRAY_PORTABLE; isa <= octray_isa_best(); isa++) {
-        survey_part part = KERNEL_FOR(isa, survey_triangles)(&mesh, 0, count, areas);
+        survey_part part =
+            KERNEL_FOR(isa, survey_triangles)(&mesh, 0, count, (vec3){0, 0, 0}, areas);
         assert_int_equal(part.flat_count, count - solid);
         assert_true(areas[0] == model->area_sums[0]);
         octree tree;

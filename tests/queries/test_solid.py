@@ -26,6 +26,10 @@ SPOILERS = {
     "all reversed": reversed_where,
     "two-sided": lambda mesh: joined(mesh, reversed_where(mesh)),
     "doubled": lambda mesh: joined(mesh, mesh),
+    "doubled on the same vertices": lambda mesh: {
+        **mesh, "triangles": np.tile(mesh["triangles"], (2, 1))},
+    "two-sided on the same vertices": lambda mesh: {
+        **mesh, "triangles": np.vstack([mesh["triangles"], reversed_where(mesh)["triangles"]])},
     "loose and reversed": lambda mesh: unwelded(reversed_where(mesh, some(mesh, 0.3))),
 }
 
@@ -37,14 +41,15 @@ def probe(daemon, mesh, points, **options):
         "fields": ["inside", "signed_distance", "winding"]}).ok().array()
 
 
+@pytest.mark.parametrize("ring", [RING, shapes.torus(200, 100)], ids=["small", "large"])
 @pytest.mark.parametrize("spoil", SPOILERS)
-def test_winding_does_not_decide_inside(daemon, spoil):
-    clean, expected = probe(daemon, RING, POINTS)
+def test_winding_does_not_decide_inside(daemon, spoil, ring):
+    clean, expected = probe(daemon, ring, POINTS)
     assert (clean["oriented"], clean["warnings"]) == (True, [])
     assert_allclose(clean["volume"], 2 * np.pi ** 2 * 0.4 ** 2, rtol=0.01)
     assert_allclose(expected["signed_distance"], DEPTHS, atol=0.005)
 
-    summary, rows = probe(daemon, SPOILERS[spoil](RING), POINTS)
+    summary, rows = probe(daemon, SPOILERS[spoil](ring), POINTS)
     assert summary["closed"] and not summary["oriented"]
     assert "not oriented" in summary["warnings"][0]
     assert_allclose(summary["volume"], clean["volume"])
@@ -81,6 +86,12 @@ def test_overlapping_parts_are_a_union(daemon, second):
     rows = probe(daemon, joined(box([0, 0, 0], [2, 2, 2]), second),
                  [[x] * 3 for x in (0.5, 1.5, 2.5, 3.5)])[1]
     assert rows["inside"].tolist() == [True, True, True, False]
+
+
+def test_a_small_inward_part_is_found_beside_a_large_sound_one(daemon):
+    small = reversed_where(box([3, 0, 0], [3.5, 1, 1]))
+    summary, rows = probe(daemon, joined(shapes.torus(200, 100), small), [[3.2, 0.5, 0.5]])
+    assert not summary["oriented"] and rows["inside"] == [True]
 
 
 def test_parts_that_share_a_wall_are_oriented(daemon):

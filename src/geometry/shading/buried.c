@@ -17,8 +17,8 @@
 enum {
     PROBE_RAYS = 16,
     FIRST_PROBE_RAYS = 2, /* which clear most points, and need no lift */
-    SPOTS = LIFT_BATCH,   /* on the triangles of each buried vertex */
-    SPOTS_PER_BAKE = 8,   /* this many of those share as many rays as a vertex has */
+    SPOTS = 32,           /* on the triangles of each buried vertex */
+    SPOTS_PER_BAKE = 16,  /* this many of those share as many rays as a vertex has */
     VERTICES_AT_ONCE = 256,
     MOST_IN_STAR = 128,
 };

@@ -13,9 +13,12 @@ enum {
     MAX_STEERING_STEPS = 64,
 };
 
-/* Shares of the local scale. A lower lift would be as right but slower: float32 could not rule out
- * the triangles below. The least keeps even a sliver from being seen edge-on. */
-static const double easy_lift = 0x1p-18, least_lift = 0x1p-36;
+/* A share of the coordinates. A lower lift would be as right but slower: float32 could not rule out
+ * the triangles below. */
+static const double easy_lift = 0x1p-18;
+/* Shares of the local scale. The most is a small part of the touched triangle, and the least keeps
+ * even a sliver from being seen edge-on. */
+static const double most_lift = 0x1p-13, least_lift = 0x1p-36;
 /* A lift is this many times shorter than the way to any triangle that the point does not touch. */
 static const double clearance = 8;
 
@@ -87,9 +90,11 @@ static void keep_touching(lifter *lift) {
     for (size_t i = 0; i < lift->contact_count; i++) {
         const contact *touch = &lift->contacts[i];
         const surface_tolerance *allowed = &touch->tolerance;
-        if (touch->distance <= tolerance_along(allowed, vec3_unit(touch->gap))) {
+        if (touch->distance <= allowed->radius ||
+            touch->distance <= tolerance_along(allowed, vec3_unit(touch->gap))) {
             double reach = vec3_magnitude(lift->point) + vec3_magnitude(allowed->to_corner);
-            height = lesser(height, easy_lift * lesser(reach, allowed->scale));
+            height = lesser(lesser(height, most_lift * allowed->scale),
+                            easy_lift * lesser(reach, 2 * allowed->extent));
             least = greater(least, 4 * allowed->exact + least_lift * allowed->scale);
             lift->contacts[kept++] = *touch;
         } else if (rise_of(touch, lift->normal) > allowed->exact) {

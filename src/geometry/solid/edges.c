@@ -8,9 +8,6 @@
 
 enum {
     GRAIN = 1 << 15,
-    /* A plain vertex cannot tell two shells that touch only there from one. Up to this size no
-     * vertex is taken for plain, which costs a few milliseconds. */
-    THOROUGH_TRIANGLES = 1 << 15,
     /* Each has its own tally for every vertex. */
     TALLY_SETS = 2,
     INSERTION_SORT = 16,
@@ -19,9 +16,10 @@ enum {
 
 /* Both are only ever wrong in taking a plain vertex for another, but for one time in 2^32. */
 typedef struct vertex_tally {
-    uint32_t
-        balance;   /* the hashes of the vertices that its edges go to, less those they come from */
-    uint32_t seen; /* a Bloom filter of the first kind; all ones once one may have come twice */
+    uint32_t balance; /* the hashes of the ends of its edges out, less those of its edges in */
+    /* A Bloom filter of the former, with a bit in each half. All ones once one may have come twice.
+     */
+    uint32_t seen;
 } vertex_tally;
 
 typedef struct edge_builder {
@@ -73,13 +71,13 @@ static bool apply_welds(edge_builder *job, octray_error *error) {
 }
 
 /* One to one, and not linear, so that the neighbours in a grid do not cancel. */
-static uint32_t hash_of(uint32_t vertex) {
+static uint32_t vertex_hash(uint32_t vertex) {
     uint32_t bits = vertex * 0x9e3779b1U;
     return (bits ^ bits >> 15) * 0x85ebca6bU;
 }
 
 static void tally_corner(vertex_tally *tally, uint32_t next, uint32_t previous) {
-    uint32_t bits = 1U << (next >> 27) | 1U << (next >> 22 & 31);
+    uint32_t bits = 1U << (next >> 28) | 0x10000U << (next >> 24 & 15);
     tally->balance += next - previous;
     tally->seen |= (tally->seen & bits) == bits ? UINT32_MAX : bits;
 }
@@ -100,9 +98,9 @@ static void tally_triangles(void *argument, size_t set) {
             __builtin_prefetch(&tallies[triangles[t + LEAD][k]], 1);
         if (is_collapsed(triangles[t]))
             continue;
-        tally_corner(&tallies[a], hash_of(b), hash_of(c));
-        tally_corner(&tallies[b], hash_of(c), hash_of(a));
-        tally_corner(&tallies[c], hash_of(a), hash_of(b));
+        tally_corner(&tallies[a], vertex_hash(b), vertex_hash(c));
+        tally_corner(&tallies[b], vertex_hash(c), vertex_hash(a));
+        tally_corner(&tallies[c], vertex_hash(a), vertex_hash(b));
     }
 }
 
@@ -110,9 +108,9 @@ static void judge_vertices(void *argument, size_t first, size_t end) {
     const edge_builder *job = argument;
     for (size_t v = first; v < end; v++) {
         vertex_tally a = job->tallies[v], b = job->tallies[job->edges->mesh->vertex_count + v];
-        uint32_t seen = a.seen | b.seen;
+        uint32_t seen = a.seen | b.seen, both = a.seen & b.seen;
         job->edges->is_plain[v] = (a.balance + b.balance == 0) & (seen != 0) &
-                                  (seen != UINT32_MAX) & ((a.seen & b.seen) == 0);
+                                  (seen != UINT32_MAX) & ((both >> 16 == 0) | (both << 16 == 0));
     }
 }
 

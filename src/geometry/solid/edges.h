@@ -13,6 +13,12 @@ typedef uint32_t half_edge;
 
 #define NO_VERTEX UINT32_MAX
 
+/* A plain vertex cannot tell two shells that touch only there from one. Up to this size no vertex
+ * is taken for plain, which costs a few milliseconds. */
+enum {
+    THOROUGH_TRIANGLES = 1 << 15
+};
+
 typedef struct edge_table {
     const octray_mesh *mesh;
     /* The mesh's, with each vertex replaced by the first at its place. A triangle that then has a

@@ -1,5 +1,6 @@
 #include "geometry/solid/solid.h"
 
+#include "geometry/solid/lone_shell.h"
 #include "geometry/solid/nesting.h"
 #include "geometry/solid/signs.h"
 #include "geometry/triangle.h"
@@ -51,13 +52,27 @@ static solid_table *tabulate(const shell_set *shells, const octray_host *host,
     return table;
 }
 
-static void *build_solid(const octray_model *model, const octray_host *host, octray_error *error) {
+static solid_table *match_edges(const octray_model *model, const octray_host *host,
+                                octray_error *error) {
     shell_set shells;
     bool ok = shells_init(&shells, &model->mesh, &model->tree.median, host, error) &&
               shells_choose_signs(&shells, host, error) &&
               shells_face_outward(&shells, model, host, error);
     solid_table *table = ok ? tabulate(&shells, host, error) : NULL;
     shells_finish(&shells, host);
+    return table;
+}
+
+static void *build_solid(const octray_model *model, const octray_host *host, octray_error *error) {
+    bool is_lone;
+    if (!check_lone_shell(model, &is_lone, host, error))
+        return NULL;
+    if (!is_lone)
+        return match_edges(model, host, error);
+    solid_table *table = octray_allocate_zeroed(host, 1, sizeof *table, error);
+    if (table)
+        table->facts =
+            (octray_solid_facts){.closed = true, .oriented = true, .volume = model->cone_volume};
     return table;
 }
 
