@@ -9,6 +9,7 @@ info:
     - A body's bytes decide how it is read, so any `Content-Type` works. Bodies may be chunked or
       gzip-encoded.
     - Keys come in any order. An unknown or repeated key is a 422. `null` means an option's default.
+    - A row that is `null`, holds NaN or is another reply's miss gives a miss, and a warning.
     - Lengths are in world units. No axis or unit is ever converted.
     - Equal requests give equal bytes, on any thread count, CPU or replica.
     - Every reply has the headers `X-Request-Id` and `Server-Timing`.
@@ -374,6 +375,7 @@ paths:
           description: A row per ray, or per crossing in the mode `all`
           headers:
             X-Octray-Dtype: {$ref: "#/components/headers/X-Octray-Dtype"}
+            X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
           content:
             application/json:
               schema:
@@ -443,11 +445,9 @@ paths:
           description: A row per point. Formats other than JSON have the other keys as headers.
           headers:
             X-Octray-Dtype: {$ref: "#/components/headers/X-Octray-Dtype"}
+            X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
             X-Octray-Count: {schema: {type: integer}}
             X-Octray-Area: {schema: {type: number}}
-            X-Octray-Warnings:
-              description: A JSON list of strings
-              schema: {type: string}
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Scatter"}
@@ -511,6 +511,7 @@ paths:
           description: A row per vertex or point
           headers:
             X-Octray-Dtype: {$ref: "#/components/headers/X-Octray-Dtype"}
+            X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
           content:
             application/json:
               schema:
@@ -550,6 +551,7 @@ paths:
           description: A row per point
           headers:
             X-Octray-Dtype: {$ref: "#/components/headers/X-Octray-Dtype"}
+            X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
           content:
             application/json:
               schema:
@@ -595,6 +597,7 @@ paths:
           description: A row per row of the request
           headers:
             X-Octray-Dtype: {$ref: "#/components/headers/X-Octray-Dtype"}
+            X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
           content:
             application/json:
               schema:
@@ -759,6 +762,9 @@ components:
     X-Octray-Dtype:
       description: For the format `raw`, the type of a record, as an NPY header would give it
       schema: {type: string}
+    X-Octray-Warnings:
+      description: A JSON list of strings, if there is anything to warn of
+      schema: {type: string}
 
   examples:
     square:
@@ -771,6 +777,7 @@ components:
         bounds: {min: [0, 0, 0], max: [1, 1, 0]}
         area: 1
         closed: false
+        oriented: true
         groups: []
         attributes: []
         warnings: []
@@ -960,6 +967,12 @@ components:
       type: [string, "null"]
     Index: {type: integer, minimum: 0}
     Distance: {type: number, minimum: 0}
+    Tolerance:
+      description: |
+        How near a point must be to count as on the surface, for `skip_self`, `exposed` and
+        `/occlusion`. By default that follows the triangle that it touches.
+      type: number
+      minimum: 0
     Numbers: {type: array, items: {type: number}}
     Pair: {type: array, items: {type: number}, minItems: 2, maxItems: 2}
     Triple: {type: array, items: {type: number}, minItems: 3, maxItems: 3}
@@ -1014,7 +1027,8 @@ components:
     Transform:
       description: |
         Object to world: `scale`, `rotation` and `position`, applied in that order; or `matrix`; or
-        `elements`. Mirrors and shears work. A singular transform is a 422.
+        `elements`. Mirrors and shears work. An instance with a singular transform keeps its index,
+        and is never hit or sampled. A query's own may not be singular.
       type: object
       additionalProperties: false
       properties:
@@ -1057,8 +1071,8 @@ components:
     Mesh:
       type: object
       required:
-        [id, name, format, vertices, triangles, bounds, area, closed, groups, attributes, warnings,
-         octree]
+        [id, name, format, vertices, triangles, bounds, area, closed, oriented, groups, attributes,
+         warnings, octree]
       additionalProperties: false
       properties:
         id: {$ref: "#/components/schemas/Id"}
@@ -1068,7 +1082,11 @@ components:
         triangles: {type: integer, description: Those with no area too}
         bounds: {$ref: "#/components/schemas/Box", description: Of the vertices that triangles use}
         area: {type: number}
-        closed: {type: boolean, description: "No open border, going by position"}
+        closed: {type: boolean, description: No open border but for gaps of rounding size}
+        oriented:
+          type: boolean
+          description: Neighbours agree on their winding, and closed parts face outward
+        volume: {type: number, description: "If closed: of its parts, less their cavities"}
         groups: {type: array, items: {type: string}, description: The field `group` indexes these}
         attributes: {type: array, items: {type: string, enum: [normal, uv, color]}}
         warnings: {type: array, items: {type: string}}
@@ -1196,7 +1214,7 @@ components:
             oneOf:
               - $ref: "#/components/schemas/Ray"
               - $ref: "#/components/schemas/Sextuple"
-              - type: number
+              - type: [number, "null"]
         origins: {$ref: "#/components/schemas/Vectors"}
         directions: {$ref: "#/components/schemas/Vectors", description: Of any length but zero}
         targets: {$ref: "#/components/schemas/Vectors", description: Where the rays end}
@@ -1214,6 +1232,7 @@ components:
           description: Ignores triangles within rounding error of the origin or the target
           type: boolean
           default: false
+        tolerance: {$ref: "#/components/schemas/Tolerance"}
         cull: {type: string, enum: [none, back, front], default: none}
         mode:
           description: |
@@ -1303,6 +1322,7 @@ components:
           description: Drops surface that is sealed inside other parts
           type: boolean
           default: false
+        tolerance: {$ref: "#/components/schemas/Tolerance"}
         region:
           $ref: "#/components/schemas/Box"
           description: |
@@ -1379,6 +1399,8 @@ components:
             - $ref: "#/components/schemas/Rows"
             - {type: array, items: {$ref: "#/components/schemas/Surface"}}
         normals: {$ref: "#/components/schemas/Vectors"}
+        range: {$ref: "#/components/schemas/Pair", description: "`[first, count]` of the vertices"}
+        tolerance: {$ref: "#/components/schemas/Tolerance"}
         samples: {type: integer, minimum: 1, default: 256, description: Rays for each row}
         max_distance: {$ref: "#/components/schemas/Distance", description: Nothing beyond it blocks}
         seed: {$ref: "#/components/schemas/Seed"}
@@ -1398,8 +1420,8 @@ components:
         occlusion:
           description: |
             The cosine-weighted share of the hemisphere that is blocked, or with `directions`,
-            blocked weight over total weight. 0 is open sky.
-          type: number
+            blocked weight over total weight. 0 is open sky. Null for a row with no value.
+          type: [number, "null"]
           minimum: 0
           maximum: 1
         bent_normal: {$ref: "#/components/schemas/Vector", description: The mean open direction}
@@ -1429,7 +1451,8 @@ components:
       properties:
         hit: {type: boolean}
         distance: {$ref: "#/components/schemas/Distance"}
-        inside: {type: boolean, description: Whether the winding number is above a half}
+        inside: {type: boolean, description: "In the enclosed solid, however it is wound"}
+        winding: {type: number, description: The winding number of the triangles as they are wound}
         signed_distance: {type: number, description: Negative inside}
 
     InterpolateRequest:

@@ -70,6 +70,24 @@ static const char gltf[] =
     "{\"buffer\":0,\"byteOffset\":48,\"byteLength\":4}],\"buffers\":[{\"byteLength\":52,\"uri\":"
     "\"data:;base64,AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAACAPwAAgD8AAAAAAAAAAAAAgD8AAAAAAAECAw==\"}]}";
 
+/* The same buffer. An accessor with no view is all zeros, and the bytes are joints and weights. */
+static const char rigged_gltf[] =
+    "{\"asset\":{\"version\":\"2.0\"},\"scenes\":[{\"nodes\":[0,1,4]}],\"nodes\":["
+    "{\"mesh\":0,\"skin\":0,\"weights\":[0.5]},{\"children\":[2,3]},{\"scale\":[2,2,2]},{},"
+    "{\"mesh\":0,\"extensions\":{\"KHR_node_visibility\":{\"visible\":false}}}],"
+    "\"skins\":[{\"joints\":[1,2,3,4]}],\"meshes\":[{\"weights\":[1],\"primitives\":[{"
+    "\"attributes\":{\"POSITION\":0,\"NORMAL\":0,\"JOINTS_0\":1,\"WEIGHTS_0\":1,\"TEXCOORD_0\":2},"
+    "\"targets\":[{\"POSITION\":0,\"NORMAL\":0}],\"mode\":6,\"material\":0}]}],"
+    "\"materials\":[{\"normalTexture\":{\"index\":0,\"extensions\":{\"KHR_texture_transform\":"
+    "{\"offset\":[1,0],\"rotation\":0.5,\"scale\":[2,2]}}}}],"
+    "\"accessors\":[{\"bufferView\":0,\"componentType\":5126,\"count\":4,\"type\":\"VEC3\"},"
+    "{\"componentType\":5121,\"count\":4,\"type\":\"VEC4\",\"sparse\":{\"count\":1,\"indices\":"
+    "{\"bufferView\":1,\"componentType\":5121},\"values\":{\"bufferView\":1}}},"
+    "{\"bufferView\":0,\"componentType\":5123,\"normalized\":true,\"count\":4,\"type\":\"VEC2\"}],"
+    "\"bufferViews\":[{\"buffer\":0,\"byteLength\":48,\"byteStride\":12},"
+    "{\"buffer\":0,\"byteOffset\":48,\"byteLength\":4}],\"buffers\":[{\"byteLength\":52,\"uri\":"
+    "\"data:;base64,AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAACAPwAAgD8AAAAAAAAAAAAAgD8AAAAAAAECAw==\"}]}";
+
 static void append(sample_file *sample, const void *bytes, size_t size) {
     memcpy(sample->bytes + sample->size, bytes, size);
     sample->size += size;
@@ -133,6 +151,7 @@ static const struct {
     {"binary.stl", "stl", 2, true, LITERAL(binary_stl)},
     {"mesh.json", "json", 3, true, LITERAL(json)},
     {"scene.gltf", "gltf", 20, true, LITERAL(gltf)},
+    {"rigged.gltf", "gltf", 2, true, LITERAL(rigged_gltf)},
     {"packed.glb", "glb", 2, true, .write = write_packed_glb},
 };
 

@@ -61,6 +61,14 @@ def test_a_scatter_lies_where_trimesh_says(client):
     np.testing.assert_allclose(points["normal"], source.face_normals[points["triangle"]], atol=1e-5)
 
 
+def test_a_trimesh_keeps_its_face_colours(client):
+    box = trimesh.creation.box()
+    box.visual.face_colors = np.random.default_rng(1).integers(0, 256, (12, 4))
+    spots = client.upload(box).scatter(100, fields="triangle,color")
+    np.testing.assert_allclose(255 * spots["color"], box.visual.face_colors[spots["triangle"]],
+                               atol=1e-3)
+
+
 def test_a_trimesh_scene_keeps_its_transforms_and_colours(client):
     box = trimesh.creation.box()
     box.visual.vertex_colors = [255, 0, 0, 255]

@@ -10,6 +10,7 @@ import trimesh
 from numpy.testing import assert_allclose
 
 from harness import shapes
+from harness.colors import to_srgb
 
 GENERATED = {"ring": shapes.torus(90, 40, bumps=0.1), "hills": shapes.terrain(60, 9),
              "soup": shapes.soup(3000, 0.2, seed=1)}
@@ -80,4 +81,4 @@ def test_open3d_and_trimesh_open_a_baked_ply(daemon, tmp_path):
             (second.vertices, second.faces, second.visual.vertex_colors[:, 0] / 255)):
         assert_allclose(vertices, ring["vertices"], atol=1e-7)
         assert (np.asarray(triangles) == ring["triangles"]).all()
-        assert_allclose(reds, light, atol=0.51 / 255)
+        assert_allclose(reds, to_srgb(light), atol=0.51 / 255)

@@ -3,6 +3,7 @@ from numpy.testing import assert_allclose
 
 from formats.writers import Gltf
 from harness import shapes
+from harness.colors import to_linear, to_srgb
 from harness.daemon import Daemon
 from harness.shapes import CUBE, SQUARE
 
@@ -26,14 +27,6 @@ def baked(daemon, **options):
 
 def columns(vertices, *names):
     return np.stack([vertices[name] for name in names], axis=1)
-
-
-def to_srgb(linear):
-    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-
-
-def to_linear(srgb):
-    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
 
 
 def test_it_is_the_mesh_in_shades_of_grey(daemon):

@@ -10,7 +10,7 @@ enum {
 };
 
 #define NEAR_TO_MOST 0x1p14
-#define LEAST_BLUR 0x1p-55 /* its square is still an ordinary float */
+#define LEAST_BLUR 0x1p-59 /* its square is still an ordinary float */
 
 /* Floats are finest near zero, so the origin goes where most items are. The blur follows most items
  * too, so that one stray vertex far away does not slow every query. */
