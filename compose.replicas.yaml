@@ -12,6 +12,8 @@ services:
       - store:/data
     environment:
       OCTRAY_ALLOW_HOST: ${OCTRAY_ALLOW_HOST:-octray}
+      # The port is published on loopback alone. Set OCTRAY_TOKEN_FILE before you widen that.
+      OCTRAY_ALLOW_ANONYMOUS: "true"
       OCTRAY_CACHE_SIZE: ${OCTRAY_CACHE_SIZE:-}
       OCTRAY_CORS_ORIGIN: ${OCTRAY_CORS_ORIGIN:-}
       OCTRAY_STORE_SIZE: ${OCTRAY_STORE_SIZE:-}

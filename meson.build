@@ -1,5 +1,6 @@
 project('octray', 'c', 'cpp', version: '0.1.0', meson_version: '>=1.0',
-  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=release'])
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=release',
+    'b_ndebug=if-release'])
 
 cc = meson.get_compiler('c')
 

@@ -9,6 +9,10 @@ info:
     - A body's bytes decide how it is read, so any `Content-Type` works. Bodies may be chunked or
       gzip-encoded.
     - Keys come in any order. An unknown or repeated key is a 422. `null` means an option's default.
+    - Any key of a query's JSON body can be a parameter instead, which is how a binary body gets its
+      options: `?mesh=ID&fields=distance,triangle`. The usual ones are listed. Lists have commas,
+      and objects are JSON text. A key in both places with different values is a 422.
+    - Every `format` of a reply holds the same table, and so is given the same schema.
     - A row that is `null`, holds NaN or is another reply's miss gives a miss, and a warning.
     - Lengths are in world units. No axis or unit is ever converted.
     - Equal requests give equal bytes, on any thread count, CPU or replica.
@@ -43,6 +47,7 @@ paths:
         required: true
         content:
           application/octet-stream:
+            schema: {$ref: "#/components/schemas/Bytes"}
             examples:
               square:
                 summary: An OBJ file
@@ -76,17 +81,16 @@ paths:
           description: The mesh was already stored.
           content: *mesh
         "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "415": {$ref: "#/components/responses/Unsupported"}
         "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
         "507": {$ref: "#/components/responses/StoreFull"}
-        <<: &anywhere
-          "401": {$ref: "#/components/responses/Unauthorized"}
-          "403": {$ref: "#/components/responses/Forbidden"}
-          "500": {$ref: "#/components/responses/Failed"}
-          "503": {$ref: "#/components/responses/Unavailable"}
-          "504": {$ref: "#/components/responses/PastDeadline"}
-          default: {$ref: "#/components/responses/Other"}
+        default: {$ref: "#/components/responses/Other"}
     get:
       tags: [Meshes]
       operationId: listMeshes
@@ -111,8 +115,13 @@ paths:
                         - $ref: "#/components/schemas/Mesh"
                         - $ref: "#/components/schemas/Damaged"
                   next: {$ref: "#/components/schemas/Cursor"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "422": {$ref: "#/components/responses/Invalid"}
-        <<: *anywhere
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /meshes/{id}:
     parameters:
@@ -125,10 +134,14 @@ paths:
         "200":
           description: Its summary
           content: *mesh
-        <<: &byId
-          "404": {$ref: "#/components/responses/NotFound"}
-          "422": {$ref: "#/components/responses/Invalid"}
-          <<: *anywhere
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
     head:
       tags: [Meshes]
       operationId: hasMesh
@@ -145,7 +158,14 @@ paths:
       description: Running queries finish. Scenes that use it answer 404 until it is uploaded again.
       responses:
         "204": {description: It is deleted.}
-        <<: *byId
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /meshes/{id}/file:
     get:
@@ -158,8 +178,15 @@ paths:
         "200":
           description: The file, gunzipped
           content:
-            application/octet-stream: {}
-        <<: *byId
+            application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /meshes/{id}/octree:
     get:
@@ -184,12 +211,19 @@ paths:
                 additionalProperties: false
                 properties:
                   depth: {type: integer}
-                  boxes: {type: array, items: {$ref: "#/components/schemas/Box"}}
+                  boxes: {type: array, items: {$ref: "#/components/schemas/Bounds"}}
               examples:
                 square:
                   value: {depth: 0, boxes: [{min: [0, 0, 0], max: [1, 1, 0]}]}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
         "413": {$ref: "#/components/responses/TooLarge"}
-        <<: *byId
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /meshes/{id}/preview.png:
     get:
@@ -205,9 +239,16 @@ paths:
         "200":
           description: A ray-traced picture with ambient occlusion
           content:
-            image/png: {}
+            image/png: {schema: {$ref: "#/components/schemas/Bytes"}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
         "413": {$ref: "#/components/responses/TooLarge"}
-        <<: *byId
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /scenes:
     post:
@@ -236,7 +277,7 @@ paths:
                   instances:
                     - mesh: 72cc44126169
                     - {mesh: 72cc44126169, transform: {position: [0, 0, 1]}}
-          application/x-npy: {}
+          application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
       responses:
         "201":
           description: The scene is stored durably.
@@ -250,12 +291,18 @@ paths:
         "200":
           description: The scene was already stored.
           content: *scene
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Unsupported"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
         "507": {$ref: "#/components/responses/StoreFull"}
-        <<: &withBody
-          "400": {$ref: "#/components/responses/Malformed"}
-          "413": {$ref: "#/components/responses/TooLarge"}
-          "415": {$ref: "#/components/responses/Unsupported"}
-          <<: *byId
+        default: {$ref: "#/components/responses/Other"}
     get:
       tags: [Scenes]
       operationId: listScenes
@@ -278,8 +325,13 @@ paths:
                         - $ref: "#/components/schemas/Scene"
                         - $ref: "#/components/schemas/Damaged"
                   next: {$ref: "#/components/schemas/Cursor"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "422": {$ref: "#/components/responses/Invalid"}
-        <<: *anywhere
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /scenes/{id}:
     parameters:
@@ -292,14 +344,28 @@ paths:
         "200":
           description: Its summary
           content: *scene
-        <<: *byId
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
     delete:
       tags: [Scenes]
       operationId: deleteScene
       summary: Delete a scene, but not its meshes
       responses:
         "204": {description: It is deleted.}
-        <<: *byId
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /scenes/{id}/preview.png:
     get:
@@ -323,16 +389,24 @@ paths:
         binary table of six columns. No ray slips between two triangles that share an edge, and a
         ray in a triangle's plane misses it.
       parameters:
-        - <<: &options
-            name: options
-            in: query
-            style: form
-            explode: true
-            description: |
-              Any key of the JSON body can be a parameter instead, which is how a binary body gets
-              its options: `?mesh=ID&fields=distance,triangle`. Objects are JSON text. A key in both
-              places with different values is a 422.
-          schema: {$ref: "#/components/schemas/RaycastRequest"}
+        - $ref: "#/components/parameters/mesh"
+        - $ref: "#/components/parameters/scene"
+        - $ref: "#/components/parameters/transform"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/precision"
+        - $ref: "#/components/parameters/vectors"
+        - {name: mode, in: query, schema: {enum: [closest, any, count, all]}}
+        - {name: cull, in: query, schema: {enum: [none, back, front]}}
+        - {name: skip_self, in: query, schema: {type: boolean}}
+        - {name: tolerance, in: query, schema: {type: number}}
+        - {name: min_distance, in: query, schema: {type: number}}
+        - {name: max_distance, in: query, schema: {type: number}}
+        - {name: max_hits, in: query, schema: {type: integer}}
+        - {name: origins, in: query, schema: {type: string}}
+        - {name: directions, in: query, schema: {type: string}}
+        - {name: targets, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/input"
       requestBody:
         content:
@@ -367,9 +441,8 @@ paths:
                   transform: {scale: 10, position: [-5, -5, 0]}
                   camera: {position: [0, 0, 2], target: [0, 0, 0], fov: 45, width: 2, height: 1}
                   fields: [depth]
-          <<: &binaryRows
-            application/x-npy: {}
-            application/octet-stream: {}
+          application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
+          application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
       responses:
         "200":
           description: A row per ray, or per crossing in the mode `all`
@@ -378,12 +451,7 @@ paths:
             X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
           content:
             application/json:
-              schema:
-                type: object
-                required: [hits]
-                additionalProperties: false
-                properties:
-                  hits: {type: array, items: {$ref: "#/components/schemas/RayRow"}}
+              schema: {$ref: "#/components/schemas/Hits"}
               examples:
                 closest:
                   value:
@@ -402,12 +470,21 @@ paths:
                     hits: [{ray: 0, distance: 4, instance: 1}, {ray: 0, distance: 5, instance: 0}]
                 depth:
                   value: {hits: [{hit: true, depth: 2}, {hit: true, depth: 2}]}
-            <<: &tables
-              application/x-npy: {}
-              application/octet-stream: {}
-              text/csv: {}
-              application/x-ply: {}
-        <<: *withBody
+            application/x-npy: {schema: {$ref: "#/components/schemas/Hits"}}
+            application/octet-stream: {schema: {$ref: "#/components/schemas/Hits"}}
+            text/csv: {schema: {$ref: "#/components/schemas/Hits"}}
+            application/x-ply: {schema: {$ref: "#/components/schemas/Hits"}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Unsupported"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /scatter:
     post:
@@ -419,8 +496,18 @@ paths:
         world-space area, and a seed gives the same points in every release. Raising the `count` or
         `density` of a `random` scatter keeps the points that were there.
       parameters:
-        - <<: *options
-          schema: {$ref: "#/components/schemas/ScatterRequest"}
+        - $ref: "#/components/parameters/mesh"
+        - $ref: "#/components/parameters/scene"
+        - $ref: "#/components/parameters/transform"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/precision"
+        - $ref: "#/components/parameters/vectors"
+        - {name: count, in: query, schema: {type: integer}}
+        - {name: density, in: query, schema: {type: number}}
+        - {name: min_distance, in: query, schema: {type: number}}
+        - {name: seed, in: query, schema: {type: integer}}
       requestBody:
         content:
           application/json:
@@ -474,8 +561,21 @@ paths:
                       - point: [33.50399491693777, 2.5306985353696883, 0]
                         rotation: [0, 0, 0.27318674, -0.96196103]
                         scale: 0.9769455
-            <<: *tables
-        <<: *withBody
+            application/x-npy: {schema: {$ref: "#/components/schemas/Scatter"}}
+            application/octet-stream: {schema: {$ref: "#/components/schemas/Scatter"}}
+            text/csv: {schema: {$ref: "#/components/schemas/Scatter"}}
+            application/x-ply: {schema: {$ref: "#/components/schemas/Scatter"}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Unsupported"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /occlusion:
     post:
@@ -487,8 +587,23 @@ paths:
         not depend on its row. For vertices, the format `ply` is the whole mesh with the result
         baked into its colours.
       parameters:
-        - <<: *options
-          schema: {$ref: "#/components/schemas/OcclusionRequest"}
+        - $ref: "#/components/parameters/mesh"
+        - $ref: "#/components/parameters/scene"
+        - $ref: "#/components/parameters/transform"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/precision"
+        - $ref: "#/components/parameters/vectors"
+        - {name: samples, in: query, schema: {type: integer}}
+        - {name: max_distance, in: query, schema: {type: number}}
+        - {name: seed, in: query, schema: {type: integer}}
+        - {name: tolerance, in: query, schema: {type: number}}
+        - {name: normals, in: query, schema: {type: string}}
+        - {name: directions, in: query, schema: {type: string}}
+        - {name: weights, in: query, schema: {type: string}}
+        - {name: cosine, in: query, schema: {type: boolean}}
+        - {name: range, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/input"
       requestBody:
         content:
@@ -505,7 +620,8 @@ paths:
                   normals: [0, 0, 1]
                   directions: [[0, 0, 1], [1, 0, 1], [-1, 0, 1]]
                   weights: [2, 3, 3]
-          <<: *binaryRows
+          application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
+          application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
       responses:
         "200":
           description: A row per vertex or point
@@ -514,19 +630,27 @@ paths:
             X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
           content:
             application/json:
-              schema:
-                type: object
-                required: [points]
-                additionalProperties: false
-                properties:
-                  points: {type: array, items: {$ref: "#/components/schemas/OcclusionRow"}}
+              schema: {$ref: "#/components/schemas/Occlusions"}
               examples:
                 vertices:
                   value: {points: [{occlusion: 0}, {occlusion: 0}, {occlusion: 0}, {occlusion: 0}]}
                 sun:
                   value: {points: [{occlusion: 0.25}]}
-            <<: *tables
-        <<: *withBody
+            application/x-npy: {schema: {$ref: "#/components/schemas/Occlusions"}}
+            application/octet-stream: {schema: {$ref: "#/components/schemas/Occlusions"}}
+            text/csv: {schema: {$ref: "#/components/schemas/Occlusions"}}
+            application/x-ply: {schema: {$ref: "#/components/schemas/Occlusions"}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Unsupported"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /nearest:
     post:
@@ -535,8 +659,15 @@ paths:
       summary: Find the nearest spot on the surface
       description: Ties go to the lower instance, then triangle. A binary body has three columns.
       parameters:
-        - <<: *options
-          schema: {$ref: "#/components/schemas/NearestRequest"}
+        - $ref: "#/components/parameters/mesh"
+        - $ref: "#/components/parameters/scene"
+        - $ref: "#/components/parameters/transform"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/precision"
+        - $ref: "#/components/parameters/vectors"
+        - {name: max_distance, in: query, schema: {type: number}}
         - $ref: "#/components/parameters/input"
       requestBody:
         content:
@@ -545,7 +676,8 @@ paths:
             examples:
               within:
                 value: {mesh: 72cc44126169, points: [[0.75, 0.25, 2], [9, 9, 9]], max_distance: 3}
-          <<: *binaryRows
+          application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
+          application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
       responses:
         "200":
           description: A row per point
@@ -554,12 +686,7 @@ paths:
             X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
           content:
             application/json:
-              schema:
-                type: object
-                required: [points]
-                additionalProperties: false
-                properties:
-                  points: {type: array, items: {$ref: "#/components/schemas/NearestRow"}}
+              schema: {$ref: "#/components/schemas/NearestPoints"}
               examples:
                 within:
                   value:
@@ -571,8 +698,21 @@ paths:
                         triangle: 0
                         barycentric: [0.25, 0.5, 0.25]
                       - hit: false
-            <<: *tables
-        <<: *withBody
+            application/x-npy: {schema: {$ref: "#/components/schemas/NearestPoints"}}
+            application/octet-stream: {schema: {$ref: "#/components/schemas/NearestPoints"}}
+            text/csv: {schema: {$ref: "#/components/schemas/NearestPoints"}}
+            application/x-ply: {schema: {$ref: "#/components/schemas/NearestPoints"}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Unsupported"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /interpolate:
     post:
@@ -581,8 +721,15 @@ paths:
       summary: Describe the surface at given weights within triangles
       description: It carries a scatter or a hit over to a deformed copy of the same mesh.
       parameters:
-        - <<: *options
-          schema: {$ref: "#/components/schemas/InterpolateRequest"}
+        - $ref: "#/components/parameters/mesh"
+        - $ref: "#/components/parameters/scene"
+        - $ref: "#/components/parameters/transform"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/precision"
+        - $ref: "#/components/parameters/vectors"
+        - {name: instance, in: query, schema: {type: integer}}
         - $ref: "#/components/parameters/input"
       requestBody:
         content:
@@ -591,7 +738,8 @@ paths:
             examples:
               weights:
                 value: {mesh: 72cc44126169, triangles: [0], barycentrics: [[1, 1, 2]]}
-          <<: *binaryRows
+          application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
+          application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
       responses:
         "200":
           description: A row per row of the request
@@ -600,17 +748,25 @@ paths:
             X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
           content:
             application/json:
-              schema:
-                type: object
-                required: [points]
-                additionalProperties: false
-                properties:
-                  points: {type: array, items: {$ref: "#/components/schemas/InterpolateRow"}}
+              schema: {$ref: "#/components/schemas/Interpolations"}
               examples:
                 weights:
                   value: {points: [{point: [0.75, 0.5, 0], normal: [0, 0, 1]}]}
-            <<: *tables
-        <<: *withBody
+            application/x-npy: {schema: {$ref: "#/components/schemas/Interpolations"}}
+            application/octet-stream: {schema: {$ref: "#/components/schemas/Interpolations"}}
+            text/csv: {schema: {$ref: "#/components/schemas/Interpolations"}}
+            application/x-ply: {schema: {$ref: "#/components/schemas/Interpolations"}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Unsupported"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /healthz:
     get:
@@ -630,10 +786,9 @@ paths:
                 properties:
                   status: {const: ok}
                   version: {type: string}
-        <<: &public
-          "403": {$ref: "#/components/responses/Forbidden"}
-          "503": {$ref: "#/components/responses/Unavailable"}
-          default: {$ref: "#/components/responses/Other"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
 
   /metrics:
     get:
@@ -644,8 +799,13 @@ paths:
         "200":
           description: Requests, latency, rays, points, queue, cache and builds, for Prometheus
           content:
-            text/plain: {}
-        <<: *anywhere
+            text/plain: {schema: {type: string}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /openapi.json:
     get:
@@ -658,7 +818,12 @@ paths:
           content:
             application/json:
               schema: {type: object}
-        <<: *anywhere
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /:
     get:
@@ -670,8 +835,10 @@ paths:
         "200":
           description: A page that shows meshes and runs queries on them
           content:
-            text/html: {}
-        <<: *public
+            text/html: {schema: {type: string}}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
 
   /viewer/{id}:
     get:
@@ -685,11 +852,13 @@ paths:
         "200":
           description: A script, a style sheet or an icon
           content:
-            text/javascript: {}
-            text/css: {}
-            image/svg+xml: {}
+            text/javascript: {schema: {type: string}}
+            text/css: {schema: {type: string}}
+            image/svg+xml: {schema: {type: string}}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
-        <<: *public
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
 
 components:
   securitySchemes:
@@ -746,6 +915,14 @@ components:
       description: An axis such as `z` or `-y`, or a vector such as `0,0,1`
       schema: {type: string, default: "y"}
       example: z
+    mesh: {name: mesh, in: query, schema: {$ref: "#/components/schemas/IdPrefix"}}
+    scene: {name: scene, in: query, schema: {$ref: "#/components/schemas/IdPrefix"}}
+    transform: {name: transform, in: query, schema: {type: string}}
+    exclude: {name: exclude, in: query, schema: {type: string}}
+    fields: {name: fields, in: query, schema: {type: string}}
+    format: {name: format, in: query, schema: {enum: [json, npy, raw, csv, ply]}}
+    precision: {name: precision, in: query, schema: {enum: [float32, float64]}}
+    vectors: {name: vectors, in: query, schema: {enum: [arrays, objects]}}
     input:
       name: input
       in: query
@@ -918,6 +1095,7 @@ components:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
 
+  # Defaults are given in words: openapi-typescript makes a key that has `default` a required one.
   schemas:
     Problem:
       description: An error, as RFC 9457 has it
@@ -965,6 +1143,7 @@ components:
     Cursor:
       description: The `after` of the next page, or null on the last
       type: [string, "null"]
+    Bytes: {type: string, format: binary}
     Index: {type: integer, minimum: 0}
     Distance: {type: number, minimum: 0}
     Tolerance:
@@ -1011,6 +1190,13 @@ components:
       properties:
         min: {$ref: "#/components/schemas/Vector"}
         max: {$ref: "#/components/schemas/Vector"}
+    Bounds:
+      type: object
+      required: [min, max]
+      additionalProperties: false
+      properties:
+        min: {$ref: "#/components/schemas/Triple"}
+        max: {$ref: "#/components/schemas/Triple"}
     Interval:
       oneOf:
         - type: object
@@ -1021,9 +1207,8 @@ components:
       description: A range to draw from, or one value
       oneOf: [{$ref: "#/components/schemas/Interval"}, {type: number}]
     Seed:
-      description: Any whole number of 64 bits
+      description: Any whole number of 64 bits; 0 by default
       type: integer
-      default: 0
     Transform:
       description: |
         Object to world: `scale`, `rotation` and `position`, applied in that order; or `matrix`; or
@@ -1080,7 +1265,7 @@ components:
         format: {type: string, enum: [obj, stl, ply, "off", glb, gltf, json]}
         vertices: {type: integer}
         triangles: {type: integer, description: Those with no area too}
-        bounds: {$ref: "#/components/schemas/Box", description: Of the vertices that triangles use}
+        bounds: {$ref: "#/components/schemas/Bounds", description: Of the vertices in triangles}
         area: {type: number}
         closed: {type: boolean, description: No open border but for gaps of rounding size}
         oriented:
@@ -1132,7 +1317,7 @@ components:
         instances: {type: integer}
         meshes: {type: array, items: {$ref: "#/components/schemas/Id"}}
         triangles: {type: integer, description: Over all instances}
-        bounds: {$ref: "#/components/schemas/Box"}
+        bounds: {$ref: "#/components/schemas/Bounds"}
         octree: {$ref: "#/components/schemas/Octree", description: The one over the instances}
 
     Query:
@@ -1158,19 +1343,17 @@ components:
             `Accept` selects one too. `npy` is one structured array, and `raw` the same records
             with no header. Records are packed and little-endian: a flag is one byte, an index
             int32, `id` int64, `point` float64 and other reals float32. Outside JSON, a miss has an
-            infinite `distance`, indices of -1 and NaN for the rest.
+            infinite `distance`, indices of -1 and NaN for the rest. The default is `json`.
           type: string
           enum: [json, npy, raw, csv, ply]
-          default: json
         precision:
           description: One type for all reals
           type: string
           enum: [float32, float64]
         vectors:
-          description: How JSON replies write vectors and quaternions
+          description: How JSON replies write vectors and quaternions; `arrays` by default
           type: string
           enum: [arrays, objects]
-          default: arrays
     Surface:
       description: The fields of any row that lies on the surface
       type: object
@@ -1220,29 +1403,26 @@ components:
         targets: {$ref: "#/components/schemas/Vectors", description: Where the rays end}
         camera: {$ref: "#/components/schemas/Camera"}
         min_distance:
-          description: Inclusive, for all rays or for each
+          description: Inclusive, for all rays or for each; 0 by default
           oneOf: &distances
             - $ref: "#/components/schemas/Distance"
             - {type: array, items: {$ref: "#/components/schemas/Distance"}}
-          default: 0
         max_distance:
           description: Inclusive, for all rays or for each
           oneOf: *distances
         skip_self:
           description: Ignores triangles within rounding error of the origin or the target
           type: boolean
-          default: false
         tolerance: {$ref: "#/components/schemas/Tolerance"}
-        cull: {type: string, enum: [none, back, front], default: none}
+        cull: {type: string, enum: [none, back, front], description: "`none` by default"}
         mode:
           description: |
-            - `closest`: ties go to the lower instance, then triangle.
+            - `closest`, the default: ties go to the lower instance, then triangle.
             - `any`: the field `hit` alone.
             - `count`: the field `count`. A crossing through a shared edge or vertex counts once.
             - `all`: a row per crossing, by `ray` and then nearest first.
           type: string
           enum: [closest, any, count, all]
-          default: closest
         max_hits: {type: integer, minimum: 1, description: Rows for one ray in the mode `all`}
     Ray:
       type: object
@@ -1265,12 +1445,17 @@ components:
         width: {type: integer, minimum: 1}
         height: {type: integer, minimum: 1}
         fov:
-          description: Vertical, in degrees
+          description: Vertical, in degrees; 60 by default
           type: number
           exclusiveMinimum: 0
           exclusiveMaximum: 180
-          default: 60
         ortho_height: {type: number, exclusiveMinimum: 0, description: For parallel rays}
+    Hits:
+      type: object
+      required: [hits]
+      additionalProperties: false
+      properties:
+        hits: {type: array, items: {$ref: "#/components/schemas/RayRow"}}
     RayRow:
       description: |
         By default `hit`, `distance`, `point`, `normal`, `triangle` and `barycentric`.
@@ -1298,11 +1483,10 @@ components:
           description: In a straight line. If `count` does not fit, fewer come back, with a warning.
         seed: {$ref: "#/components/schemas/Seed"}
         distribution:
-          description: "`even` is blue noise, of exactly `count` points"
+          description: "`random` by default; `even` is blue noise, of exactly `count` points"
           type: string
           enum: [random, even]
-          default: random
-        up: {$ref: "#/components/schemas/Vector", default: [0, 1, 0]}
+        up: {$ref: "#/components/schemas/Vector", description: +y by default}
         slope: {$ref: "#/components/schemas/Interval", description: Degrees from `up`}
         height: {$ref: "#/components/schemas/Interval", description: Along `up`}
         groups: {type: array, items: {type: string}, description: The only groups to use}
@@ -1321,7 +1505,6 @@ components:
         exposed:
           description: Drops surface that is sealed inside other parts
           type: boolean
-          default: false
         tolerance: {$ref: "#/components/schemas/Tolerance"}
         region:
           $ref: "#/components/schemas/Box"
@@ -1334,16 +1517,14 @@ components:
           additionalProperties: false
           properties:
             align:
-              description: How far `up` tilts toward the normal, after the yaw
+              description: How far `up` tilts toward the normal, after the yaw; 0 by default
               type: number
               minimum: 0
               maximum: 1
-              default: 0
             yaw:
               $ref: "#/components/schemas/Spread"
-              description: Degrees about `up`
-              default: [0, 360]
-            scale: {$ref: "#/components/schemas/Spread", default: 1}
+              description: Degrees about `up`; from 0 to 360 by default
+            scale: {$ref: "#/components/schemas/Spread", description: 1 by default}
     Weights:
       description: One of these, to multiply the density
       type: object
@@ -1359,10 +1540,9 @@ components:
           additionalProperties: false
           properties:
             axes:
-              description: The axis along a row, and the one from row to row
+              description: The axis along a row, and the one from row to row; `xz` by default
               type: string
               enum: [xz, xy, yz, zx, yx, zy]
-              default: xz
             min: {$ref: "#/components/schemas/Pair"}
             max: {$ref: "#/components/schemas/Pair"}
             values: {type: array, items: {$ref: "#/components/schemas/Numbers"}}
@@ -1401,7 +1581,7 @@ components:
         normals: {$ref: "#/components/schemas/Vectors"}
         range: {$ref: "#/components/schemas/Pair", description: "`[first, count]` of the vertices"}
         tolerance: {$ref: "#/components/schemas/Tolerance"}
-        samples: {type: integer, minimum: 1, default: 256, description: Rays for each row}
+        samples: {type: integer, minimum: 1, description: Rays for each row; 256 by default}
         max_distance: {$ref: "#/components/schemas/Distance", description: Nothing beyond it blocks}
         seed: {$ref: "#/components/schemas/Seed"}
         directions:
@@ -1411,7 +1591,12 @@ components:
         cosine:
           description: Multiplies each direction's weight by its cosine to the normal
           type: boolean
-          default: false
+    Occlusions:
+      type: object
+      required: [points]
+      additionalProperties: false
+      properties:
+        points: {type: array, items: {$ref: "#/components/schemas/OcclusionRow"}}
     OcclusionRow:
       description: By default `occlusion`
       type: object
@@ -1441,6 +1626,12 @@ components:
           description: Vectors, or a reply's rows
           anyOf: *points
         max_distance: {$ref: "#/components/schemas/Distance", description: Beyond it is a miss}
+    NearestPoints:
+      type: object
+      required: [points]
+      additionalProperties: false
+      properties:
+        points: {type: array, items: {$ref: "#/components/schemas/NearestRow"}}
     NearestRow:
       description: |
         By default `hit`, `distance`, `point`, `normal`, `triangle` and `barycentric`.
@@ -1473,6 +1664,12 @@ components:
           description: In place of those, rows with `triangle`, `barycentric` and maybe `instance`
           type: array
           items: {$ref: "#/components/schemas/Surface"}
+    Interpolations:
+      type: object
+      required: [points]
+      additionalProperties: false
+      properties:
+        points: {type: array, items: {$ref: "#/components/schemas/InterpolateRow"}}
     InterpolateRow:
       description: By default `point` and `normal`
       type: object

@@ -10,9 +10,10 @@ fi
 
 build_packages=(g++ meson ninja-build pkgconf python3-yaml libcjson-dev libmeshoptimizer-dev
     libmicrohttpd-dev libpng-dev libssl-dev zlib1g-dev)
-test_packages=(chromium chromium-driver curl git haproxy libcmocka-dev nodejs python3-build
-    python3-jsonschema python3-numpy python3-pil python3-pytest python3-scipy python3-selenium
-    python3-setuptools python3-venv python3-wheel xz-utils)
+test_packages=(ccache chromium chromium-driver curl git haproxy libcmocka-dev nodejs npm openssl
+    python3-build python3-jsonschema python3-numpy python3-pil python3-pytest
+    python3-pytest-xdist python3-scipy python3-selenium python3-setuptools python3-tqdm
+    python3-urllib3 python3-venv python3-wheel rsync)
 lint_packages=(clang clang-format clang-tidy flake8 libclang-rt-dev libcmocka-dev mypy npm
     python3-numpy python3-typeshed shellcheck)
 
@@ -33,11 +34,11 @@ provided() {
     pkgconf) command -v pkg-config ;;
     python3-build) "$python" -c "import build.__main__" ;;
     python3-pil) "$python" -c "import PIL" ;;
+    python3-pytest-xdist) "$python" -c "import xdist" ;;
     python3-typeshed) "$python" -c "import importlib; importlib.import_module('PIL-stubs')" ;;
     python3-venv) "$python" -c "import ensurepip" ;;
     python3-*) "$python" -c "import ${1#python3-}" ;;
     qemu-user) command -v qemu-aarch64 ;;
-    xz-utils) command -v xz ;;
     zlib1g-dev) pkg-config zlib ;;
     *) command -v "$1" ;;
     esac >/dev/null 2>&1
@@ -109,7 +110,7 @@ need_environment() {
     local prefix=$cache/$1 packages
     case $1 in
     peers) packages=(python=3.12 embree=4 open3d=0.19 trimesh igl scipy numpy rtree pytest
-        matplotlib-base) ;;
+        matplotlib-base tqdm urllib3) ;;
     tools) packages=(docker-compose) ;;
     libmicrohttpd) packages=(libmicrohttpd=1) ;;
     esac

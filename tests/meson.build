@@ -1,5 +1,5 @@
 # Each name is the file AREA/test_NAME.c. The end-to-end tests beside them are run by pytest.
-areas = {'geometry': ['camera', 'closed', 'crossings', 'inside', 'nearest', 'occlusion', 'octree',
+areas = {'geometry': ['camera', 'closed', 'crossings', 'golden', 'inside', 'nearest', 'occlusion', 'octree',
     'packets', 'rays', 'scatter', 'scene', 'transform', 'trig']}
 support_sources = ['support/hosts.c', 'support/rays.c', 'support/shapes.c', 'support/worlds.c']
 needs = [dependency('cmocka'), threads]
@@ -18,11 +18,16 @@ else
   subdir('faults')
 endif
 
+# These start threads, so they also run under ThreadSanitizer.
+concurrent = ['catalog_cache', 'formats_damage', 'geometry_occlusion', 'geometry_octree',
+  'geometry_scatter', 'server_pool', 'wire_outline', 'wire_rows', 'wire_spool']
+
 support = static_library('support', support_sources, dependencies: needs)
 foreach area, names : areas
   foreach name : names
     program = executable(area + '_' + name, area / 'test_' + name + '.c', link_with: support,
       dependencies: needs)
-    test(area + '_' + name, program, timeout: 900)
+    test(area + '_' + name, program, timeout: 900,
+      suite: area + '_' + name in concurrent ? 'concurrent' : [])
   endforeach
 endforeach

@@ -57,6 +57,10 @@ bool octray_view_hide_instance(octray_view *view, size_t instance, const octray_
 bool octray_view_hide_group(octray_view *view, const char *name, const octray_host *host,
                             octray_error *error);
 
+/* Many groups in one pass. The error for an unknown name points at its place in `names`. */
+bool octray_view_hide_groups(octray_view *view, const char *const *names, size_t count,
+                             const octray_host *host, octray_error *error);
+
 /* A place on the surface. The weights of the triangle's three vertices are 1 - u - v, u and v. */
 typedef struct octray_spot {
     int32_t instance, triangle; /* both -1 for a miss */

@@ -1,22 +1,20 @@
 #include "catalog/cache.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "catalog/clock.h"
 
-/* How often a thread that waits for a build asks whether its own caller has left. */
-static const long patience_nanoseconds = 10 * 1000 * 1000;
-static const long nanoseconds_per_second = 1000 * 1000 * 1000;
+/* In seconds: how often a thread that waits for a build asks whether its own caller has left. */
+static const double patience = 0.01;
 
-void cache_init(entry_cache *cache, size_t capacity) {
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&cache->build_ended, &attributes);
-    pthread_condattr_destroy(&attributes);
+void cache_init(entry_cache *cache, size_t capacity, catalog_sponsor sponsor, cache_loader *load,
+                void *load_context) {
+    pthread_cond_init(&cache->build_ended, NULL);
     pthread_mutex_init(&cache->mutex, NULL);
     cache->statistics.cache_size = capacity;
+    cache->sponsor = sponsor;
+    cache->load = load;
+    cache->load_context = load_context;
 }
 
 /* The link that points at the entry, or the NULL that ends its bucket. */
@@ -63,6 +61,7 @@ static void retire(entry_cache *cache, catalog_entry *entry) {
     cache->statistics.evictions += entry->listed;
     cache->statistics.cache_bytes -= entry->charge;
     cache->statistics.cache_entries -= entry->charge > 0;
+    cache->uncharged -= entry->size - entry->charge;
     unlist(cache, entry);
     entry->next = cache->doomed;
     cache->doomed = entry;
@@ -82,11 +81,21 @@ static catalog_entry *oldest_unused(const entry_cache *cache) {
     return entry;
 }
 
-/* Evicts down to the bound and unlocks. Freeing a large model takes long, so it comes last. */
-static void trim_and_unlock(entry_cache *cache) {
+/* Evicts down to the bound, as far as entries are not in use. */
+static void trim(entry_cache *cache) {
     const catalog_statistics *now = &cache->statistics;
     for (catalog_entry *old; now->cache_bytes > now->cache_size && (old = oldest_unused(cache));)
         retire(cache, old);
+    size_t overflow = cache->uncharged +
+                      (now->cache_bytes > now->cache_size ? now->cache_bytes - now->cache_size : 0);
+    if (overflow != cache->overflow && cache->sponsor.cover)
+        cache->sponsor.cover(cache->sponsor.context, overflow);
+    cache->overflow = overflow;
+}
+
+/* Freeing a large model takes long, so it comes after the unlocking. */
+static void trim_and_unlock(entry_cache *cache) {
+    trim(cache);
     catalog_entry *doomed = cache->doomed;
     cache->doomed = NULL;
     pthread_mutex_unlock(&cache->mutex);
@@ -125,29 +134,67 @@ static size_t charge_for(const entry_cache *cache, const catalog_entry *entry) {
     return needed <= cache->statistics.cache_size ? own_bytes(entry) : 0;
 }
 
+/* Called with the mutex held. */
+static void end_build(entry_cache *cache, catalog_entry *entry, bool ok) {
+    entry->state = ok ? ENTRY_READY : ENTRY_FAILED;
+    if (!ok) {
+        unlist(cache, entry);
+    } else if (entry->id.text[0]) {
+        entry->size = own_bytes(entry);
+        entry->charge = charge_for(cache, entry);
+        cache->uncharged += entry->size - entry->charge;
+        cache->statistics.cache_bytes += entry->charge;
+        cache->statistics.cache_entries += entry->charge > 0;
+        cache->statistics.builds++;
+        cache->statistics.built_bytes += entry->size;
+        cache->statistics.build_seconds += clock_seconds() - entry->content.started;
+    }
+    trim(cache);
+    pthread_cond_broadcast(&cache->build_ended);
+}
+
 /* Takes over the caller's reference, and gives it back if the build succeeds. */
 static catalog_entry *run_build(entry_cache *cache, catalog_entry *entry, cache_builder *build,
                                 void *argument, const octray_host *host, octray_error *error) {
     entry->content.started = clock_seconds();
-    bool ok = build(argument, &entry->content, host, error);
-    double seconds = clock_seconds() - entry->content.started;
-
+    bool ok = build ? build(argument, &entry->content, host, error)
+                    : cache->load(cache->load_context, entry->kind, &entry->id, &entry->content,
+                                  host, error);
     pthread_mutex_lock(&cache->mutex);
-    entry->state = ok ? ENTRY_READY : ENTRY_FAILED;
-    if (!ok) {
-        unlist(cache, entry);
+    size_t covered = cache->overflow;
+    end_build(cache, entry, ok);
+    /* What the sponsor now covers must not count against the caller too. */
+    if (cache->overflow > covered && cache->sponsor.cover && host && host->release)
+        host->release(host->context, cache->overflow - covered);
+    if (!ok)
         let_go(cache, entry);
-    } else if (entry->id.text[0]) {
-        entry->charge = charge_for(cache, entry);
-        cache->statistics.cache_bytes += entry->charge;
-        cache->statistics.cache_entries += entry->charge > 0;
-        cache->statistics.builds++;
-        cache->statistics.built_bytes += own_bytes(entry);
-        cache->statistics.build_seconds += seconds;
-    }
-    pthread_cond_broadcast(&cache->build_ended);
     trim_and_unlock(cache);
     return ok ? entry : NULL;
+}
+
+/* Has a reference of its own. Its memory is settled before any waiter can ask for more. */
+static void run_load(void *argument, const octray_host *host) {
+    catalog_entry *entry = argument;
+    entry_cache *cache = entry->cache;
+    octray_error error;
+    entry->content.started = clock_seconds();
+    bool ok =
+        cache->load(cache->load_context, entry->kind, &entry->id, &entry->content, host, &error);
+    pthread_mutex_lock(&cache->mutex);
+    if (!ok)
+        entry->failure = error;
+    end_build(cache, entry, ok);
+    host->release(host->context, SIZE_MAX);
+    let_go(cache, entry);
+    trim_and_unlock(cache);
+}
+
+/* Called with the mutex held. */
+static void start_load(entry_cache *cache, catalog_entry *entry, const octray_host *host) {
+    if (cache->sponsor.start(cache->sponsor.context, run_load, entry, host, &entry->failure))
+        entry->references++;
+    else
+        end_build(cache, entry, false);
 }
 
 /* Fails only if the host stops. */
@@ -156,20 +203,28 @@ static bool wait_for_build(entry_cache *cache, const catalog_entry *entry, const
     while (entry->state == ENTRY_BUILDING) {
         if (!octray_keep_going(host, error))
             return false;
-        struct timespec until;
-        clock_gettime(CLOCK_MONOTONIC, &until);
-        until.tv_nsec += patience_nanoseconds;
-        until.tv_sec += until.tv_nsec / nanoseconds_per_second;
-        until.tv_nsec %= nanoseconds_per_second;
-        pthread_cond_timedwait(&cache->build_ended, &cache->mutex, &until);
+        clock_wait(&cache->build_ended, &cache->mutex, patience);
     }
     return true;
 }
 
-static catalog_entry *create_entry(catalog_kind kind, const catalog_id *id, octray_error *error) {
+static catalog_entry *create_entry(entry_cache *cache, catalog_kind kind, const catalog_id *id,
+                                   octray_error *error) {
     catalog_entry *entry = octray_allocate(NULL, 1, sizeof *entry, error);
     if (entry)
-        *entry = (catalog_entry){.kind = kind, .id = *id, .references = 1};
+        *entry = (catalog_entry){.kind = kind, .id = *id, .cache = cache, .references = 1};
+    return entry;
+}
+
+static catalog_entry *list_new_entry(entry_cache *cache, catalog_kind kind, const catalog_id *id,
+                                     octray_error *error) {
+    catalog_entry *entry = create_entry(cache, kind, id, error);
+    if (entry) {
+        *link_to(cache, kind, id) = entry;
+        join_order(cache, entry);
+        entry->listed = true;
+        cache->statistics.misses++;
+    }
     return entry;
 }
 
@@ -177,34 +232,38 @@ catalog_entry *cache_acquire(entry_cache *cache, catalog_kind kind, const catalo
                              cache_builder *build, void *argument, const octray_host *host,
                              octray_error *error) {
     pthread_mutex_lock(&cache->mutex);
-    catalog_entry *entry;
-    while ((entry = *link_to(cache, kind, id))) {
-        hold(cache, entry);
+    for (;;) {
+        catalog_entry *entry = *link_to(cache, kind, id);
+        bool is_known = entry != NULL;
+        if (is_known) {
+            hold(cache, entry);
+        } else if ((entry = list_new_entry(cache, kind, id, error)) && !build &&
+                   cache->sponsor.start) {
+            start_load(cache, entry, host);
+        } else {
+            trim_and_unlock(cache);
+            return entry ? run_build(cache, entry, build, argument, host, error) : NULL;
+        }
         bool ended = wait_for_build(cache, entry, host, error);
-        bool ready = entry->state == ENTRY_READY;
-        cache->statistics.hits += ready;
+        bool ready = entry->state == ENTRY_READY, is_final = !build && entry->failure.kind;
+        cache->statistics.hits += ready && is_known;
+        if (is_final)
+            *error = entry->failure;
         if (!ready)
             let_go(cache, entry);
-        if (ready || !ended) {
+        if (ready || !ended || is_final) {
             trim_and_unlock(cache);
             return ready ? entry : NULL;
         }
     }
-    entry = create_entry(kind, id, error);
-    if (entry) {
-        *link_to(cache, kind, id) = entry;
-        join_order(cache, entry);
-        entry->listed = true;
-        cache->statistics.misses++;
-    }
-    trim_and_unlock(cache);
-    return entry ? run_build(cache, entry, build, argument, host, error) : NULL;
 }
 
-catalog_entry *cache_find(entry_cache *cache, catalog_kind kind, const catalog_id *id) {
+static catalog_entry *find_ready(entry_cache *cache, catalog_kind kind, const catalog_id *id,
+                                 const double *since) {
     pthread_mutex_lock(&cache->mutex);
     catalog_entry *entry = *link_to(cache, kind, id);
-    bool ready = entry && entry->state == ENTRY_READY;
+    bool ready = entry && entry->state == ENTRY_READY &&
+                 (!since || (entry->vouched > *since && entry->vouched > cache->forgot));
     if (ready)
         hold(cache, entry);
     cache->statistics.hits += ready;
@@ -212,9 +271,24 @@ catalog_entry *cache_find(entry_cache *cache, catalog_kind kind, const catalog_i
     return ready ? entry : NULL;
 }
 
+catalog_entry *cache_find(entry_cache *cache, catalog_kind kind, const catalog_id *id) {
+    return find_ready(cache, kind, id, NULL);
+}
+
+catalog_entry *cache_find_vouched(entry_cache *cache, catalog_kind kind, const catalog_id *id,
+                                  double since) {
+    return find_ready(cache, kind, id, &since);
+}
+
+void cache_vouch(entry_cache *cache, catalog_entry *entry, double when) {
+    pthread_mutex_lock(&cache->mutex);
+    entry->vouched = when > entry->vouched ? when : entry->vouched;
+    pthread_mutex_unlock(&cache->mutex);
+}
+
 catalog_entry *cache_build_unlisted(entry_cache *cache, cache_builder *build, void *argument,
                                     const octray_host *host, octray_error *error) {
-    catalog_entry *entry = create_entry(CATALOG_SCENE, &(catalog_id){0}, error);
+    catalog_entry *entry = create_entry(cache, CATALOG_SCENE, &(catalog_id){0}, error);
     return entry ? run_build(cache, entry, build, argument, host, error) : NULL;
 }
 
@@ -229,6 +303,7 @@ void cache_release(entry_cache *cache, catalog_entry *entry) {
 void cache_forget(entry_cache *cache, catalog_kind kind, const catalog_id *id) {
     pthread_mutex_lock(&cache->mutex);
     catalog_entry *entry = *link_to(cache, kind, id);
+    cache->forgot = clock_seconds();
     if (entry) {
         unlist(cache, entry);
         if (entry->references == 0)

@@ -30,7 +30,11 @@ struct catalog_entry {
 
     /* The rest is the cache's own, and is guarded by its mutex. */
     entry_state state;
+    octray_error failure; /* of a load, which is that of all who wait for it; else it has no kind */
+    struct entry_cache *cache;
+    double vouched; /* by `clock_seconds`: when the store last had it, and all its meshes */
     size_t references;
+    size_t size;         /* 0 until it is built, and for a scene with no ID */
     size_t charge;       /* 0 if it is not worth keeping once nobody uses it */
     bool listed;         /* in a bucket, and in the order of use */
     catalog_entry *next; /* in its bucket, or among those to be freed */
@@ -42,31 +46,47 @@ enum {
     CACHE_BUCKET_COUNT = 1 << 4 * CACHE_BUCKET_DIGITS,
 };
 
+/* Fills `content`, which starts empty. What it holds after a failure is freed. */
+typedef bool cache_builder(void *argument, cache_content *content, const octray_host *host,
+                           octray_error *error);
+
+/* The same from the store, with nothing that belongs to a caller. */
+typedef bool cache_loader(void *context, catalog_kind kind, const catalog_id *id,
+                          cache_content *content, const octray_host *host, octray_error *error);
+
 typedef struct entry_cache {
+    cache_loader *load;
+    void *load_context;
+    catalog_sponsor sponsor;
     pthread_mutex_t mutex;
     pthread_cond_t build_ended;
     catalog_statistics statistics;
+    size_t uncharged, overflow; /* bytes in use with no charge, and those with the excess charge */
+    double forgot;              /* when `cache_forget` was last called */
     catalog_entry *newest, *oldest;
     catalog_entry *doomed; /* to be freed once the mutex is unlocked */
     catalog_entry *buckets[CACHE_BUCKET_COUNT];
 } entry_cache;
 
 /* `cache` is all zeros. */
-void cache_init(entry_cache *cache, size_t capacity);
+void cache_init(entry_cache *cache, size_t capacity, catalog_sponsor sponsor, cache_loader *load,
+                void *load_context);
 void cache_finish(entry_cache *cache);
 
-/* Fills `content`, which starts empty. What it holds after a failure is freed. */
-typedef bool cache_builder(void *argument, cache_content *content, const octray_host *host,
-                           octray_error *error);
-
 /* Returns a reference to the entry, which it builds, or waits for if another thread is building
- * it. A failure is never shared, since it may be the builder's own: a waiter builds instead. */
+ * it. With no `build`, the sponsor loads it. The failure of a caller's build is never shared, since
+ * it may be that caller's own: a waiter builds instead. */
 catalog_entry *cache_acquire(entry_cache *cache, catalog_kind kind, const catalog_id *id,
                              cache_builder *build, void *argument, const octray_host *host,
                              octray_error *error);
 
 /* A reference to the entry if it is ready, else NULL. */
 catalog_entry *cache_find(entry_cache *cache, catalog_kind kind, const catalog_id *id);
+
+/* The same, if it was vouched for after `since`, and nothing has been forgotten after that. */
+catalog_entry *cache_find_vouched(entry_cache *cache, catalog_kind kind, const catalog_id *id,
+                                  double since);
+void cache_vouch(entry_cache *cache, catalog_entry *entry, double when);
 
 /* Builds a scene that has no ID, and lasts only until it is released. */
 catalog_entry *cache_build_unlisted(entry_cache *cache, cache_builder *build, void *argument,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "catalog/clock.h"
 #include "catalog/head_start.h"
 #include "text/json.h"
 
@@ -10,8 +11,8 @@ enum {
     LONGEST_NAME = 1024
 };
 
-/* Each mesh of a scene costs a system call, so past this many the look-up is no longer quick. */
-static const size_t most_meshes_to_check_quickly = 32;
+/* In seconds: for how long the store's word that it has an item holds. */
+static const double trust = 0.9;
 
 static const struct {
     cache_builder *build;
@@ -21,12 +22,25 @@ static const struct {
     [CATALOG_SCENE] = {scene_build, scene_describe},
 };
 
+static bool load(void *context, catalog_kind kind, const catalog_id *id, cache_content *content,
+                 const octray_host *host, octray_error *error) {
+    mesh_catalog *catalog = context;
+    size_t size;
+    void *bytes = store_read_file(&catalog->store, kind, id, &size, host, error);
+    if (!bytes)
+        return false;
+    item_file file = {catalog, kind, bytes, size, .stored = true};
+    bool ok = kinds[kind].build(&file, content, host, error);
+    octray_free(host, bytes);
+    return ok;
+}
+
 mesh_catalog *catalog_create(const catalog_options *options, octray_error *error) {
     mesh_catalog *catalog = octray_allocate_zeroed(NULL, 1, sizeof *catalog, error);
     if (!catalog)
         return NULL;
     catalog->max_triangles = options->max_triangles;
-    cache_init(&catalog->cache, options->cache_size);
+    cache_init(&catalog->cache, options->cache_size, options->sponsor, load, catalog);
     if (store_init(&catalog->store, options->directory, options->store_size, error))
         return catalog;
     catalog_destroy(catalog);
@@ -121,18 +135,29 @@ static bool build_and_store(item_file *file, head_start *start, const char *name
     if (!store_check_room(store, file->kind, &summary->id, file->size, error))
         return false;
     store_draft draft;
-    draft_start(&draft, store->root, file->bytes, file->size);
+    draft_start(&draft, store->root, file->bytes, file->size, host);
     cache_builder *build = start->running ? head_start_claim : kinds[file->kind].build;
     void *argument = start->running ? (void *)start : file;
     catalog_entry *entry =
         cache_acquire(cache, file->kind, &summary->id, build, argument, host, error);
+    double asked = clock_seconds();
     bool ok = entry && summarise(entry, name, summary, host, error) &&
               store_add(store, file->kind, &draft, summary, host, error);
+    if (ok && file->kind == CATALOG_MESH)
+        cache_vouch(cache, entry, asked);
     if (entry && !ok)
         cache_forget(cache, file->kind, &summary->id);
     cache_release(cache, entry);
     draft_finish(&draft);
     return ok;
+}
+
+static bool identify(const item_file *file, catalog_id *id, const octray_host *host,
+                     octray_error *error) {
+    if (!file->id.wait)
+        return catalog_id_of_file(file->bytes, file->size, id, host, error);
+    *id = *file->id.wait(file->id.context);
+    return octray_keep_going(host, error);
 }
 
 bool item_add(item_file *file, const char *name, catalog_summary *summary, const octray_host *host,
@@ -143,12 +168,15 @@ bool item_add(item_file *file, const char *name, catalog_summary *summary, const
                            strlen(name), LONGEST_NAME);
     head_start start;
     head_start_begin(&start, file, host);
-    *summary = (catalog_summary){.id = file->id.wait ? *file->id.wait(file->id.context)
-                                                     : catalog_id_of(file->bytes, file->size)};
+    if (!identify(file, &summary->id, host, error)) {
+        head_start_drop(&start);
+        return false;
+    }
     file->stored = store_has(store, file->kind, &summary->id);
     if (file->stored)
         head_start_drop(&start);
-    if (file->stored && store_keeps(store, file->kind, &summary->id, file->bytes, file->size) &&
+    if (file->stored &&
+        store_keeps(store, file->kind, &summary->id, file->bytes, file->size, host) &&
         store_read_summary(store, file->kind, summary, host, error))
         return renew(file->catalog, file->kind, summary, host, error);
     bool ok = build_and_store(file, &start, name, summary, host, error);
@@ -183,46 +211,24 @@ static catalog_entry *check_meshes(mesh_catalog *catalog, catalog_entry *entry,
     return entry;
 }
 
-typedef struct stored_item {
-    mesh_catalog *catalog;
-    catalog_kind kind;
-    catalog_id id;
-} stored_item;
-
-static bool build_from_store(void *argument, cache_content *content, const octray_host *host,
-                             octray_error *error) {
-    const stored_item *item = argument;
-    size_t size;
-    void *bytes = store_read_file(&item->catalog->store, item->kind, &item->id, &size, host, error);
-    if (!bytes)
-        return false;
-    item_file file = {item->catalog, item->kind, bytes, size, .stored = true};
-    bool ok = kinds[item->kind].build(&file, content, host, error);
-    octray_free(host, bytes);
-    return ok;
-}
-
 catalog_entry *catalog_acquire(mesh_catalog *catalog, catalog_kind kind, const char *id,
                                const octray_host *host, octray_error *error) {
-    stored_item item = {.catalog = catalog, .kind = kind};
-    if (!find(catalog, kind, id, &item.id, error))
+    double asked = clock_seconds();
+    catalog_id whole;
+    if (!find(catalog, kind, id, &whole, error))
         return NULL;
-    catalog_entry *entry =
-        cache_acquire(&catalog->cache, kind, &item.id, build_from_store, &item, host, error);
-    return check_meshes(catalog, entry, error);
+    catalog_entry *entry = check_meshes(
+        catalog, cache_acquire(&catalog->cache, kind, &whole, NULL, NULL, host, error), error);
+    if (entry)
+        cache_vouch(&catalog->cache, entry, asked);
+    return entry;
 }
 
 catalog_entry *catalog_acquire_cached(mesh_catalog *catalog, catalog_kind kind, const char *id) {
     catalog_id whole;
-    if (!catalog_id_parse_whole(id, &whole) || !store_has(&catalog->store, kind, &whole))
-        return NULL;
-    catalog_entry *entry = cache_find(&catalog->cache, kind, &whole);
-    if (entry && entry->content.mesh_count > most_meshes_to_check_quickly) {
-        cache_release(&catalog->cache, entry);
-        return NULL;
-    }
-    octray_error ignored;
-    return check_meshes(catalog, entry, &ignored);
+    return catalog_id_parse_whole(id, &whole)
+               ? cache_find_vouched(&catalog->cache, kind, &whole, clock_seconds() - trust)
+               : NULL;
 }
 
 void catalog_release(mesh_catalog *catalog, catalog_entry *entry) {
@@ -240,10 +246,11 @@ const octray_model *catalog_entry_model(const catalog_entry *entry) {
 /* A client that is told of a mesh skips its upload, so a damaged one must not be vouched for. */
 static bool check_usable(mesh_catalog *catalog, catalog_kind kind, const catalog_id *id,
                          const octray_host *host, octray_error *error) {
-    catalog_entry *entry = catalog_acquire_cached(catalog, kind, id->text);
+    catalog_entry *entry = cache_find(&catalog->cache, kind, id);
     if (entry) {
+        entry = check_meshes(catalog, entry, error);
         catalog_release(catalog, entry);
-        return true;
+        return entry != NULL;
     }
     item_file file = {.catalog = catalog, .kind = kind};
     void *bytes = store_read_file(&catalog->store, kind, id, &file.size, host, error);
@@ -300,7 +307,8 @@ bool catalog_list(mesh_catalog *catalog, catalog_kind kind, const catalog_id *af
         json_open(writer, NULL, '{');
         json_open(writer, catalog_plural(kind), '[');
         for (size_t i = 0; ok && i < count && i < limit; i++)
-            ok = !writer->failed && list_item(catalog, kind, &ids[i], writer);
+            ok = !writer->failed && octray_keep_going(writer->host, writer->error) &&
+                 list_item(catalog, kind, &ids[i], writer);
         json_close(writer, ']');
         json_put_string(writer, "next", count > limit ? ids[limit - 1].text : NULL);
         json_close(writer, '}');

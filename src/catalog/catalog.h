@@ -13,11 +13,25 @@
 
 typedef struct mesh_catalog mesh_catalog;
 
+typedef void catalog_errand(void *argument, const octray_host *host);
+
+/* Lends the cache what it must not borrow from a caller, who may leave. If it is all zeros, a build
+ * is its first caller's, and another takes over if that one stops. */
+typedef struct catalog_sponsor {
+    void *context;
+    /* Starts `run` on a thread and a host of its own, for `caller` to wait on. */
+    bool (*start)(void *context, catalog_errand *run, void *argument, const octray_host *caller,
+                  octray_error *error);
+    /* Is told how many bytes are in use beyond the cache's size, whenever that changes. */
+    void (*cover)(void *context, size_t bytes);
+} catalog_sponsor;
+
 typedef struct catalog_options {
     const char *directory; /* created, with its parents, if it is missing */
     size_t cache_size;     /* bytes of built meshes and scenes to keep */
     uint64_t store_size;   /* bytes on disk, or 0 for no bound */
     size_t max_triangles;  /* in a mesh that is being added */
+    catalog_sponsor sponsor;
 } catalog_options;
 
 /* Takes the same time however much is stored. */
@@ -85,12 +99,12 @@ bool catalog_delete(mesh_catalog *catalog, catalog_kind kind, const char *id,
 /* A counted reference to something built. */
 typedef struct catalog_entry catalog_entry;
 
-/* Builds it if it is not cached: once, however many callers wait. If the caller that builds gives
- * up, one that waits takes over. */
+/* Builds it if it is not cached: once, however many callers wait or give up. */
 catalog_entry *catalog_acquire(mesh_catalog *catalog, catalog_kind kind, const char *id,
                                const octray_host *host, octray_error *error);
 
-/* Never waits or builds, and takes about a microsecond. NULL means: ask `catalog_acquire`. */
+/* Never waits, builds or asks the disk. It goes by what `catalog_acquire` found in the last second,
+ * and so may miss another replica's delete for that long. NULL means: ask `catalog_acquire`. */
 catalog_entry *catalog_acquire_cached(mesh_catalog *catalog, catalog_kind kind, const char *id);
 
 /* A scene that is neither stored nor cached. It answers exactly as it would if it were. */

@@ -9,9 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "geometry/host.h"
+
 enum {
     FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
     COMPARE_CHUNK = 32 << 10,
+    STEP = 8 << 20, /* between looks at the host */
 };
 
 static octray_error_kind kind_of(int number) {
@@ -35,8 +38,14 @@ void disk_explain(octray_error *error, const char *action, const char *path) {
 }
 
 bool disk_make_folder(int root, const char *path, octray_error *error) {
-    return mkdirat(root, path, 0777) == 0 || errno == EEXIST ||
+    return mkdirat(root, path, S_IRWXU) == 0 || errno == EEXIST ||
            disk_fail(error, "create the folder", path);
+}
+
+void disk_keep_private(int root, const char *path) {
+    struct stat facts;
+    if (fstatat(root, path, &facts, 0) == 0 && facts.st_mode & (S_IRWXG | S_IRWXO))
+        fchmodat(root, path, facts.st_mode & S_IRWXU, 0);
 }
 
 /* Creates the folder if it is missing, and makes that last. */
@@ -81,11 +90,32 @@ static bool write_all(int file, const char *bytes, size_t size) {
     return true;
 }
 
-bool disk_write(int root, const char *path, const void *bytes, size_t size, octray_error *error) {
-    int file = openat(root, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+static size_t next_step(size_t done, size_t size) {
+    return size - done < STEP ? size - done : STEP;
+}
+
+/* Nothing can stop an `fsync`, so each step sends its bytes on their way and awaits the last's. */
+static bool write_in_steps(int file, const char *path, const char *bytes, size_t size,
+                           const octray_host *host, octray_error *error) {
+    for (size_t done = 0; done < size; done += STEP) {
+        if (done > 0 &&
+            sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) != 0 &&
+            (errno == EIO || errno == ENOSPC))
+            return disk_fail(error, "write", path);
+        if (!octray_keep_going(host, error))
+            return false;
+        if (!write_all(file, bytes + done, next_step(done, size)))
+            return disk_fail(error, "write", path);
+    }
+    return fsync(file) == 0 || disk_fail(error, "write", path);
+}
+
+bool disk_write(int root, const char *path, const void *bytes, size_t size, const octray_host *host,
+                octray_error *error) {
+    int file = openat(root, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file < 0)
         return disk_fail(error, "create", path);
-    bool ok = (write_all(file, bytes, size) && fsync(file) == 0) || disk_fail(error, "write", path);
+    bool ok = write_in_steps(file, path, bytes, size, host, error);
     if (close(file) != 0 && ok)
         ok = disk_fail(error, "write", path);
     if (!ok)
@@ -117,14 +147,18 @@ static char *read_open_file(int file, const char *path, size_t *size, const octr
     char *bytes = octray_allocate(host, (size_t)facts.st_size + 1, 1, error);
     if (!bytes)
         return NULL;
-    ssize_t got = read_all(file, bytes, (size_t)facts.st_size);
-    if (got < 0) {
-        disk_explain(error, "read", path);
-        octray_free(host, bytes);
-        return NULL;
+    size_t done = 0;
+    for (ssize_t got = STEP; got == STEP; done += (size_t)got) {
+        got = read_all(file, bytes + done, next_step(done, (size_t)facts.st_size));
+        if (got < 0)
+            disk_explain(error, "read", path);
+        if (got < 0 || (got == STEP && !octray_keep_going(host, error))) {
+            octray_free(host, bytes);
+            return NULL;
+        }
     }
-    bytes[got] = '\0';
-    *size = (size_t)got;
+    bytes[done] = '\0';
+    *size = done;
     return bytes;
 }
 
@@ -143,7 +177,8 @@ char *disk_read(int root, const char *path, size_t *size, const octray_host *hos
     return bytes;
 }
 
-bool disk_holds(int root, const char *path, const void *bytes, size_t size) {
+bool disk_holds(int root, const char *path, const void *bytes, size_t size,
+                const octray_host *host) {
     int file = openat(root, path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
@@ -151,7 +186,7 @@ bool disk_holds(int root, const char *path, const void *bytes, size_t size) {
     size_t done = 0;
     ssize_t got;
     while ((got = read_all(file, chunk, sizeof chunk)) > 0 && (size_t)got <= size - done &&
-           memcmp(chunk, (const char *)bytes + done, (size_t)got) == 0)
+           memcmp(chunk, (const char *)bytes + done, (size_t)got) == 0 && !host_has_stopped(host))
         done += (size_t)got;
     close(file);
     return got == 0 && done == size;

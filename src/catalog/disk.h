@@ -19,14 +19,16 @@ bool disk_make_folder(int root, const char *path, octray_error *error);
 bool disk_flush_folder(int root, const char *path, octray_error *error);
 
 /* Creates the file and flushes it, or leaves none. */
-bool disk_write(int root, const char *path, const void *bytes, size_t size, octray_error *error);
+bool disk_write(int root, const char *path, const void *bytes, size_t size, const octray_host *host,
+                octray_error *error);
 
 /* Returns a block that holds the file and then a NUL, or fails with OCTRAY_NOT_FOUND. */
 char *disk_read(int root, const char *path, size_t *size, const octray_host *host,
                 octray_error *error);
 
-/* Whether the file can be read and holds exactly these bytes. */
-bool disk_holds(int root, const char *path, const void *bytes, size_t size);
+/* Whether the file can be read and holds exactly these bytes. False if the host stops. */
+bool disk_holds(int root, const char *path, const void *bytes, size_t size,
+                const octray_host *host);
 
 /* 0 if it is missing. */
 uint64_t disk_size(int root, const char *path);
@@ -36,5 +38,8 @@ uint64_t disk_size(int root, const char *path);
 typedef bool disk_visitor(void *argument, int folder, const char *name, octray_error *error);
 bool disk_walk(int root, const char *path, disk_visitor *visit, void *argument,
                octray_error *error);
+
+/* Shuts other users out of the folder, if it is there and is ours to change. */
+void disk_keep_private(int root, const char *path);
 
 #endif

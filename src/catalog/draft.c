@@ -22,7 +22,8 @@ static bool write_draft(store_draft *draft) {
     snprintf(draft->path.text, sizeof draft->path.text,
              LAYOUT_DRAFT_FOLDER "/%016" PRIx64 LAYOUT_DRAFT_SUFFIX, random);
     return disk_make_folder(draft->root, LAYOUT_DRAFT_FOLDER, &draft->error) &&
-           disk_write(draft->root, draft->path.text, draft->bytes, draft->size, &draft->error);
+           disk_write(draft->root, draft->path.text, draft->bytes, draft->size, draft->host,
+                      &draft->error);
 }
 
 static void *run_writer(void *argument) {
@@ -31,8 +32,9 @@ static void *run_writer(void *argument) {
     return NULL;
 }
 
-void draft_start(store_draft *draft, int root, const void *bytes, size_t size) {
-    *draft = (store_draft){.root = root, .bytes = bytes, .size = size};
+void draft_start(store_draft *draft, int root, const void *bytes, size_t size,
+                 const octray_host *host) {
+    *draft = (store_draft){.root = root, .bytes = bytes, .size = size, .host = host};
     draft->writing =
         size >= WORTH_A_THREAD && pthread_create(&draft->writer, NULL, run_writer, draft) == 0;
     if (!draft->writing)

@@ -12,6 +12,7 @@ typedef struct store_draft {
     int root;
     const void *bytes;
     size_t size;
+    const octray_host *host; /* which may stop the writing */
     store_path path;
     pthread_t writer;
     bool writing; /* `writer` has yet to be joined */
@@ -21,7 +22,8 @@ typedef struct store_draft {
 
 /* A large draft is written by a thread of its own, so that the caller can build meanwhile. Neither
  * the draft nor the bytes may move until `draft_wait` or `draft_finish` returns. */
-void draft_start(store_draft *draft, int root, const void *bytes, size_t size);
+void draft_start(store_draft *draft, int root, const void *bytes, size_t size,
+                 const octray_host *host);
 bool draft_wait(store_draft *draft, octray_error *error);
 
 /* Renames it, over whatever is at `path`. The folder is not flushed. */

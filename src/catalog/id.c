@@ -35,6 +35,20 @@ catalog_id catalog_id_of(const void *bytes, size_t size) {
     return catalog_digest_id(digest);
 }
 
+bool catalog_id_of_file(const void *bytes, size_t size, catalog_id *id, const octray_host *host,
+                        octray_error *error) {
+    static const size_t step = 1 << 20;
+    catalog_digest digest = catalog_digest_empty();
+    for (size_t done = 0; done < size; done += step) {
+        if (done > 0 && !octray_keep_going(host, error))
+            return false;
+        catalog_digest_add(&digest, (const char *)bytes + done,
+                           size - done < step ? size - done : step);
+    }
+    *id = catalog_digest_id(digest);
+    return true;
+}
+
 bool catalog_id_parse(const char *text, catalog_id *id) {
     *id = (catalog_id){0};
     for (size_t i = 0; text[i]; i++) {

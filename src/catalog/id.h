@@ -2,7 +2,7 @@
 #ifndef CATALOG_ID_H
 #define CATALOG_ID_H
 
-#include "octray/error.h"
+#include "octray/host.h"
 
 #include <openssl/sha.h>
 #include <stddef.h>
@@ -28,6 +28,10 @@ const char *catalog_plural(catalog_kind kind);
 
 catalog_id catalog_id_of(const void *bytes, size_t size);
 
+/* The same, for a file that may be large. Fails only if the host stops. */
+bool catalog_id_of_file(const void *bytes, size_t size, catalog_id *id, const octray_host *host,
+                        octray_error *error);
+
 /* The same, for bytes that come in pieces. */
 typedef struct catalog_digest {
     SHA256_CTX state;
@@ -37,7 +41,8 @@ catalog_digest catalog_digest_empty(void);
 void catalog_digest_add(catalog_digest *digest, const void *bytes, size_t size);
 catalog_id catalog_digest_id(catalog_digest digest);
 
-/* An ID that another thread is working out. All zeros is none. */
+/* An ID that another thread is working out. All zeros is none. It means nothing once the host
+ * that the work is for has stopped. */
 typedef struct catalog_coming_id {
     void *context;
     const catalog_id *(*wait)(void *context);

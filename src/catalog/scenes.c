@@ -6,6 +6,7 @@
 
 #include "catalog/items.h"
 #include "catalog/scene_file.h"
+#include "geometry/host.h"
 
 bool scene_check_mesh(mesh_catalog *catalog, const catalog_id *mesh, octray_error *error) {
     if (store_has(&catalog->store, CATALOG_MESH, mesh))
@@ -32,14 +33,20 @@ static bool acquire_meshes(mesh_catalog *catalog, const scene_file *scene, cache
     content->meshes = octray_allocate(host, scene->mesh_count, sizeof(catalog_entry *), error);
     if (!content->meshes)
         return false;
-    while (content->mesh_count < scene->mesh_count) {
+    for (size_t bytes = 0; content->mesh_count < scene->mesh_count;) {
         catalog_id id;
         if (!scene_file_read_mesh(scene, content->mesh_count, &id, error) ||
             !scene_check_mesh(catalog, &id, error))
             return false;
         catalog_entry *mesh = catalog_acquire(catalog, CATALOG_MESH, id.text, host, error);
+        if (!mesh && error->kind == OCTRAY_NO_MEMORY && bytes > catalog_measure(catalog).cache_size)
+            return octray_fail_limit(
+                error, "memory",
+                "the scene's meshes do not fit in --cache-size, and the memory "
+                "budget has no room for the rest");
         if (!mesh)
             return false;
+        bytes += octray_model_describe(mesh->content.model)->bytes;
         content->meshes[content->mesh_count++] = mesh;
     }
     return true;
@@ -57,7 +64,8 @@ bool scene_build(void *argument, cache_content *content, const octray_host *host
     bool ok = instances != NULL;
     for (size_t i = 0; ok && i < scene.instance_count; i++) {
         uint32_t mesh;
-        ok = scene_file_read_instance(&scene, i, &mesh, &instances[i].transform, error);
+        ok = keep_going_at(i, host, error) &&
+             scene_file_read_instance(&scene, i, &mesh, &instances[i].transform, error);
         if (ok)
             instances[i].model = content->meshes[mesh]->content.model;
     }
@@ -118,12 +126,13 @@ static bool fill_table(mesh_catalog *catalog, mesh_table *table, const catalog_i
         return false;
     for (size_t i = 0; i < count; i++)
         order[i] = (uint32_t)i;
-    qsort_r(order, count, sizeof *order, compare_meshes, (void *)instances);
+    sort_until_stopped(order, count, sizeof *order, compare_meshes, (void *)instances, host);
 
-    bool ok = true;
+    bool ok = octray_keep_going(host, error);
     for (size_t i = 0; ok && i < count; i++) {
         if (i == 0 || compare_meshes(&order[i - 1], &order[i], (void *)instances) != 0)
-            ok = enter_mesh(catalog, table, instances[order[i]].mesh, order[i], host, error);
+            ok = octray_keep_going(host, error) &&
+                 enter_mesh(catalog, table, instances[order[i]].mesh, order[i], host, error);
         table->places[order[i]] = (uint32_t)table->count - 1;
     }
     octray_free(host, order);
@@ -139,13 +148,16 @@ static void *write_file(mesh_catalog *catalog, const catalog_instance *instances
         bytes = octray_allocate(host, scene_file_size(table.count, count), 1, error);
     if (bytes) {
         char *out = scene_file_write_head(bytes, table.ids, table.count, count);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count && keep_going_at(i, host, error); i++)
             out = scene_file_write_instance(out, table.places[i], &instances[i].transform);
         *file = (item_file){catalog, CATALOG_SCENE, bytes, .size = (size_t)(out - bytes)};
     }
     octray_free(host, table.ids);
     octray_free(host, table.places);
-    return bytes;
+    if (!bytes || octray_keep_going(host, error))
+        return bytes;
+    octray_free(host, bytes);
+    return NULL;
 }
 
 bool catalog_add_scene(mesh_catalog *catalog, const catalog_instance *instances, size_t count,

@@ -14,7 +14,7 @@
 static bool write_version(int root, octray_error *error) {
     static const char text[] = LAYOUT_VERSION "\n";
     store_draft draft;
-    draft_start(&draft, root, text, sizeof text - 1);
+    draft_start(&draft, root, text, sizeof text - 1, NULL);
     bool ok =
         draft_publish(&draft, LAYOUT_VERSION_FILE, error) && disk_flush_folder(root, ".", error);
     draft_finish(&draft);
@@ -42,6 +42,9 @@ bool store_init(disk_store *store, const char *directory, uint64_t bound, octray
     if (store->root < 0 || !check_version(store->root, error))
         return octray_fail(error, error->kind, "the data directory %s cannot be used: %s",
                            directory, error->message);
+    disk_keep_private(store->root, catalog_plural(CATALOG_MESH));
+    disk_keep_private(store->root, catalog_plural(CATALOG_SCENE));
+    disk_keep_private(store->root, LAYOUT_DRAFT_FOLDER);
     draft_sweep(store->root);
     return true;
 }
@@ -57,7 +60,7 @@ void store_finish(disk_store *store) {
  * the descriptor is closed, or its process dies. Returns -1 on failure. */
 static int lock_store(const disk_store *store, const octray_host *host, octray_error *error) {
     static const struct timespec pause = {.tv_nsec = 500 * 1000};
-    int lock = openat(store->root, LAYOUT_LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    int lock = openat(store->root, LAYOUT_LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (lock < 0) {
         disk_explain(error, "open the store's", LAYOUT_LOCK_FILE);
         return -1;
@@ -173,7 +176,8 @@ bool store_list(const disk_store *store, catalog_kind kind, const catalog_id *af
     for (size_t shard = layout_shard_of(after);
          ok && shard < LAYOUT_SHARD_COUNT && listing.count < capacity; shard++) {
         store_path path = layout_shard(kind, shard);
-        ok = disk_walk(store->root, path.text, collect_id, &listing, error);
+        ok = octray_keep_going(host, error) &&
+             disk_walk(store->root, path.text, collect_id, &listing, error);
     }
     *count = listing.count < capacity ? listing.count : capacity;
     if (listing.ids) {
@@ -211,11 +215,13 @@ void *store_read_file(disk_store *store, catalog_kind kind, const catalog_id *id
         bytes = read_missing_file(store, kind, id, size, host, error);
     if (!bytes)
         return NULL;
-    catalog_id actual = catalog_id_of(bytes, *size);
-    if (compare_ids(&actual, id) == 0)
+    catalog_id actual;
+    bool is_hashed = catalog_id_of_file(bytes, *size, &actual, host, error);
+    if (is_hashed && compare_ids(&actual, id) == 0)
         return bytes;
     octray_free(host, bytes);
-    fail_damaged(store, kind, id, "its file no longer has that SHA-256", error);
+    if (is_hashed)
+        fail_damaged(store, kind, id, "its file no longer has that SHA-256", error);
     return NULL;
 }
 
@@ -298,10 +304,10 @@ static bool flush_shard(const disk_store *store, catalog_kind kind, const catalo
 }
 
 bool store_keeps(const disk_store *store, catalog_kind kind, const catalog_id *id,
-                 const void *bytes, size_t size) {
+                 const void *bytes, size_t size, const octray_host *host) {
     store_path path = layout_file(kind, id);
     octray_error ignored;
-    return disk_holds(store->root, path.text, bytes, size) &&
+    return disk_holds(store->root, path.text, bytes, size, host) &&
            flush_shard(store, kind, id, &ignored);
 }
 
@@ -376,7 +382,7 @@ bool store_add(disk_store *store, catalog_kind kind, store_draft *file, catalog_
         return false;
     draft_sweep(store->root);
     store_draft sealed;
-    draft_start(&sealed, store->root, text, size);
+    draft_start(&sealed, store->root, text, size, NULL);
     bool written = draft_wait(file, error) && draft_wait(&sealed, error);
     int lock = written ? lock_store(store, host, error) : -1;
     bool ok = lock >= 0 && publish(store, kind, file, &sealed, summary, host, error);
@@ -405,7 +411,7 @@ bool store_renew_summary(disk_store *store, catalog_kind kind, const catalog_sum
     if (!text)
         return false;
     store_draft sealed;
-    draft_start(&sealed, store->root, text, size);
+    draft_start(&sealed, store->root, text, size, NULL);
     int lock = draft_wait(&sealed, error) ? lock_store(store, host, error) : -1;
     bool ok = lock >= 0 && replace_if_stale(store, kind, &summary->id, &sealed, host, error);
     if (lock >= 0)

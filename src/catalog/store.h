@@ -42,7 +42,7 @@ bool store_read_summary(disk_store *store, catalog_kind kind, catalog_summary *s
 
 /* Whether the stored file is these bytes, and will outlast a power cut. */
 bool store_keeps(const disk_store *store, catalog_kind kind, const catalog_id *id,
-                 const void *bytes, size_t size);
+                 const void *bytes, size_t size, const octray_host *host);
 
 /* Fails if a new item of `size` bytes would take the store past its bound. A repair never does. */
 bool store_check_room(disk_store *store, catalog_kind kind, const catalog_id *id, uint64_t size,

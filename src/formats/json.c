@@ -62,9 +62,8 @@ static bool survey_member(json_mesh *mesh, json_scanner *scanner, const char *ke
     int index = names_find(keys, key);
     json_kind kind = json_peek(scanner);
     if (index < 0)
-        return json_skip(scanner) &&
-               fail_at_key(key, error, "a mesh has no key '%s'; did you mean '%s'?", key,
-                           names_nearest(keys, key));
+        return json_skip(scanner) && fail_at_key(key, error, "a mesh has no key '%s'; %s", key,
+                                                 names_advise(keys, key).text);
     if (*seen >> index & 1)
         return fail_at_key(key, error, "the key '%s' is repeated", key);
     *seen |= 1U << index;

@@ -1,8 +1,7 @@
 #include "geometry/scene.h"
 
-#include <string.h>
-
 #include "geometry/box.h"
+#include "geometry/host.h"
 
 /* Numbers the distinct models in order of first use. `slots` is a hash table of those numbers plus
  * one, with room to spare. */
@@ -35,14 +34,17 @@ static bool copy_instances(octray_scene *scene, const octray_instance *instances
         return false;
     const octray_model **models = (const octray_model **)(copies + count);
     uint32_t *indices = (uint32_t *)(models + count);
-    if (count > 0)
-        memcpy(copies, instances, count * sizeof *instances);
+    bool ok = true;
+    for (size_t i = 0; i < count && (ok = keep_going_at(i, host, error)); i++)
+        copies[i] = instances[i];
     scene->facts.instance_count = count;
-    scene->facts.model_count = number_models(instances, count, slots, slot_count, models, indices);
+    if (ok)
+        scene->facts.model_count =
+            number_models(instances, count, slots, slot_count, models, indices);
     scene->facts.models = models;
     scene->model_indices = indices;
     octray_free(host, slots);
-    return true;
+    return ok;
 }
 
 static octray_box or_zeros(octray_box box) {
@@ -71,14 +73,15 @@ static bool build_top_level(octray_scene *scene, const octray_host *host, octray
     if (!boxes)
         return false;
     octray_box around = facts->bounds = scene->surface_bounds = box_empty();
-    for (size_t i = 0; i < facts->instance_count; i++) {
+    bool ok = true;
+    for (size_t i = 0; i < facts->instance_count && (ok = keep_going_at(i, host, error)); i++) {
         boxes[i] = measure_instance(scene, &facts->instances[i]);
         around = box_union(around, boxes[i]);
     }
     facts->bounds = or_zeros(facts->bounds);
     scene->surface_bounds = or_zeros(scene->surface_bounds);
     around = or_zeros(around);
-    bool ok = octree_init_boxes(&scene->tree, boxes, facts->instance_count, &around, host, error);
+    ok = ok && octree_init_boxes(&scene->tree, boxes, facts->instance_count, &around, host, error);
     octray_free(host, boxes);
     facts->octree = scene->tree.facts;
     facts->bytes =

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "geometry/host.h"
 
 bool octray_keep_going(const octray_host *host, octray_error *error) {
@@ -33,4 +35,25 @@ bool octray_run_ranges(const octray_host *host, size_t count, size_t grain, octr
                        void *argument, octray_error *error) {
     ranges all = {count, grain, task, argument};
     return octray_run(host, count / grain + (count % grain != 0), run_range, &all, error);
+}
+
+typedef struct stoppable_sort {
+    item_order *compare;
+    void *context;
+    const octray_host *host;
+    size_t steps;
+    bool stopped;
+} stoppable_sort;
+
+static int compare_until_stopped(const void *first, const void *second, void *argument) {
+    stoppable_sort *sort = argument;
+    if (++sort->steps % 4096 == 0)
+        sort->stopped = host_has_stopped(sort->host);
+    return sort->stopped ? 0 : sort->compare(first, second, sort->context);
+}
+
+void sort_until_stopped(void *items, size_t count, size_t size, item_order *compare, void *context,
+                        const octray_host *host) {
+    qsort_r(items, count, size, compare_until_stopped,
+            &(stoppable_sort){compare, context, .host = host});
 }

@@ -1,3 +1,7 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "geometry/host.h"
 #include "geometry/scene.h"
 
 void octray_view_init(octray_view *view, const octray_scene *scene) {
@@ -35,24 +39,95 @@ bool octray_view_hide_instance(octray_view *view, size_t instance, const octray_
     return true;
 }
 
-bool octray_view_hide_group(octray_view *view, const char *name, const octray_host *host,
-                            octray_error *error) {
+typedef struct wanted_group {
+    const char *name;
+    bool is_found;
+} wanted_group;
+
+typedef struct wanted_list {
+    wanted_group *groups; /* in order of name */
+    size_t count;
+} wanted_list;
+
+static int compare_wanted(const void *a, const void *b) {
+    return strcmp(((const wanted_group *)a)->name, ((const wanted_group *)b)->name);
+}
+
+static int order_wanted(const void *a, const void *b, void *unused) {
+    (void)unused;
+    return compare_wanted(a, b);
+}
+
+/* Of equal names, it always gives the same. */
+static wanted_group *find_wanted(const wanted_list *list, const char *name) {
+    return bsearch(&(wanted_group){.name = name}, list->groups, list->count, sizeof(wanted_group),
+                   compare_wanted);
+}
+
+static bool hide_parts(const octray_groups *groups, const wanted_list *list, bool *parts,
+                       const octray_host *host, octray_error *error) {
+    bool *is_hidden = octray_allocate(host, groups->name_count, sizeof *is_hidden, error);
+    bool ok = is_hidden != NULL;
+    for (size_t i = 0; ok && i < groups->name_count; i++) {
+        wanted_group *wanted = find_wanted(list, groups->names[i]);
+        is_hidden[i] = wanted != NULL;
+        if (wanted)
+            wanted->is_found = true;
+        ok = octray_keep_going(host, error);
+    }
+    for (size_t part = 0; ok && part < groups->part_count; part++)
+        for (size_t i = groups->part_starts[part]; i < groups->part_starts[part + 1]; i++)
+            parts[part] |= is_hidden[groups->members[i]];
+    octray_free(host, is_hidden);
+    return ok;
+}
+
+static bool hide_wanted(octray_view *view, const wanted_list *list, const octray_host *host,
+                        octray_error *error) {
     const octray_scene_facts *scene = &view->scene->facts;
     if (!view->hidden_parts)
         view->hidden_parts =
             octray_allocate_zeroed(host, scene->model_count, sizeof(bool *), error);
-    if (!view->hidden_parts)
-        return false;
-    bool found = false;
-    for (size_t m = 0; m < scene->model_count; m++) {
-        const octray_mesh *mesh = &scene->models[m]->mesh;
-        if (!mesh->groups.triangle_parts)
-            continue;
-        if (!need_flags(&view->hidden_parts[m], mesh->groups.part_count, host, error))
-            return false;
-        found |= octray_mesh_mark_group(mesh, name, view->hidden_parts[m]);
+    bool ok = view->hidden_parts != NULL;
+    for (size_t m = 0; ok && m < scene->model_count; m++) {
+        const octray_groups *groups = &scene->models[m]->mesh.groups;
+        ok = !groups->triangle_parts ||
+             (need_flags(&view->hidden_parts[m], groups->part_count, host, error) &&
+              hide_parts(groups, list, view->hidden_parts[m], host, error));
     }
-    return found ||
-           octray_fail(error, OCTRAY_INVALID,
-                       "there is no group \"%.200s\"; a mesh's summary lists its groups", name);
+    return ok;
+}
+
+bool octray_view_hide_groups(octray_view *view, const char *const *names, size_t count,
+                             const octray_host *host, octray_error *error) {
+    if (count == 0)
+        return true;
+    wanted_list list = {octray_allocate(host, count, sizeof(wanted_group), error), count};
+    if (!list.groups)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        list.groups[i] = (wanted_group){.name = names[i]};
+    sort_until_stopped(list.groups, count, sizeof(wanted_group), order_wanted, NULL, host);
+    bool ok = octray_keep_going(host, error) && hide_wanted(view, &list, host, error);
+    for (size_t i = 0; ok && i < count; i++) {
+        const wanted_group *wanted = find_wanted(&list, names[i]);
+        if (wanted && wanted->is_found) {
+            ok = octray_keep_going(host, error);
+            continue;
+        }
+        ok = octray_fail(error, OCTRAY_INVALID,
+                         "there is no group \"%.200s\"; a mesh's summary lists its groups",
+                         names[i]);
+        octray_error_point_at(error, "/%zu", i);
+    }
+    octray_free(host, list.groups);
+    return ok;
+}
+
+bool octray_view_hide_group(octray_view *view, const char *name, const octray_host *host,
+                            octray_error *error) {
+    bool ok = octray_view_hide_groups(view, &name, 1, host, error);
+    if (!ok)
+        error->pointer[0] = '\0';
+    return ok;
 }

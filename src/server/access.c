@@ -100,10 +100,7 @@ bool access_check_token(const access_policy *policy, const access_headers *heade
                               "this route needs the header \"Authorization: Bearer TOKEN\"");
     const char *token = headers->authorization + strlen(scheme);
     token += strspn(token, " ");
-    size_t length = strlen(token);
-    while (length > 0 && strchr(" \t", token[length - 1]))
-        length--;
-    route_access granted = tokens_check(&policy->tokens, token, length);
+    route_access granted = tokens_check(&policy->tokens, token, strlen(token));
     if (granted == ACCESS_PUBLIC)
         return problem_refuse(problem, PROBLEM_UNAUTHORIZED, "the token is not known");
     return granted >= needed ||

@@ -13,21 +13,47 @@ void budget_finish(memory_budget *budget) {
     pthread_mutex_destroy(&budget->lock);
 }
 
-/* The last eighth is kept for small requests, which large ones therefore cannot crowd out. */
-static size_t shared_bound(const memory_budget *budget, size_t account_size) {
-    return budget->shared_size - (account_size > SMALL_ACCOUNT ? budget->shared_size / 8 : 0);
+static size_t total_of(const memory_budget *budget) {
+    return budget->shared_held + budget->parked + (budget->owner ? budget->owner->held : 0);
+}
+
+/* The last eighth of the shared pot is kept for small requests, which nothing can crowd out. */
+static size_t kept_for_small(const memory_budget *budget) {
+    return budget->shared_size / 8;
+}
+
+static bool has_room(const memory_budget *budget, size_t bytes, size_t kept) {
+    return total_of(budget) + bytes + kept <= budget->shared_size + budget->private_size;
+}
+
+static bool fits_shared(const memory_budget *budget, const budget_account *account, size_t bytes) {
+    bool is_small = account->held + bytes <= SMALL_ACCOUNT;
+    size_t kept = is_small ? 0 : kept_for_small(budget), wanted = budget->shared_held + bytes;
+    return (is_small && wanted <= kept_for_small(budget)) ||
+           (wanted + kept <= budget->shared_size && has_room(budget, bytes, kept));
+}
+
+/* What is parked may be made up for from the shared pot. */
+static bool fits_private(const memory_budget *budget, const budget_account *account, size_t bytes) {
+    return budget->parked + (account->is_parked ? 0 : account->held) + bytes <=
+               budget->private_size ||
+           has_room(budget, bytes, kept_for_small(budget));
+}
+
+static size_t *pot_of(memory_budget *budget, const budget_account *account) {
+    return account->is_parked ? &budget->parked : &budget->shared_held;
 }
 
 static bool take(memory_budget *budget, budget_account *account, size_t bytes) {
-    if (budget->owner != account) {
-        if (budget->shared_held + bytes <= shared_bound(budget, account->held + bytes)) {
-            budget->shared_held += bytes;
-        } else if (!budget->owner) {
-            budget->owner = account;
-            budget->shared_held -= account->held;
-        } else {
-            return false;
-        }
+    bool owns = budget->owner == account;
+    if (!owns && !account->is_parked && fits_shared(budget, account, bytes)) {
+        budget->shared_held += bytes;
+    } else if ((!owns && budget->owner) || !fits_private(budget, account, bytes)) {
+        return false;
+    } else if (!owns) {
+        *pot_of(budget, account) -= account->held;
+        account->is_parked = false;
+        budget->owner = account;
     }
     account->held += bytes;
     return true;
@@ -56,9 +82,19 @@ void budget_release(memory_budget *budget, budget_account *account, size_t bytes
     bytes = bytes < account->held ? bytes : account->held;
     account->held -= bytes;
     if (budget->owner != account)
-        budget->shared_held -= bytes;
+        *pot_of(budget, account) -= bytes;
     else if (account->held == 0)
         budget->owner = NULL;
+    pthread_mutex_unlock(&budget->lock);
+}
+
+void budget_step_aside(memory_budget *budget, budget_account *account) {
+    pthread_mutex_lock(&budget->lock);
+    if (budget->owner == account) {
+        budget->owner = NULL;
+        account->is_parked = !fits_shared(budget, &(budget_account){0}, account->held);
+        *pot_of(budget, account) += account->held;
+    }
     pthread_mutex_unlock(&budget->lock);
 }
 
@@ -67,18 +103,19 @@ void budget_settle(memory_budget *budget, budget_account *account, size_t bytes)
         return;
     if (account->held > bytes)
         budget_release(budget, account, account->held - bytes);
+    budget_step_aside(budget, account);
+}
+
+void budget_park(memory_budget *budget, budget_account *account, size_t bytes) {
     pthread_mutex_lock(&budget->lock);
-    if (budget->owner == account &&
-        budget->shared_held + account->held <= shared_bound(budget, account->held)) {
-        budget->owner = NULL;
-        budget->shared_held += account->held;
-    }
+    budget->parked += bytes - account->held;
+    *account = (budget_account){bytes, .is_parked = true};
     pthread_mutex_unlock(&budget->lock);
 }
 
 size_t budget_held(memory_budget *budget) {
     pthread_mutex_lock(&budget->lock);
-    size_t held = budget->shared_held + (budget->owner ? budget->owner->held : 0);
+    size_t held = total_of(budget);
     pthread_mutex_unlock(&budget->lock);
     return held;
 }

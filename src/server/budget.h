@@ -3,6 +3,9 @@
  * are therefore two pots: a third that all share, and two thirds for one request at a time, the
  * first that finds the shared pot empty. That one always finishes, and none ever waits.
  *
+ * Memory that is merely held is parked: it is missing from the private pot, but does not own it.
+ * So are replies on their way out, and meshes in use that the cache has no room for.
+ *
  * Safe on any thread. */
 #ifndef SERVER_BUDGET_H
 #define SERVER_BUDGET_H
@@ -15,12 +18,13 @@
 /* One request's share. Starts as zeros. */
 typedef struct budget_account {
     size_t held;
+    bool is_parked;
 } budget_account;
 
 typedef struct memory_budget {
     pthread_mutex_t lock;
     size_t shared_size, shared_held;
-    size_t private_size;
+    size_t private_size, parked;
     const budget_account *owner; /* of the private pot, or NULL */
 } memory_budget;
 
@@ -35,9 +39,14 @@ bool budget_reserve(memory_budget *budget, budget_account *account, size_t bytes
 /* Releases `bytes`, or all that the account holds if that is less. */
 void budget_release(memory_budget *budget, budget_account *account, size_t bytes);
 
-/* For an account that no other thread uses, and that will reserve no more: keeps `bytes` at most,
- * and leaves the private pot to the next request if the shared one has room for them. */
+/* Leaves the private pot to others, until the account next reserves. */
+void budget_step_aside(memory_budget *budget, budget_account *account);
+
+/* For an account that no other thread uses: keeps `bytes` at most, and steps aside. */
 void budget_settle(memory_budget *budget, budget_account *account, size_t bytes);
+
+/* Makes the account hold just `bytes`, parked. They are in use already, so it cannot fail. */
+void budget_park(memory_budget *budget, budget_account *account, size_t bytes);
 
 size_t budget_held(memory_budget *budget);
 

@@ -38,9 +38,9 @@ typedef struct server_call {
     octray_isa isa;
     server_state *server; /* for the routes that report on the daemon itself */
 
-    /* Set when a small request is tried on the network thread. The route must then neither block
-     * nor work for long: if it would, it sets `deferred` and returns false, with no error and
-     * nothing held, and is called again off that thread. */
+    /* Set when a small request is tried on the network thread. The route must not block then.
+     * If it would, or expects to work for long, it sets `deferred` and returns false, with no error
+     * and nothing held. It is called again off that thread, as it is if the host stops it. */
     bool in_place, deferred;
 
     wire_reply reply;

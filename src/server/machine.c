@@ -37,8 +37,9 @@ static void apply_group(const char *folder, bounds *least) {
             read_limit(folder, "cpu.cfs_period_us", false),
     };
     least->cpus = fmin(least->cpus, fmin(quotas[0], quotas[1]));
-    least->memory = fmin(least->memory, fmin(read_limit(folder, "memory.max", false),
-                                             read_limit(folder, "memory.limit_in_bytes", false)));
+    static const char *const limits[] = {"memory.max", "memory.high", "memory.limit_in_bytes"};
+    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
+        least->memory = fmin(least->memory, read_limit(folder, limits[i], false));
 }
 
 /* `line` is "NUMBER:CONTROLLERS:PATH". Each ancestor's limit binds too, and a container sees its

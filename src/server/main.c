@@ -44,12 +44,16 @@ static bool register_file(server_state *server, const char *path, octray_error *
     return false;
 }
 
+static bool check_exposure(const server_settings *settings, const listening_socket *listener,
+                           octray_error *error) {
+    return listener->loopback || settings->token_file || settings->allow_anonymous ||
+           octray_fail(error, OCTRAY_INVALID,
+                       "anyone who can reach %s could upload, read and delete meshes; give "
+                       "--token-file, or --allow-anonymous if that is meant",
+                       settings->host);
+}
+
 static void announce(const server_settings *settings, const listening_socket *listener) {
-    if (!listener->loopback && !settings->token_file)
-        fprintf(stderr,
-                "octrayd: warning: listening beyond loopback without --token-file, so anyone who "
-                "can reach %s may upload, read and delete meshes\n",
-                settings->host);
     bool bare_ipv6 = strchr(settings->host, ':') && settings->host[0] != '[';
     printf("listening on http://%s%s%s:%zu\n", bare_ipv6 ? "[" : "", settings->host,
            bare_ipv6 ? "]" : "", listener->port);
@@ -58,7 +62,8 @@ static void announce(const server_settings *settings, const listening_socket *li
 
 static bool serve(const server_settings *settings, octray_error *error) {
     listening_socket listener;
-    if (!address_listen(settings->host, settings->port, &listener, error))
+    if (!address_listen(settings->host, settings->port, &listener, error) ||
+        !check_exposure(settings, &listener, error))
         return false;
     server_state server;
     bool ok = state_init(&server, settings, listener.loopback, error);

@@ -1,5 +1,8 @@
-/* The workers. They take one task from each job in turn, so a small job never waits for a large
- * one, and a job that is alone has them all. */
+/* The workers. Each takes its next task from the job that has had the least of their time, so a
+ * small job never waits for a large one, and a job that is alone has them all.
+ *
+ * Nothing bounds what one row costs, so tasks can hold every worker for long. A job that is shut
+ * out then runs on its caller's thread, and the operating system shares the time. */
 #ifndef SERVER_POOL_H
 #define SERVER_POOL_H
 

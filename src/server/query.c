@@ -2,6 +2,7 @@
 #include "server/query.h"
 
 #include <float.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "catalog/clock.h"
@@ -74,14 +75,19 @@ static bool hide_groups(query_state *query, wire_value list, octray_error *error
     size_t count;
     if (!wire_read_items(list, &items, &count, error))
         return false;
+    const char **names = wire_allocate(&query->input, count, sizeof *names, error);
+    if (!names)
+        return false;
     for (size_t i = 0; i < count; i++) {
-        const char *name = "";
-        if (!octray_keep_going(host, error) || !wire_read_text(items[i], &name, error))
+        names[i] = "";
+        if (!octray_keep_going(host, error) || !wire_read_text(items[i], &names[i], error))
             return false;
-        if (!octray_view_hide_group(&query->view, name, host, error))
-            return wire_blame(items[i], error);
     }
-    return true;
+    if (octray_view_hide_groups(&query->view, names, count, host, error))
+        return true;
+    size_t unknown = error->kind == OCTRAY_INVALID ? strtoul(error->pointer + 1, NULL, 10) : 0;
+    error->pointer[0] = '\0';
+    return wire_blame(items[unknown], error);
 }
 
 static bool hide_instances(query_state *query, wire_value list, octray_error *error) {

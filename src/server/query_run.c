@@ -15,7 +15,6 @@ enum {
     RAGGED_CHUNK_ROWS = 256, /* each may become many */
     CHUNK_RAYS = 8192,       /* about a millisecond */
     IN_PLACE_ROWS = 16,
-    IN_PLACE_INSTANCES = 256, /* a ray may have to enter every one */
 };
 
 typedef struct buffer {
@@ -223,14 +222,13 @@ static size_t grain_of(const query_job *job) {
     return job->ragged ? RAGGED_CHUNK_ROWS : CHUNK_ROWS;
 }
 
-static bool is_brief(const query_state *query, const query_job *job) {
-    return !job->ragged && job->count <= IN_PLACE_ROWS && job->samples <= 1 &&
-           octray_scene_describe(query->view.scene)->instance_count <= IN_PLACE_INSTANCES;
+static bool is_brief(const query_job *job) {
+    return !job->ragged && job->count <= IN_PLACE_ROWS && job->samples <= 1;
 }
 
 bool query_run(query_state *query, const query_job *job, octray_error *error) {
     if (!query_check_size(query, job->count, job->samples, error) ||
-        (!is_brief(query, job) && query_defer(query)))
+        (!is_brief(job) && query_defer(query)))
         return false;
     query_end_phase(query, PHASE_DECODE);
     const wire_encoding *encoding = wire_encoding_of(&query->layout);

@@ -34,7 +34,7 @@ typedef struct route_match {
 /* HEAD goes where GET does, and a slash may end the path. */
 void router_match(const char *method, const char *path, route_match *match);
 
-/* For "did you mean". */
+/* For "did you mean". NULL if none is close. */
 const char *router_nearest_path(const char *path);
 
 #endif

@@ -35,7 +35,7 @@ static bool await_errand(runner *self) {
 /* Called with the lock held. The last thread to go runs the set's own errand first. */
 static bool take_last_errand(runner *self) {
     runner_set *set = self->set;
-    if (set->thread_count > 1 || set->closing || set->quiet)
+    if (set->thread_count > 1 || set->closing || set->quiet || !set->when_quiet.run)
         return false;
     set->quiet = true;
     self->errand = set->when_quiet;

@@ -23,7 +23,8 @@ typedef struct runner_set {
     bool quiet, closing;
 } runner_set;
 
-/* `when_quiet` runs whenever the last errand has been over for some seconds. */
+/* `when_quiet`, unless it is empty, runs whenever the last errand has been over for some seconds.
+ */
 void runners_init(runner_set *set, runner_errand when_quiet);
 
 /* Waits for the errands that are under way. */

@@ -174,6 +174,8 @@ static const flag flags[] = {
      "longest wait for a stalled client", 0.001, 1e7, "client"},
     {"token-file", "FILE", read_text, FIELD(token_file),
      .help = "bearer tokens, a line each: TOKEN read-only, or TOKEN read-write"},
+    {"allow-anonymous", NULL, read_switch, FIELD(allow_anonymous),
+     .help = "listen beyond loopback with no tokens"},
     {"cors-origin", "ORIGIN", read_origins, FIELD(cors_origins),
      .help = "let web pages from there in, or all with *; repeatable"},
     {"allow-host", "NAME", read_names, FIELD(allowed_hosts),
@@ -206,8 +208,14 @@ static const flag *find_flag(const char *word, octray_error *error) {
     int place = names_find(names, name);
     if (place >= 0)
         return &flags[place];
-    octray_error_set(error, OCTRAY_INVALID, "there is no flag %.*s; did you mean --%s?",
-                     (int)strcspn(word, "="), word, names_nearest(names, name));
+    const char *nearest = names_nearest(names, name);
+    int length = (int)strcspn(word, "=");
+    if (nearest)
+        octray_error_set(error, OCTRAY_INVALID, "there is no flag %.*s; did you mean --%s?", length,
+                         word, nearest);
+    else
+        octray_error_set(error, OCTRAY_INVALID, "there is no flag %.*s; --help lists them", length,
+                         word);
     return NULL;
 }
 
@@ -239,16 +247,18 @@ static bool read_arguments(server_settings *settings, char **arguments, uint64_t
     return true;
 }
 
-/* An empty variable counts as unset, which is how compose files pass on a missing one. Commands
- * have no twin: OCTRAY_VERSION is too likely to mean something else. */
+/* An empty variable counts as unset, which is how compose files pass on a missing one; but
+ * that must not switch the tokens off. Commands have no twin: OCTRAY_VERSION is too likely to mean
+ * something else. */
 static bool read_twin(server_settings *settings, const flag *option, octray_error *error) {
     char twin[32];
     snprintf(twin, sizeof twin, "OCTRAY_%s", option->name);
     for (char *letter = twin; *letter; letter++)
         *letter = *letter == '-' ? '_' : (char)toupper((unsigned char)*letter);
-    bool command = !option->placeholder && option->field != FIELD(quiet);
+    bool command = !option->placeholder && option->field != FIELD(quiet) &&
+                   option->field != FIELD(allow_anonymous);
     const char *text = command ? NULL : getenv(twin);
-    if (text && *text)
+    if (text && (*text || option->field == FIELD(token_file)))
         return set(settings, option, twin, text, error);
     return !option->fallback || set(settings, option, "the default", option->fallback, error);
 }

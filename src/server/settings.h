@@ -30,7 +30,7 @@ typedef struct server_settings {
     size_t max_queue, max_connections;
     double deadline, client_timeout; /* in seconds */
     name_list cors_origins, allowed_hosts;
-    bool quiet, health_check, help, version;
+    bool allow_anonymous, quiet, health_check, help, version;
     char **files;
     size_t file_count;
 } server_settings;

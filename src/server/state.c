@@ -7,6 +7,7 @@ bool state_init(server_state *server, const server_settings *settings, bool loop
     *server = (server_state){.settings = settings, .access = {settings, .loopback = loopback}};
     heap_init(&server->heap, settings->memory_budget, settings->cache_size);
     budget_init(&server->budget, settings->memory_budget);
+    builders_init(&server->builders, server);
     if (settings->token_file && !tokens_load(&server->access.tokens, settings->token_file, error))
         return false;
     catalog_options options = {
@@ -14,6 +15,7 @@ bool state_init(server_state *server, const server_settings *settings, bool loop
         .cache_size = settings->cache_size,
         .store_size = settings->store_size,
         .max_triangles = settings->limits.triangles,
+        .sponsor = builders_sponsor(&server->builders),
     };
     server->catalog = catalog_create(&options, error);
     server->pool = server->catalog ? pool_create(settings->threads, error) : NULL;
@@ -22,6 +24,7 @@ bool state_init(server_state *server, const server_settings *settings, bool loop
 }
 
 void state_finish(server_state *server) {
+    builders_finish(&server->builders);
     log_destroy(server->log);
     pool_destroy(server->pool);
     catalog_destroy(server->catalog);

@@ -5,6 +5,7 @@
 #include "catalog/catalog.h"
 #include "server/access.h"
 #include "server/budget.h"
+#include "server/builders.h"
 #include "server/heap.h"
 #include "server/log.h"
 #include "server/metrics.h"
@@ -16,6 +17,7 @@ struct server_state {
     worker_pool *pool;
     memory_budget budget;
     heap_keeper heap;
+    builder_set builders;
 
     /* The rest belongs to the network thread. */
     access_policy access;

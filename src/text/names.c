@@ -2,12 +2,17 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "text/writer.h"
 
 enum {
-    COMPARED_LENGTH = 48
+    COMPARED_LENGTH = 48,
+    SHORTEST_ABBREVIATION = 3,
 };
+
+/* Of the two names' letters: with more edits than this, they are not close. */
+static const double most_edits = 0.25;
 
 int names_find(const char *const *names, const char *name) {
     for (int i = 0; names[i]; i++)
@@ -43,7 +48,10 @@ const char *names_nearest(const char *const *names, const char *name) {
     double best = 0;
     for (; *names; names++) {
         double share = edits_between(name, *names) / (double)(strlen(name) + strlen(*names));
-        if (!nearest || share < best) {
+        size_t shorter = strnlen(name, strlen(*names));
+        bool is_close = share <= most_edits || (shorter >= SHORTEST_ABBREVIATION &&
+                                                strncasecmp(name, *names, shorter) == 0);
+        if (is_close && (!nearest || share < best)) {
             nearest = *names;
             best = share;
         }
@@ -56,4 +64,16 @@ const char *names_list(const char *const *names, char *out, size_t capacity) {
     for (size_t i = 0; names[i]; i++)
         writer_print(&writer, "%s%s", i == 0 ? "" : names[i + 1] ? ", " : " or ", names[i]);
     return out;
+}
+
+names_advice names_advise(const char *const *names, const char *name) {
+    const char *nearest = names_nearest(names, name);
+    names_advice advice;
+    char known[sizeof advice.text - sizeof "use "];
+    text_writer writer = writer_over(advice.text, sizeof advice.text);
+    if (nearest)
+        writer_print(&writer, "did you mean \"%s\"?", nearest);
+    else
+        writer_print(&writer, "use %s", names_list(names, known, sizeof known));
+    return advice;
 }

@@ -89,8 +89,7 @@ bool wire_fail_key(wire_value value, const char *key, const char *const *keys,
         return wire_fail(value, error, "is given twice");
     if (!*keys)
         return wire_fail(value, error, "is not a known key");
-    return wire_fail(value, error, "is not a known key; did you mean \"%s\"?",
-                     names_nearest(keys, key));
+    return wire_fail(value, error, "is not a known key; %s", names_advise(keys, key).text);
 }
 
 const char *wire_range_complaint(const wire_range *range, double number, char *out,

@@ -65,13 +65,15 @@ static bool find_parameter(span header, const char *key, char *out, size_t capac
     return false;
 }
 
-/* Decodes `utf-8''caf%C3%A9` (RFC 8187) in place. */
-static void decode_extended(char *text) {
-    const char *quote = strrchr(text, '\'');
-    for (const char *in = quote ? quote + 1 : text; *in; in++) {
+/* Decodes `in`, which lies in `text`, to its start. Unless `only` is NULL, it has the only bytes
+ * that may be escaped. */
+static void decode_percents(char *text, const char *in, const char *only) {
+    for (; *in; in++) {
         bool escaped =
             in[0] == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
-        *text++ = escaped ? (char)strtol((const char[]){in[1], in[2], '\0'}, NULL, 16) : *in;
+        long byte = escaped ? strtol((const char[]){in[1], in[2], '\0'}, NULL, 16) : 0;
+        escaped = byte != 0 && (!only || strchr(only, (int)byte));
+        *text++ = (char)(escaped ? byte : *in);
         in += escaped ? 2 : 0;
     }
     *text = '\0';
@@ -84,14 +86,15 @@ typedef struct form_part {
     bool is_file;
 } form_part;
 
+/* The name is `utf-8''caf%C3%A9` (RFC 8187), or else as browsers and curl write it. */
 static void read_disposition(span header, form_part *part) {
+    char *name = part->file_name;
     find_parameter(header, "name=", part->field, sizeof part->field);
-    part->is_file = find_parameter(header, "filename*=", part->file_name, sizeof part->file_name);
-    if (part->is_file)
-        decode_extended(part->file_name);
-    else
-        part->is_file =
-            find_parameter(header, "filename=", part->file_name, sizeof part->file_name);
+    bool is_extended = find_parameter(header, "filename*=", name, sizeof part->file_name);
+    part->is_file =
+        is_extended || find_parameter(header, "filename=", name, sizeof part->file_name);
+    const char *quote = is_extended ? strrchr(name, '\'') : NULL;
+    decode_percents(name, quote ? quote + 1 : name, is_extended ? NULL : "\"\r\n");
 }
 
 static void read_part(span text, form_part *part) {

@@ -83,8 +83,8 @@ static bool add_field(wire_value value, const char *name, const char *const *off
     if (wire_field_named(name))
         return wire_fail(value, error, "names \"%s\", which this query does not give; it gives %s",
                          name, names_list(offered, names, sizeof names));
-    return wire_fail(value, error, "names the unknown field \"%.64s\"; did you mean \"%s\"?", name,
-                     names_nearest(offered, name));
+    return wire_fail(value, error, "names the unknown field \"%.64s\"; %s", name,
+                     names_advise(offered, name).text);
 }
 
 static bool add_fields(wire_value value, const char *const *offered, wire_layout *layout,

@@ -107,8 +107,8 @@ static bool open_records(wire_rows *rows, rows_source *source, octray_error *err
         if (p < 0 && rows->shape->takes_replies && wire_field_named(field->name))
             continue;
         if (p < 0)
-            return wire_fail(source->value, error, "has no field \"%s\"; did you mean \"%s\"?",
-                             field->name, names_nearest(rows->keys, field->name));
+            return wire_fail(source->value, error, "has no field \"%s\"; %s", field->name,
+                             names_advise(rows->keys, field->name).text);
         size_t width = rows->shape->parts[p].width;
         array_column *columns = &rows->columns[rows->starts[p]];
         if (columns->array || !(source->parts >> p & 1))

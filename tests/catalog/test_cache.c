@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "catalog/fixture.h"
+#include "catalog/items.h"
 #include "support/check.h"
 #include "support/hosts.h"
 #include "support/shapes.h"
@@ -32,8 +33,7 @@ static size_t start(test_catalog *test, double slots) {
 }
 
 static bool is_cached(const test_catalog *test, int strip) {
-    catalog_entry *entry =
-        catalog_acquire_cached(test->catalog, CATALOG_MESH, strips[strip].id.text);
+    catalog_entry *entry = cache_find(&test->catalog->cache, CATALOG_MESH, &strips[strip].id);
     catalog_release(test->catalog, entry);
     return entry != NULL;
 }
@@ -85,14 +85,15 @@ TEST(a_held_mesh_outlives_eviction_and_deletion) {
     test_catalog_finish(&test);
 }
 
-TEST(a_delete_on_another_replica_is_noticed_at_once) {
+TEST(a_delete_on_another_replica_is_noticed_within_a_second) {
     test_catalog test;
     start(&test, STRIPS);
     use(&test, 0);
     mesh_catalog *replica = test_catalog_open(&test, ROOMY, 0);
     octray_error error;
     assert_ok(catalog_delete(replica, CATALOG_MESH, strips[0].id.text, NULL, &error), error);
-    assert_false(is_cached(&test, 0));
+    sleep(1);
+    assert_null(catalog_acquire_cached(test.catalog, CATALOG_MESH, strips[0].id.text));
     assert_null(catalog_acquire(test.catalog, CATALOG_MESH, strips[0].id.text, NULL, &error));
     assert_int_equal(error.kind, OCTRAY_NOT_FOUND);
     assert_int_equal(catalog_measure(test.catalog).cache_bytes, 0);
@@ -294,7 +295,7 @@ int main(void) {
         cmocka_unit_test(the_least_recently_used_goes_first),
         cmocka_unit_test(a_mesh_too_large_for_the_cache_pushes_nothing_out),
         cmocka_unit_test(a_held_mesh_outlives_eviction_and_deletion),
-        cmocka_unit_test(a_delete_on_another_replica_is_noticed_at_once),
+        cmocka_unit_test(a_delete_on_another_replica_is_noticed_within_a_second),
         cmocka_unit_test(many_waiters_share_one_build_even_with_no_cache),
         cmocka_unit_test(a_waiter_takes_over_when_the_builder_is_cancelled),
         cmocka_unit_test(a_cancelled_waiter_leaves_before_the_build_ends),

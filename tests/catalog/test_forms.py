@@ -82,3 +82,8 @@ def test_a_form_cut_at_any_byte_is_refused(daemon):
     body = form((NAME, b"cut"), (FILE, b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nf 3 2 1\n")).rstrip()
     assert {send(daemon, body[:size]).status for size in range(len(body))} <= {400, 415, 422}
     assert send(daemon, body).status == 201
+
+
+def test_an_escaped_quote_in_a_file_name_is_a_quote(daemon):
+    part = FILE.replace("roof.ply", "12%22 pipe 100%.ply"), plate(next(heights))
+    assert send(daemon, form(part)).ok().json()["name"] == '12" pipe 100%.ply'

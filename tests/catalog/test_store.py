@@ -4,8 +4,10 @@ import itertools
 import json
 import os
 import random
+import re
 import resource
 import shutil
+import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +17,7 @@ import pytest
 
 from catalog.files import (drop, file_path, height_in, listed, plate, sha256, stored_files,
                            summary_path)
-from harness.daemon import Daemon
+from harness.daemon import ROOT, Daemon
 
 
 def test_no_kill_loses_an_accepted_mesh_or_leaves_a_partial_one(tmp_path):
@@ -246,3 +248,32 @@ def test_a_later_store_is_refused_and_left_alone(tmp_path):
     with pytest.raises(RuntimeError, match='"octray store 2".*"octray store 1"'):
         Daemon(data_dir=tmp_path)
     assert os.listdir(tmp_path) == ["version"]
+
+
+def test_other_users_can_read_nothing_in_a_store(tmp_path):
+    store = tmp_path / "store"
+    with Daemon(data_dir=store, umask=0) as daemon:
+        daemon.post("/scenes", {"instances": [{"mesh": daemon.upload(plate(1))}]}).ok()
+    assert len(stored_files(store)) == 4
+    assert not [path for path in store.rglob("*") if path.stat().st_mode & 0o077]
+
+
+def test_a_store_that_others_could_read_is_closed_to_them(tmp_path):
+    store = tmp_path / "store"
+    shutil.copytree(Path(__file__).parent / "store-v1", store)
+    for folder in ["meshes", "scenes"]:
+        (store / folder).chmod(0o755)
+    with Daemon(data_dir=store) as daemon:
+        assert len(listed(daemon)) == 1
+    assert not [name for name in ["meshes", "scenes"] if (store / name).stat().st_mode & 0o077]
+
+
+def test_the_manuals_backup_does_not_bring_a_deleted_mesh_back(tmp_path):
+    command = re.search(r"^rsync .*", (ROOT / "docs/operations.md").read_text(), re.M)[0]
+    with Daemon(data_dir=tmp_path / "data") as daemon:
+        kept, deleted = daemon.upload(plate(1)), daemon.upload(plate(2))
+        subprocess.check_call(command.split(), cwd=tmp_path)
+        daemon.request("DELETE", f"/meshes/{deleted}").ok()
+        subprocess.check_call(command.split(), cwd=tmp_path)
+    with Daemon(data_dir=tmp_path / "backup") as restored:
+        assert [entry["id"] for entry in listed(restored)] == [kept]

@@ -2,6 +2,9 @@
 import multiprocessing
 import pickle
 import socket
+import ssl
+import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,7 +13,7 @@ import pytest
 import octray
 from harness import shapes
 from harness.daemon import Daemon
-from harness.relay import CUT, DROP, LEAVE
+from harness.relay import CUT, DROP, LEAVE, Relay
 
 
 def distance(geometry, height=2):
@@ -40,6 +43,46 @@ def test_one_connection_carries_npy_with_the_id_in_the_url(relay, square):
 def test_a_passing_fault_is_retried(relay, square, fault):
     relay.faults.append(fault)
     assert distance(square) == 2 and len(relay.passages) == 2
+
+
+@pytest.mark.parametrize("start", [b"HTT", b"HTTP/1.1 2", b"HTTP/1.1 200", b"HTTP/1.1 200 OK\r\nDa",
+                                   b"HTTP/1.1 200 OK\r\nContent-Length: 1", CUT,
+                                   b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n9\r\na"])
+def test_a_reply_cut_anywhere_is_retried_and_ends_as_an_os_error(relay, square, start):
+    with octray.Client(relay.url, retries=1) as client:
+        relay.faults += [start, start]
+        with pytest.raises(OSError):
+            client.mesh(square.id)
+        assert len(relay.passages) == 2
+        relay.faults.append(start)
+        assert distance(client.mesh(square.id)) == 2
+
+
+def test_tls_is_checked_and_may_be_closed_while_idle(daemon, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key", tmp_path / "certificate"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test",
+                    "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
+                   check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    mesh = daemon.upload(shapes.SQUARE)
+    with Relay(daemon, tls) as relay:
+        with pytest.raises(ssl.SSLCertVerificationError):
+            octray.Client(relay.url).mesh(mesh)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        with pytest.raises(ssl.SSLCertVerificationError, match="localhost"):
+            octray.Client(relay.url.replace("127.0.0.1", "localhost")).mesh(mesh)
+        with octray.Client(relay.url, retries=0) as client:
+            for idle in 0, 0.05:
+                relay.faults.append(LEAVE)
+                square = client.mesh(mesh)
+                time.sleep(idle)
+                assert square.raycast(np.tile([0.5, 0.25, 2, 0, 0, -1], (50_000, 1)))["hit"].all()
+
+
+def test_silence_is_a_timeout():
+    with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(TimeoutError):
+        octray.Client(f"127.0.0.1:{mute.getsockname()[1]}", timeout=0.05).mesh("0" * 12)
 
 
 def test_a_retry_waits_as_long_as_it_is_told(relay, square):

@@ -78,4 +78,4 @@ def test_only_slow_work_draws_a_bar(monkeypatch, capsys, quiet_seconds, shown):
     monkeypatch.setattr("octray._progress.QUIET_SECONDS", quiet_seconds)
     with Daemon("--max-rows", 300) as daemon, octray.Client(daemon.url, progress=True) as client:
         client.upload(TORUS).nearest(POINTS)
-    assert capsys.readouterr().err.endswith(f"nearest [{'#' * 24}] 100%\n") == shown
+    assert ("nearest: 100%" in capsys.readouterr().err) == shown

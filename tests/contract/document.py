@@ -49,6 +49,6 @@ def check(method, path, reply):
         assert not reply.body
         return {}
     media = response["content"][reply.headers.get_content_type()]
-    if "schema" in media:
+    if reply.headers.get_content_type().endswith("json"):
         validate(reply.json(), media["schema"])
     return media

@@ -16,6 +16,7 @@ from pathlib import Path
 from harness.daemon import ROOT, Daemon, Endpoint, wait_until
 
 HAPROXY = shutil.which("haproxy") or "/usr/sbin/haproxy"
+CONFIGURATION = ROOT / "docker" / "haproxy.cfg"
 
 
 @contextmanager
@@ -41,7 +42,7 @@ def name_server(addresses):
 class Cluster(Endpoint):
     """The proxy's front. Each replica is started with `flags`."""
 
-    def __init__(self, *flags, size=3):
+    def __init__(self, *flags, size=3, configuration=CONFIGURATION):
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="octray-")))
             self.store, self._log = scratch / "store", scratch / "proxy.log"
@@ -56,7 +57,7 @@ class Cluster(Endpoint):
             with socket.create_server(("127.0.0.1", 0)) as front, self._log.open("wb") as log:
                 super().__init__(front.getsockname()[1])
                 self._proxy = stack.enter_context(subprocess.Popen(
-                    [HAPROXY, "-db", "-f", ROOT / "docker" / "haproxy.cfg"],
+                    [HAPROXY, "-db", "-f", configuration],
                     env={**os.environ, "PROXY_BIND": f"fd@{front.fileno()}",
                          "PROXY_DNS": f"127.0.0.1:{dns}", "PROXY_REPLICAS": f"octray:{port}"},
                     pass_fds=[front.fileno()], stdout=log, stderr=subprocess.STDOUT))

@@ -42,6 +42,12 @@ def test_the_daemon_can_write_only_to_its_named_volume(file):
     assert Path(daemon["build"]["context"], daemon["build"]["dockerfile"]).read_text() == DOCKERFILE
 
 
+@pytest.mark.parametrize("file", FILES)
+def test_compose_lets_anyone_in_but_the_image_does_not(file):
+    assert services(file)["octray"]["environment"]["OCTRAY_ALLOW_ANONYMOUS"] == "true"
+    assert "ANONYMOUS" not in DOCKERFILE
+
+
 def test_replicas_are_the_single_daemon_behind_the_shipped_proxy():
     single, several = services(FILES[0]), services(FILES[1], REPLICAS="5")
     assert several["octray"].pop("deploy")["replicas"] == 5

@@ -55,6 +55,7 @@ def test_an_upload_and_a_delete_through_one_reach_all(cluster):
             assert height_in(replies[0]) == height and len({reply.body for reply in replies}) == 1
 
         entrance.request("DELETE", f"/meshes/{mesh}").ok()
+        time.sleep(1)  # for as long as a replica may miss another's delete
         for endpoint in everyone:
             assert mesh in drop(endpoint, mesh=mesh).problem(404)["detail"]
             assert mesh in drop(endpoint, scene=scene).problem(404)["detail"]

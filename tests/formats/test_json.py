@@ -40,7 +40,7 @@ def test_vertices_have_attributes(daemon, colors, alpha):
 
 
 @pytest.mark.parametrize("change, pointer, words", [
-    ({"triangels": []}, "/triangels", "did you mean 'triangles'"),
+    ({"triangels": []}, "/triangels", 'did you mean "triangles"'),
     ({"a/b~": 1}, "/a~1b~0", "no key"),
     ({"faces": [[0, 1, 2]]}, "/faces", "not both"),
     ({"vertices": None}, "/vertices", "needs 'vertices'"),

@@ -139,6 +139,11 @@ class Daemon(Endpoint):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return 1024 * int(status.split(f"{field}:")[1].split()[0])
 
+    def cpu_seconds(self) -> float:
+        """What all its threads have used so far, which a busy machine does not inflate."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def kill(self) -> None:
         self._killed = True
         self.process.kill()

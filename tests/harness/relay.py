@@ -1,5 +1,6 @@
 """Stands before a daemon as a proxy would, records what passes, and fails when it is told to."""
 import http.server
+import ssl
 import threading
 import time
 import urllib.parse
@@ -24,15 +25,19 @@ class Passage:
 
 
 class Relay(Endpoint):
-    """Each request takes the first of `faults`: DROP, CUT, LEAVE, None, or (status, headers)."""
+    """Each request takes the first of `faults`: DROP, CUT, LEAVE, None, (status, headers), or the
+    only bytes to send."""
 
-    def __init__(self, daemon: Endpoint) -> None:
+    def __init__(self, daemon: Endpoint, tls: ssl.SSLContext | None = None) -> None:
         self.passages: list[Passage] = []
         self.faults: list[Any] = []
         self.daemon = daemon
         handler = type("Handler", (_Handler,), {"relay": self})
         self._server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
         super().__init__(self._server.server_port)
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+            self.url = self.url.replace("http", "https")
 
     def __enter__(self) -> "Relay":
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
@@ -55,6 +60,10 @@ class _Handler(http.server.BaseHTTPRequestHandler):
                                            body, self.client_address[1], time.monotonic()))
         fault = self.relay.faults.pop(0) if self.relay.faults else None
         self.close_connection = fault in (DROP, CUT, LEAVE)
+        if isinstance(fault, bytes):
+            self.wfile.write(fault)
+            self.close_connection = True
+            return
         if fault == DROP:
             return
         reply = (Reply(*fault, b"<h1>No</h1>") if isinstance(fault, tuple)  # type: ignore

@@ -8,12 +8,9 @@ import sys
 import pytest
 
 from harness import shapes
-from harness.daemon import BUILD, ROOT, Daemon
+from harness.daemon import ROOT, Daemon
 
-pytestmark = [
-    pytest.mark.unsanitized,
-    pytest.mark.skipif(not (ROOT / ".git").exists(), reason="releases need a git checkout"),
-]
+pytestmark = pytest.mark.unsanitized
 
 GUIDE = (ROOT / "docs/library.md").read_text()
 INSTALL, COMPILE = re.findall(r"```sh\n(.*?)```", GUIDE, re.S)
@@ -27,19 +24,21 @@ def run(*command, **options):
 
 
 def type_in(commands, directory, home):
-    return run("bash", "-ec", commands, cwd=directory, env={**os.environ, "HOME": str(home)})
+    cache = run("ccache", "--get-config", "cache_dir").strip()
+    return run("bash", "-ec", commands, cwd=directory,
+               env={**os.environ, "HOME": str(home), "CCACHE_DIR": cache})
 
 
-@pytest.fixture(scope="module", params=["archive", "git"])
-def home(request, tmp_path_factory):
-    """A home directory, with the last commit installed in it and only the client's source left."""
-    home = tmp_path_factory.mktemp(request.param)
-    if request.param == "git":
-        run("git", "clone", ROOT.as_uri(), home / "octray-clone")
-    else:
-        run("meson", "dist", "-C", BUILD, "--no-tests", "--allow-dirty")
-        shutil.unpack_archive(max((BUILD / "meson-dist").glob("*.tar.xz")), home)
-    source, = home.glob("octray-*")
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A home directory, with an archive of the working tree installed in it, and only the client's
+    source left. A clone has all that an archive has."""
+    home, scratch = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("git")
+    run("git", "init", "--bare", scratch)
+    git = ["git", "--git-dir", scratch, "--work-tree", ROOT]
+    run(*git, "add", "--all", cwd=ROOT)
+    run(*git, "archive", "--output", scratch / "octray.tar", run(*git, "write-tree").strip())
+    shutil.unpack_archive(scratch / "octray.tar", source := home / "octray")
     type_in(INSTALL, source, home)
     shutil.move(source / "api/python", home / "client")
     shutil.rmtree(source)

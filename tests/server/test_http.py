@@ -154,3 +154,33 @@ def test_broken_http_ends_only_its_own_connection(daemon, nonsense):
         client.socket.sendall(nonsense)
         assert not client.socket.makefile("rb").read().startswith(b"HTTP/1.1 2")
     daemon.get("/healthz").ok()
+
+
+def send_raw(daemon, text):
+    with RawClient(daemon) as client:
+        client.socket.sendall(text.encode())
+        return client.reply()
+
+
+def test_an_absolute_target_is_served_and_names_the_host(daemon):
+    request = "GET http://{}/meshes?limit=1 HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    assert "meshes" in send_raw(daemon, request.format("localhost:80")).ok().json()
+    send_raw(daemon, request.format("rebound.example")).problem(403)
+
+
+def test_spaces_after_a_value_are_ignored(daemon, cube):
+    body = gzip.compress(encode(one_ray(cube)))
+    headers = {"Content-Length": len(body), "Content-Encoding": "gzip \t", "Accept": "text/csv  ",
+               "X-Request-Id": "mine "}
+    with RawClient(daemon).begin("POST", "/raycast", headers) as client:
+        client.socket.sendall(body)
+        reply = client.reply().ok()
+    assert reply.headers["X-Request-Id"] == "mine" and "csv" in reply.headers["Content-Type"]
+
+
+@pytest.mark.parametrize("headers", [
+    "Content-Length: 2\r\nContent-Length: 200", "Transfer-Encoding: gzip, chunked",
+    "Transfer-Encoding: identity", "Transfer-Encoding: chunked\r\nTransfer-Encoding: gzip"])
+def test_a_body_whose_end_is_in_doubt_is_refused_before_it_comes(daemon, headers):
+    reply = send_raw(daemon, f"POST /raycast HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n\r\n")
+    assert reply.status == 400

@@ -48,6 +48,16 @@ TEST(the_tightest_ancestor_binds) {
     assert_int_equal(share.memory, 67108864);
 }
 
+TEST(the_point_where_a_group_is_throttled_binds_too) {
+    machine_share share = measure_with((const fake_file[]){
+        {"/proc/self/cgroup", "0::/app\n"},
+        {"/sys/fs/cgroup/app/memory.max", "134217728\n"},
+        {"/sys/fs/cgroup/app/memory.high", "67108864\n"},
+        {0},
+    });
+    assert_int_equal(share.memory, 67108864);
+}
+
 TEST(a_container_of_version_one_sees_its_group_at_the_top) {
     machine_share share = measure_with((const fake_file[]){
         {"/proc/self/cgroup", "5:memory:/docker/1f\n4:cpu,cpuacct:/docker/1f\n"},
@@ -75,6 +85,7 @@ TEST(no_limit_leaves_the_whole_machine) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tightest_ancestor_binds),
+        cmocka_unit_test(the_point_where_a_group_is_throttled_binds_too),
         cmocka_unit_test(a_container_of_version_one_sees_its_group_at_the_top),
         cmocka_unit_test(no_limit_leaves_the_whole_machine),
     };

@@ -90,7 +90,7 @@ def test_addresses_and_listed_names_pass(sharing, host):
 
 
 def test_beyond_loopback_names_are_checked_only_if_some_are_listed():
-    with Daemon("--host", "0.0.0.0") as daemon:
+    with Daemon("--host", "0.0.0.0", "--allow-anonymous") as daemon:
         assert status(daemon, {"Host": "any.example"}) == 200
-    with Daemon("--host", "0.0.0.0", "--allow-host", "mesh.example") as daemon:
+    with Daemon("--host", "0.0.0.0", "--allow-anonymous", "--allow-host", "mesh.example") as daemon:
         assert status(daemon, {"Host": "any.example"}) == 403

@@ -92,11 +92,39 @@ TEST(a_small_job_passes_an_endless_one_which_can_be_stopped) {
     pool_destroy(endless.pool);
 }
 
+static void hold_the_worker(void *argument, size_t index) {
+    (void)index;
+    tally *job = argument;
+    job->total++;
+    while (!job->stop)
+        sched_yield();
+}
+
+static void *run_stuck_job(void *argument) {
+    tally *job = argument;
+    pool_run(job->pool, THREADS, hold_the_worker, job, &job->stop);
+    return NULL;
+}
+
+TEST(a_job_ends_while_every_worker_is_stuck_in_another) {
+    tally stuck = {.pool = create_pool(THREADS)}, small = {.pool = stuck.pool};
+    pthread_t caller;
+    assert_int_equal(pthread_create(&caller, NULL, run_stuck_job, &stuck), 0);
+    while (stuck.total < THREADS)
+        sched_yield();
+    pool_run(small.pool, 5, count_only, &small, &small.stop);
+    assert_int_equal(small.total, 5);
+    stuck.stop = true;
+    pthread_join(caller, NULL);
+    pool_destroy(stuck.pool);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(racing_jobs_run_each_task_once),
         cmocka_unit_test(one_job_gets_every_worker),
         cmocka_unit_test(a_small_job_passes_an_endless_one_which_can_be_stopped),
+        cmocka_unit_test(a_job_ends_while_every_worker_is_stuck_in_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

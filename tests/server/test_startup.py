@@ -30,6 +30,7 @@ def test_version_agrees_with_healthz(daemon):
 
 @pytest.mark.parametrize("words, complaint", [
     (["--thread", 2], "did you mean --threads?"),
+    (["--verbose"], "there is no flag --verbose; --help lists them"),
     (["--port"], "--port needs a value"),
     (["--data-dir", "--quiet"], "--data-dir needs a value"),
     (["--port", 65536], "from 0 to 65535"),
@@ -51,6 +52,11 @@ def test_a_bad_flag_is_named(words, complaint):
 
 def test_a_bad_variable_is_named():
     assert "OCTRAY_ISA is 'mmx'" in octrayd(OCTRAY_ISA="mmx").stderr
+
+
+def test_an_empty_token_variable_does_not_switch_tokens_off():
+    result = octrayd(OCTRAY_TOKEN_FILE="")
+    assert result.returncode == 2 and "OCTRAY_TOKEN_FILE" in result.stderr
 
 
 def test_the_flag_wins_over_its_twin():

@@ -107,9 +107,11 @@ def test_sighup_reads_the_file_again_unless_it_is_bad(token_file):
             assert powers(daemon, "old") == (False, False) and powers(daemon, "new") == (True, True)
 
 
-def test_listening_beyond_loopback_without_tokens_is_warned_of(token_file, daemon):
+def test_listening_beyond_loopback_needs_tokens_or_leave(token_file):
     token_file.write_text(TOKENS)
-    with Daemon("--host", "0.0.0.0") as open_to_all:
-        assert "warning: listening beyond loopback" in open_to_all.output()
-    with Daemon("--host", "0.0.0.0", "--token-file", token_file) as guarded:
-        assert "warning" not in guarded.output() + daemon.output()
+    with pytest.raises(RuntimeError, match="give --token-file, or --allow-anonymous"):
+        Daemon("--host", "0.0.0.0")
+    with Daemon("--host", "0.0.0.0", env={"OCTRAY_ALLOW_ANONYMOUS": "true"}) as open_to_all:
+        open_to_all.get("/meshes").ok()
+    with Daemon("--host", "0.0.0.0", "--token-file", token_file, "--allow-anonymous") as guarded:
+        guarded.get("/meshes").problem(401)

@@ -4,6 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "geometry/trig.h"
+
+/* Unlike the C library's, these give every machine the same shapes. */
+static double sine(double angle) {
+    return trig_of_turns(angle / (2 * PI)).sine;
+}
+
+static double cosine(double angle) {
+    return trig_of_turns(angle / (2 * PI)).cosine;
+}
+
 static void *checked(void *block, const octray_error *error) {
     if (!block) {
         fprintf(stderr, "%s\n", error->message);
@@ -27,7 +38,7 @@ vec3 random_in_cube(uint64_t *seed, double half_side) {
 
 vec3 random_direction(uint64_t *seed) {
     double z = random_between(seed, -1, 1), angle = random_between(seed, 0, 2 * M_PI);
-    return (vec3){sqrt(1 - z * z) * cos(angle), sqrt(1 - z * z) * sin(angle), z};
+    return (vec3){sqrt(1 - z * z) * cosine(angle), sqrt(1 - z * z) * sine(angle), z};
 }
 
 octray_mesh shape_blank(size_t vertex_count, size_t triangle_count) {
@@ -77,7 +88,7 @@ octray_mesh shape_ball(size_t rings, double roughness, uint64_t seed) {
         for (size_t step = 0; step < around; step++) {
             size_t here = ring * around + step, next = ring * around + (step + 1) % around;
             double down = M_PI * (ring + 1.0) / (rings + 1.0), turn = 2 * M_PI * step / around;
-            vec3 unit = {sin(down) * cos(turn), sin(down) * sin(turn), cos(down)};
+            vec3 unit = {sine(down) * cosine(turn), sine(down) * sine(turn), cosine(down)};
             double radius = 1 + random_between(&seed, -roughness, roughness);
             vec3_store(mesh.positions[here], vec3_scale(unit, radius));
             set_triangle(&mesh, count++, here, next, ring == 0 ? top : next - around);
@@ -98,7 +109,7 @@ octray_mesh shape_terrain(size_t cells, double height) {
             double x = (double)column / cells, z = (double)row / cells, y = 0;
             for (int octave = 0; octave < 6; octave++) {
                 double waves = 7.0 * (1 << octave);
-                y += sin(waves * x + 2 * z + octave) * cos(waves * z - 3 * x) / (2 << octave);
+                y += sine(waves * x + 2 * z + octave) * cosine(waves * z - 3 * x) / (2 << octave);
             }
             vec3_store(mesh.positions[here], (vec3){column, y * height, row});
             if (row < cells && column < cells) {

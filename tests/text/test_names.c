@@ -13,8 +13,15 @@ TEST(only_the_exact_name_is_found) {
 TEST(the_nearest_name_is_the_one_that_was_meant) {
     assert_string_equal(names_nearest(keys, "maxDistance"), "max_distance");
     assert_string_equal(names_nearest(keys, "mesh_id"), "mesh");
-    assert_string_equal(names_nearest(keys, "dirs"), "directions");
+    assert_string_equal(names_nearest(keys, "dir"), "directions");
     assert_string_equal(names_nearest(keys, "MODE"), "mode");
+}
+
+TEST(a_name_that_is_close_to_none_gets_the_list) {
+    static const char *const fields[] = {"triangle", "point", NULL};
+    assert_string_equal(names_advise(fields, "material").text, "use triangle or point");
+    assert_string_equal(names_advise(fields, "polygon").text, "use triangle or point");
+    assert_string_equal(names_advise(fields, "piont").text, "did you mean \"point\"?");
 }
 
 TEST(a_list_reads_as_prose) {
@@ -28,6 +35,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_exact_name_is_found),
         cmocka_unit_test(the_nearest_name_is_the_one_that_was_meant),
+        cmocka_unit_test(a_name_that_is_close_to_none_gets_the_list),
         cmocka_unit_test(a_list_reads_as_prose),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

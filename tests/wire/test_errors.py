@@ -35,6 +35,7 @@ INVALID = [
     ({"min_distance": 2, "max_distance": 1}, "/min_distance", "above max_distance"),
     ({"fields": []}, "/fields", "at least one"),
     ({"fields": ["distance", "normals"]}, "/fields/1", '"normal"'),
+    ({"fields": ["polygon"]}, "/fields/0", "use hit, distance"),
     ({"fields": ["point", "point"]}, "/fields/1", "twice"),
     ({"fields": ["uv"]}, "/fields", "has none"),
     ({"fields": ["color"]}, "/fields", "has none"),

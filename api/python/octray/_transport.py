@@ -4,26 +4,32 @@ import http.client
 import json
 import os
 import random
+import ssl
 import time
 import urllib.parse
 from dataclasses import dataclass
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, Iterator, Mapping, Sequence
+
+import urllib3
 
 from ._errors import Error
 
 Body = Sequence[bytes | memoryview]
 
-CONNECTIONS = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
-DROPPED = (ConnectionResetError, ConnectionAbortedError, BrokenPipeError,
-           http.client.IncompleteRead)
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 8.0  # seconds, when the server names none
 SLICE_BYTES = 1 << 22  # how often an upload reports its progress
+READ_BYTES = 1 << 18  # urllib3 copies what it reads, which is cheap while that stays in the cache
+KEPT_CONNECTIONS = 64
+
+
+class Dropped(ConnectionError):
+    """The connection ended before the reply did."""
 
 
 @dataclass
 class Reply:
     status: int
-    headers: http.client.HTTPMessage
+    headers: Mapping[str, str]
     body: bytearray
 
     def json(self) -> Any:
@@ -34,29 +40,33 @@ class Transport:
     def __init__(self, url: str, token: str | None, retries: int, timeout: float | None) -> None:
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
         self._parts = urllib.parse.urlsplit(self.url)
-        if self._parts.scheme not in CONNECTIONS or not self._parts.hostname:
+        if self._parts.scheme not in ("http", "https") or not self._parts.hostname:
             raise ValueError(f"{url!r} is not an http or https URL")
         self._headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
         self._retries, self._timeout = retries, timeout
         # By process, because a forked child must not talk on its parent's sockets.
-        self._idle: dict[int, list[http.client.HTTPConnection]] = {}
+        self._pools: dict[int, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_idle": {}}
+        return {**self.__dict__, "_pools": {}}
 
     def close(self) -> None:
-        for connection in self._idle.pop(os.getpid(), []):
-            connection.close()
+        if pool := self._pools.pop(os.getpid(), None):
+            pool.close()
 
     def request(self, method: str, target: str, body: Body = (),
                 on_sent: Callable[[int], None] | None = None) -> Reply:
-        attempt = 0
+        # A server may close a kept connection just as it is used; that costs no retry.
+        attempt, may_be_stale = 0, os.getpid() in self._pools
         while True:
             last = attempt >= self._retries
             pause = min(FIRST_PAUSE * 2 ** attempt, LONGEST_PAUSE) * random.uniform(0.5, 1)
             try:
                 reply = self._send(method, target, body, on_sent)
-            except DROPPED:
+            except Dropped:
+                if may_be_stale:
+                    may_be_stale = False
+                    continue
                 if last:
                     raise
             else:
@@ -68,63 +78,71 @@ class Transport:
             time.sleep(pause)
             attempt += 1
 
+    def _pool(self) -> Any:
+        if pool := self._pools.get(os.getpid()):
+            return pool
+        tls = {"ssl_context": _tls_context()} if self._parts.scheme == "https" else {}
+        return self._pools.setdefault(os.getpid(), urllib3.connection_from_url(
+            self.url, maxsize=KEPT_CONNECTIONS, timeout=self._timeout, retries=False, **tls))
+
     def _send(self, method: str, target: str, body: Body,
               on_sent: Callable[[int], None] | None) -> Reply:
-        idle = self._idle.setdefault(os.getpid(), [])
-        while True:
-            try:
-                connection = idle.pop()
-            except IndexError:
-                connection = CONNECTIONS[self._parts.scheme](self._parts.netloc,
-                                                             timeout=self._timeout)
-            reused = connection.sock is not None
-            try:
-                self._write(connection, method, target, body, on_sent)
-                reply = _read(connection)
-            except BaseException as error:
-                connection.close()
-                if isinstance(error, ConnectionRefusedError):
-                    error.strerror = f"nothing listens at {self.url}; is octrayd running?"
-                # A server may close an idle connection at any time; that costs no retry.
-                if not (reused and isinstance(error, DROPPED)):
-                    raise
-            else:
-                idle.append(connection)
-                return reply
-
-    def _write(self, connection: http.client.HTTPConnection, method: str, target: str, body: Body,
-               on_sent: Callable[[int], None] | None) -> None:
         size = {"Content-Length": str(sum(map(len, body)))} if method == "POST" else {}
-        connection.request(method, self._parts.path + target, headers={**self._headers, **size})
-        sent = 0
         try:
-            for part in map(memoryview, body):
-                for start in range(0, len(part), SLICE_BYTES):
-                    piece = part[start:start + SLICE_BYTES]
-                    connection.send(piece)
-                    sent += len(piece)
-                    if on_sent:
-                        on_sent(sent)
-        except DROPPED:
-            pass  # The server may have refused the body early, and its reason waits to be read.
+            return _read(self._pool().urlopen(
+                method, self._parts.path + target, body=_slices(body, on_sent) if size else None,
+                headers={**self._headers, **size}, redirect=False, preload_content=False))
+        except urllib3.exceptions.HTTPError as error:
+            raise self._as_os_error(error) from None
+
+    def _as_os_error(self, error: Exception) -> OSError:
+        cause = error.__context__
+        if isinstance(cause, ConnectionRefusedError):
+            return ConnectionRefusedError(cause.errno,
+                                          f"nothing listens at {self.url}; is octrayd running?")
+        if isinstance(cause, urllib3.util.ssl_match_hostname.CertificateError):
+            return ssl.SSLCertVerificationError(str(cause))
+        if isinstance(cause, (ConnectionError, http.client.HTTPException, ssl.SSLEOFError,
+                              ssl.SSLZeroReturnError)) or not isinstance(cause, OSError):
+            return Dropped(f"the connection to {self.url} was lost: {cause or error!r}")
+        return cause
 
 
-def _read(connection: http.client.HTTPConnection) -> Reply:
-    response = connection.getresponse()
-    if not response.length:
-        return Reply(response.status, response.headers, bytearray(response.read()))
+def _tls_context() -> Any:
+    # Debian's urllib3 would otherwise ignore SSL_CERT_FILE.
+    context = urllib3.util.ssl_.create_urllib3_context()
+    context.load_default_certs()
+    return context
+
+
+def _slices(body: Body, on_sent: Callable[[int], None] | None) -> Iterator[memoryview]:
+    sent = 0
+    for part in map(memoryview, body):
+        for start in range(0, len(part), SLICE_BYTES):
+            yield (piece := part[start:start + SLICE_BYTES])
+            sent += len(piece)
+            if on_sent:
+                on_sent(sent)
+
+
+def _read(response: Any) -> Reply:
     # Arrays are made over this buffer, so they are writable and never copied.
-    body = bytearray(response.length)
-    if (size := response.readinto(body)) < len(body):
-        response.close()
-        raise http.client.IncompleteRead(b"", len(body) - size)
+    declared = response.length_remaining
+    body, size = bytearray(declared or 0), 0
+    for piece in response.stream(READ_BYTES):
+        body[size:size + len(piece)] = piece
+        size += len(piece)
+    response.release_conn()
+    # A reply that is cut in its headers looks like a whole one with no length and no body.
+    if size < (1 if declared is None and not response.chunked else declared or 0):
+        raise Dropped(f"the reply was cut short, after {size} bytes of its body")
     return Reply(response.status, response.headers, body)
 
 
 def _refusal(reply: Reply) -> Error:
     phrase = http.client.responses.get(reply.status, "")
     problem = {"status": reply.status, "detail": f"the server answered {reply.status} {phrase}"}
-    if reply.headers.get_content_type() == "application/problem+json":
+    if reply.headers.get("Content-Type", "").startswith("application/problem+json"):
         problem.update(reply.json())
     return Error(problem)
 

@@ -45,8 +45,8 @@ static bool decode_uri(gltf_document *document, const cJSON *uri, span *bytes) {
     if (!span_begins(text, "data:"))
         return gltf_fail(document, uri, OCTRAY_INVALID,
                          "the geometry is in the external file '%s', which is never opened; pack "
-                         "it into one GLB by exporting as glTF Binary, or with: gltfpack -noq -i "
-                         "model.gltf -o model.glb",
+                         "it into one GLB by exporting as glTF Binary, or with: gltfpack -noq -kn "
+                         "-km -i model.gltf -o model.glb",
                          words_quote(text).text);
     char *start = strstr(uri->valuestring, encoding);
     *bytes = start ? (span){start + strlen(encoding), decode_base64(start + strlen(encoding))}

@@ -1,6 +1,7 @@
 /* Every crossing of every ray: gathered as the kernel finds them, then put in order. */
 #include <stdlib.h>
 
+#include "geometry/host.h"
 #include "geometry/rays/cast.h"
 
 enum {
@@ -27,7 +28,8 @@ typedef struct collector {
     bool failed;
 } collector;
 
-static int compare_crossings(const void *first, const void *second) {
+static int compare_crossings(const void *first, const void *second, void *unused) {
+    (void)unused;
     const placed_crossing *a = first, *b = second;
     if (a->place != b->place)
         return a->place < b->place ? -1 : 1;
@@ -37,15 +39,15 @@ static int compare_crossings(const void *first, const void *second) {
     return (one.triangle > other.triangle) - (one.triangle < other.triangle);
 }
 
-static void sort_one_ray(placed_crossing *items, size_t count) {
+static void sort_one_ray(placed_crossing *items, size_t count, const octray_host *host) {
     if (count > INSERTION_SORT) {
-        qsort(items, count, sizeof *items, compare_crossings);
+        sort_until_stopped(items, count, sizeof *items, compare_crossings, NULL, host);
         return;
     }
     for (size_t i = 1; i < count; i++) {
         placed_crossing item = items[i];
         size_t place = i;
-        for (; place > 0 && compare_crossings(&item, &items[place - 1]) < 0; place--)
+        for (; place > 0 && compare_crossings(&item, &items[place - 1], NULL) < 0; place--)
             items[place] = items[place - 1];
         items[place] = item;
     }
@@ -60,7 +62,8 @@ static bool make_room(collector *self, crossing_list *list, size_t count) {
 /* Leaves each ray's nearest `max_hits` in `found`, in order. */
 static void sort_and_trim(collector *self) {
     crossing_list *found = &self->found;
-    if (found->count == 0 || !make_room(self, &self->sorted, found->count))
+    if (found->count == 0 || host_has_stopped(self->host) ||
+        !make_room(self, &self->sorted, found->count))
         return;
     size_t starts[SLICE + 2] = {0};
     for (size_t i = 0; i < found->count; i++)
@@ -74,7 +77,9 @@ static void sort_and_trim(collector *self) {
     for (size_t ray = 0; ray < SLICE; ray++) {
         placed_crossing *items = self->sorted.items + starts[ray];
         size_t count = starts[ray + 1] - starts[ray];
-        sort_one_ray(items, count);
+        if (count > INSERTION_SORT && host_has_stopped(self->host))
+            return;
+        sort_one_ray(items, count, self->host);
         for (size_t i = 0; i < count && i < self->max_hits; i++)
             found->items[found->count++] = items[i];
     }
@@ -97,7 +102,7 @@ static bool add_slice(collector *self, const octray_view *view, const octray_bat
     cast_run(&(cast){view, &slice, CAST_ALL, .collector = self});
 
     sort_and_trim(self);
-    if (self->failed ||
+    if (self->failed || !octray_keep_going(self->host, self->error) ||
         !octray_grow(self->host, &crossings->items, &crossings->capacity,
                      crossings->count + self->found.count, sizeof *crossings->items, self->error))
         return false;
@@ -105,7 +110,7 @@ static bool add_slice(collector *self, const octray_view *view, const octray_bat
         crossings->items[crossings->count] = self->found.items[i].crossing;
         crossings->items[crossings->count++].ray += first;
     }
-    return octray_keep_going(self->host, self->error);
+    return true;
 }
 
 bool octray_cast_all(const octray_view *view, const octray_batch *batch, size_t max_hits,

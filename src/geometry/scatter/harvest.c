@@ -3,13 +3,15 @@
 
 #include "geometry/scatter/exposure.h"
 #include "geometry/scatter/sweep.h"
+#include "octray/solid.h"
 
 enum {
     POINTS_PER_TASK = 16384,
     POINTS_TO_WEIGH_BY = 16384,
     /* With this many sealed candidates and no other, `exposed` is taken to leave nothing. */
     SEALED_FOR_CERTAIN = 15000,
-    SEALED_PER_POINT = 1024, /* past this, it leaves a sliver */
+    SEALED_IF_INSIDE_OUT = 200, /* which is enough where the winding says the same */
+    SEALED_PER_POINT = 1024,    /* past this, it leaves a sliver */
     FIRST_WARY_COUNT = 4096,
     /* So many of the finest cells make up a line about one spacing long. */
     OPEN_CELLS_PER_POINT = 2048,
@@ -29,6 +31,7 @@ typedef struct harvester {
     spacing_state spacing;
     scatter_sweep sweep;
     scatter_harvest *harvest;
+    bool is_inside_out;
 } harvester;
 
 /* Expecting this many, one all but surely gets `count`. */
@@ -102,9 +105,27 @@ static bool take_window(harvester *h, octray_error *error) {
     return ok;
 }
 
+/* Finds out whether every triangle faces into a closed mesh, once nothing has proved exposed. */
+static bool check_winding(harvester *h, octray_error *error) {
+    const octray_view *view = h->terms->view;
+    if (!is_wary(h) || h->harvest->points.count > 0 || view->hidden_parts ||
+        h->sweep.tally.refused[FILTER_EXPOSED] < SEALED_IF_INSIDE_OUT)
+        return true;
+    h->is_inside_out = true;
+    for (size_t i = 0; h->is_inside_out && i < view->scene->facts.model_count; i++) {
+        const octray_model *model = view->scene->facts.models[i];
+        const octray_solid_facts *solid = octray_model_describe_solid(model, h->terms->host, error);
+        if (!solid)
+            return false;
+        h->is_inside_out = solid->volume > 0 && solid->reversed_count == model->mesh.triangle_count;
+    }
+    return true;
+}
+
 static bool is_exhausted(const harvester *h) {
     bool all_sealed = is_wary(h) && h->harvest->points.count == 0 &&
-                      h->sweep.tally.refused[FILTER_EXPOSED] >= SEALED_FOR_CERTAIN;
+                      h->sweep.tally.refused[FILTER_EXPOSED] >=
+                          (h->is_inside_out ? SEALED_IF_INSIDE_OUT : SEALED_FOR_CERTAIN);
     return all_sealed || sweep_is_over(&h->sweep);
 }
 
@@ -141,7 +162,7 @@ static bool take_windows(harvester *h, double time, octray_error *error) {
         /* A harvest with a count keeps its bookmarks to the end, to tell if it is exhausted. */
         bool last = time >= limit && h->goal.count == SIZE_MAX;
         if (!sweep_advance(&h->sweep, lesser(time, limit), last, error) || !take_window(h, error) ||
-            !check_rays(h, error))
+            !check_rays(h, error) || !check_winding(h, error))
             return false;
         time *= growth_after(h, h->sweep.found_count - before);
     } while (!is_done(h));

@@ -65,16 +65,13 @@ static bool check_options(const octray_scatter_options *options, octray_error *e
 }
 
 static bool choose_groups(scatter_terms *terms, octray_error *error) {
-    for (size_t i = 0; terms->options->groups && i < terms->options->group_count; i++) {
-        if (!octray_keep_going(terms->host, error))
-            return false;
-        if (octray_view_hide_group(&terms->chosen, terms->options->groups[i], terms->host, error))
-            continue;
-        if (error->kind == OCTRAY_INVALID)
-            octray_error_point_at(error, "/groups/%zu", i);
-        return false;
-    }
-    return true;
+    const octray_scatter_options *options = terms->options;
+    if (!options->groups || octray_view_hide_groups(&terms->chosen, options->groups,
+                                                    options->group_count, terms->host, error))
+        return true;
+    if (error->kind == OCTRAY_INVALID)
+        octray_error_point_at(error, "/groups%s", error->pointer);
+    return false;
 }
 
 bool terms_init(scatter_terms *terms, const octray_view *view,

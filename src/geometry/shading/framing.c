@@ -2,6 +2,7 @@
 #include "geometry/shading/framing.h"
 
 #include "geometry/box.h"
+#include "geometry/host.h"
 #include "geometry/scene.h"
 #include "geometry/trig.h"
 
@@ -31,7 +32,7 @@ static octray_box model_core(const octray_model *model) {
 }
 
 static void visit_instance(const octray_view *view, size_t instance, point_visitor *visit,
-                           void *context) {
+                           void *context, const octray_host *host) {
     const octray_scene_facts *scene = &view->scene->facts;
     const octray_model *model = view_model(view, instance);
     octray_transform to_world = view_transform(view, instance);
@@ -42,27 +43,31 @@ static void visit_instance(const octray_view *view, size_t instance, point_visit
         return;
     }
     const octray_mesh *mesh = &model->mesh;
-    for (size_t index = 0; index < mesh->triangle_count; index++)
+    for (size_t index = 0; index < mesh->triangle_count; index++) {
+        if (index % 4096 == 4095 && host_has_stopped(host))
+            return;
         for (int corner = 0; corner < 3; corner++) {
             vec3 point = vec3_load(mesh->positions[mesh->triangles[index][corner]]);
             if (box_holds(core, box_between(point, point)))
                 visit(context, point_to_world(&to_world, point));
         }
+    }
 }
 
-static void visit_points(const octray_view *view, point_visitor *visit, void *context) {
+static void visit_points(const octray_view *view, point_visitor *visit, void *context,
+                         const octray_host *host) {
     for (size_t instance = 0; instance < view->scene->facts.instance_count; instance++)
-        if (!view->scene->facts.instances[instance].transform.singular)
-            visit_instance(view, instance, visit, context);
+        if (!view->scene->facts.instances[instance].transform.singular && !host_has_stopped(host))
+            visit_instance(view, instance, visit, context, host);
 }
 
 static void grow_box(void *box, vec3 point) {
     *(octray_box *)box = box_with(*(octray_box *)box, point);
 }
 
-octray_box framed_bounds(const octray_view *view) {
+octray_box framed_bounds(const octray_view *view, const octray_host *host) {
     octray_box box = box_empty();
-    visit_points(view, grow_box, &box);
+    visit_points(view, grow_box, &box, host);
     return box_is_empty(box) ? (octray_box){0} : box;
 }
 
@@ -87,7 +92,7 @@ static vec3 viewpoint(vec3 up) {
 }
 
 bool frame_scene(octray_camera *camera, const octray_view *view, vec3 centre, size_t width,
-                 size_t height, vec3 up, octray_error *error) {
+                 size_t height, vec3 up, const octray_host *host, octray_error *error) {
     vec3 back = viewpoint(up), right = vec3_unit(vec3_cross(up, back));
     vec3 top = vec3_cross(back, right);
     /* The field of view spans the longer side, so that no picture is a wide-angle one. */
@@ -101,7 +106,9 @@ bool frame_scene(octray_camera *camera, const octray_view *view, vec3 centre, si
          vec3_step(top, back, slope_y), vec3_step(vec3_scale(top, -1), back, slope_y)},
         {-INFINITY, -INFINITY, -INFINITY, -INFINITY},
     };
-    visit_points(view, take_in, &sides);
+    visit_points(view, take_in, &sides, host);
+    if (!octray_keep_going(host, error))
+        return false;
     const double *reach = sides.reaches;
     vec3 position = sides.centre;
     if (reach[0] > -INFINITY) {

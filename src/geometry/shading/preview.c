@@ -121,7 +121,7 @@ static void render_pixels(void *argument, size_t first, size_t end) {
 
 bool octray_render_preview(const octray_view *view, size_t width, size_t height, const double up[3],
                            uint8_t (*pixels)[3], const octray_host *host, octray_error *error) {
-    octray_box bounds = framed_bounds(view);
+    octray_box bounds = framed_bounds(view, host);
     preview_job job = {
         .view = view,
         .sky = {.samples = OCTRAY_PREVIEW_RAYS - CAMERA_RAYS,
@@ -133,7 +133,7 @@ bool octray_render_preview(const octray_view *view, size_t width, size_t height,
     job.in_place.run = NULL;
     if (!(vec3_length(job.up) > 0))
         return octray_fail(error, OCTRAY_INVALID, "\"up\" must have a direction");
-    if (!frame_scene(&job.camera, view, box_centre(bounds), width, height, job.up, error))
+    if (!frame_scene(&job.camera, view, box_centre(bounds), width, height, job.up, host, error))
         return false;
     /* Over the viewer's left shoulder. */
     vec3 light = vec3_step(vec3_scale(job.up, 0.6), vec3_load(job.camera.forward), -1);

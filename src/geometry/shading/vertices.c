@@ -1,9 +1,14 @@
 /* A scene's vertices as sensors, and their bake. */
 #include "geometry/direction.h"
+#include "geometry/host.h"
 #include "geometry/shading/buried.h"
 #include "geometry/surface/normals.h"
 #include "octray/occlusion.h"
 #include "octray/surface.h"
+
+enum {
+    VERTICES_PER_POLL = 4096
+};
 
 size_t octray_count_vertices(const octray_scene *scene) {
     size_t count = 0;
@@ -38,13 +43,21 @@ bool octray_sense_vertices(const octray_view *view, size_t first, size_t count,
         if (i == view->scene->facts.instance_count)
             return octray_fail(error, OCTRAY_INVALID, "the scene has only %zu vertices",
                                octray_count_vertices(view->scene));
+        if (!keep_going_at(i, host, error))
+            return false;
         size_t available = view_model(view, i)->mesh.vertex_count;
         if (first >= available) {
             first -= available;
             continue;
         }
         size_t taken = available - first < count - done ? available - first : count - done;
-        sense_instance(view, i, first, taken, sensors + done);
+        for (size_t k = 0; k < taken; k += VERTICES_PER_POLL) {
+            if (!octray_keep_going(host, error))
+                return false;
+            sense_instance(view, i, first + k,
+                           taken - k < VERTICES_PER_POLL ? taken - k : VERTICES_PER_POLL,
+                           sensors + done + k);
+        }
         for (size_t k = 0; instances && k < taken; k++)
             instances[done + k] = (int32_t)i;
         done += taken;

@@ -148,7 +148,7 @@ static bool deal_half_edges(const edge_builder *job, uint32_t *starts, half_edge
     for (size_t first = 0; first < count; first += sizeof(uint64_t)) {
         uint64_t bits;
         memcpy(&bits, job->masks + first, sizeof bits);
-        if (!solid_keep_going(first, job->host, error))
+        if (!keep_going_at(first, job->host, error))
             return false;
         for (; bits; bits &= bits - 1) {
             unsigned bit = (unsigned)__builtin_ctzll(bits);

@@ -6,6 +6,7 @@
 #ifndef GEOMETRY_SOLID_EDGES_H
 #define GEOMETRY_SOLID_EDGES_H
 
+#include "geometry/host.h"
 #include "geometry/median_scale.h"
 
 /* Three times its triangle, plus the corner that it leaves. */
@@ -61,11 +62,6 @@ static inline size_t edges_run_end(const edge_table *edges, size_t first) {
     while (end < edges->count && is_same_edge(own, ends_in(edges->triangles, edges->listed[end])))
         end++;
     return end;
-}
-
-/* For serial loops that take a few nanoseconds a step. */
-static inline bool solid_keep_going(size_t step, const octray_host *host, octray_error *error) {
-    return step % 16384 != 0 || octray_keep_going(host, error);
 }
 
 #endif

@@ -52,7 +52,7 @@ static bool list_border(gap_search *job, uint32_t *places, octray_error *error) 
     const edge_table *edges = job->edges;
     for (size_t first = 0, end, step = 0; first < edges->count; first = end) {
         end = edges_run_end(edges, first);
-        if (!solid_keep_going(step++, job->host, error))
+        if (!keep_going_at(step++, job->host, error))
             return false;
         edge_ends ends = ends_in(edges->triangles, edges->listed[first]);
         if ((end - first) % 2 == 0 &&
@@ -110,7 +110,7 @@ static bool pair_up(gap_search *job, uint32_t *welded, bool *found, octray_error
     for (size_t v = 0; v < job->edges->mesh->vertex_count; v++)
         welded[v] = (uint32_t)v;
     for (size_t i = 0; i < job->count; i++) {
-        if (!solid_keep_going(i, job->host, error))
+        if (!keep_going_at(i, job->host, error))
             return false;
         border_vertex *own = &job->border[i];
         welded[own->vertex] = find_partner(job, own);

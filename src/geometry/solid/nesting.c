@@ -54,7 +54,7 @@ static bool find_extremes(nesting *job, octray_error *error) {
     for (size_t i = 0; i < job->shells->count; i++)
         job->boxes[i] = box_empty();
     for (size_t t = 0; t < mesh->triangle_count; t++) {
-        if (!solid_keep_going(t, job->host, error))
+        if (!keep_going_at(t, job->host, error))
             return false;
         const shell *own = shells_find(job->shells, t).shell;
         /* The octree leaves out a triangle with no area, which may lie anywhere. */

@@ -72,7 +72,7 @@ bool shells_visit_edges(shell_set *shells, edge_visitor *visit, const octray_hos
     for (size_t first = 0, end, step = 0; first < edges->count; first = end) {
         end = edges_run_end(edges, first);
         visit(shells, edges->listed + first, end - first);
-        if (!solid_keep_going(++step, host, error))
+        if (!keep_going_at(++step, host, error))
             return false;
     }
     return true;
@@ -194,7 +194,7 @@ static bool number_shells(shell_set *shells, const octray_host *host, octray_err
     for (size_t t = 0; t < mesh->triangle_count; t++) {
         const triangle_state *state = &shells->states[t];
         size_t node = mesh->vertex_count + t;
-        if (!solid_keep_going(t, host, error))
+        if (!keep_going_at(t, host, error))
             return false;
         if (!state->is_loose)
             continue;

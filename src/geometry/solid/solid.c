@@ -20,7 +20,7 @@ static bool has_area(const octray_mesh *mesh, size_t triangle) {
 static bool write_signs(const shell_set *shells, solid_table *table, const octray_host *host,
                         octray_error *error) {
     for (size_t t = 0; t < shells->edges.mesh->triangle_count; t++) {
-        if (!solid_keep_going(t, host, error))
+        if (!keep_going_at(t, host, error))
             return false;
         const triangle_state *state = &shells->states[t];
         shell_side side = shells_find(shells, t);

@@ -9,9 +9,13 @@ static bool check_route(http_exchange *exchange) {
     if (match->allow[0])
         return problem_refuse(&exchange->problem, PROBLEM_WRONG_METHOD, "%s takes %s, but not %s",
                               exchange->path, match->allow, exchange->method);
+    const char *nearest = router_nearest_path(exchange->path);
+    if (!nearest)
+        return problem_refuse(&exchange->problem, PROBLEM_NOT_FOUND,
+                              "there is no route %s; /openapi.json lists all", exchange->path);
     return problem_refuse(&exchange->problem, PROBLEM_NOT_FOUND,
                           "there is no route %s; the nearest is %s, and /openapi.json lists all",
-                          exchange->path, router_nearest_path(exchange->path));
+                          exchange->path, nearest);
 }
 
 bool admission_check_queue(const server_state *server, octray_error *error) {
@@ -28,6 +32,10 @@ bool admission_check_head(http_connection *connection) {
     http_exchange *exchange = &connection->exchange;
     server_problem *problem = &exchange->problem;
     const server_route *route = exchange->match.route;
+    if (exchange->head.framing_fault) {
+        octray_error_set(&problem->error, OCTRAY_MALFORMED, "%s", exchange->head.framing_fault);
+        return problem_classify(problem);
+    }
     if (!access_check_page(&server->access, &exchange->head.access, problem))
         return false;
     /* A browser's preflight carries no token. */

@@ -35,12 +35,12 @@ bool body_admit(const request_body *body, const octray_host *host, octray_error 
 
 /* The hasher starts once the bytes have room enough never to move again. Gzip and forms only wrap
  * what needs hashing. */
-static void hash_so_far(request_body *body) {
+static void hash_so_far(request_body *body, const octray_host *host) {
     if (body->wants_hash && body->declared >= WORTH_A_HASHER && body->size >= FIRST_STEP &&
         octray_block_size(body->bytes) > body->declared) {
         body->wants_hash = false;
         if (!octray_is_gzip(body->bytes, body->size) && strncmp(body->bytes, "--", 2) != 0)
-            body->hasher = hasher_create(body->bytes, body->declared);
+            body->hasher = hasher_create(body->bytes, body->declared, host);
     }
     if (body->hasher)
         hasher_advance(body->hasher, body->size);
@@ -65,7 +65,7 @@ bool body_append(request_body *body, const char *bytes, size_t size, const octra
     }
     *(char *)mempcpy(body->bytes + body->size, bytes, size) = '\0';
     body->size += size;
-    hash_so_far(body);
+    hash_so_far(body, host);
     return true;
 }
 

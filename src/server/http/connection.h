@@ -5,6 +5,8 @@
 #define SERVER_HTTP_CONNECTION_H
 
 #include <netinet/in.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "server/http/body.h"
 #include "server/http/head.h"
@@ -22,6 +24,12 @@ typedef struct http_site {
     uint64_t next_request_id;
     bool draining; /* the daemon is about to exit */
 } http_site;
+
+/* Safe on any thread. NULL stands for the site's own work. */
+static inline void site_report_finished(const http_site *site, void *connection) {
+    if (write(site->finished[1], &connection, sizeof connection) != sizeof connection)
+        abort(); /* a blocking write to one's own pipe, with no signals, cannot fail */
+}
 
 typedef enum connection_stage {
     STAGE_WAITING, /* for a request's headers to be complete */

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "catalog/clock.h"
 #include "octray/formats.h"
 #include "server/http/admission.h"
+#include "server/http/in_place.h"
 #include "server/http/response.h"
 
 enum {
@@ -28,7 +28,7 @@ static void choose_id(http_site *site, http_exchange *exchange) {
         exchange->id[digit] = "0123456789abcdef"[number & 15];
 }
 
-bool exchange_begin(http_connection *connection, const char *method, const char *path) {
+bool exchange_begin(http_connection *connection, const char *method, const char *target) {
     server_state *server = connection->site->server;
     http_exchange *exchange = &connection->exchange;
     *exchange = (http_exchange){
@@ -38,10 +38,10 @@ bool exchange_begin(http_connection *connection, const char *method, const char 
     connection_enter(connection, STAGE_RECEIVING, exchange->began);
     connection->stop_reason = PROBLEM_NONE;
     memcpy(exchange->method, method, strnlen(method, sizeof exchange->method - 1));
-    memcpy(exchange->path, path, strnlen(path, sizeof exchange->path - 1));
     lease_init(&exchange->lease, server->pool, &server->budget);
     const request_head *head = &exchange->head;
-    head_read(connection->handle, &exchange->head);
+    const char *path = head_read(connection->handle, target, &exchange->head);
+    memcpy(exchange->path, path, strnlen(path, sizeof exchange->path - 1));
     if (head->content_length && !head->transfer_encoding)
         exchange->body.declared = strtoull(head->content_length, NULL, 10);
     choose_id(connection->site, exchange);
@@ -50,7 +50,8 @@ bool exchange_begin(http_connection *connection, const char *method, const char 
         return true;
 
     exchange->body.ignored = true;
-    if (!head->transfer_encoding && !head->expect && exchange->body.declared <= LARGEST_TO_SKIP) {
+    if (!head->transfer_encoding && !head->framing_fault && !head->expect &&
+        exchange->body.declared <= LARGEST_TO_SKIP) {
         exchange->body.limit = LARGEST_TO_SKIP;
         return true;
     }
@@ -81,10 +82,8 @@ static bool needs_gunzip(const http_exchange *exchange) {
     return exchange->gzipped || (!raw && octray_is_gzip(exchange->body.bytes, exchange->body.size));
 }
 
-static bool call_route(server_state *server, http_exchange *exchange, bool in_place) {
+static bool call_route(server_state *server, http_exchange *exchange, const octray_host *host) {
     static _Alignas(64) const char no_body[64];
-    /* What runs in place is small and runs alone, so it needs neither workers nor a budget. */
-    static const octray_host unbounded;
     server_call *call = &exchange->call;
     call->request.body = exchange->body.bytes ? exchange->body.bytes : no_body;
     call->request.body_size = exchange->body.size;
@@ -92,12 +91,12 @@ static bool call_route(server_state *server, http_exchange *exchange, bool in_pl
     call->request.accept = exchange->head.accept;
     call->request.content_type = exchange->head.content_type;
     call->id = exchange->match.id[0] ? exchange->match.id : NULL;
-    call->host = in_place ? &unbounded : &exchange->lease.host;
+    call->host = host;
     call->catalog = server->catalog;
     call->limits = &server->settings->limits;
     call->isa = server->settings->isa;
     call->server = server;
-    call->in_place = in_place;
+    call->in_place = host != &exchange->lease.host;
     call->deferred = false;
     return exchange->match.route->handle(call, &exchange->problem.error);
 }
@@ -128,14 +127,13 @@ static void work(void *argument) {
               body_gunzip(&exchange->body, &exchange->lease.host, &exchange->problem.error);
     double called = clock_seconds();
     seconds[PHASE_DECODE] += called - started;
-    ok = ok && call_route(server, exchange, false);
+    ok = ok && call_route(server, exchange, &exchange->lease.host);
     /* Queries time their own phases. For the other routes it is all computing. */
     if (!exchange->match.route->quick && seconds[PHASE_COMPUTE] == 0)
         seconds[PHASE_COMPUTE] = clock_seconds() - called;
     settle(exchange, ok);
     heap_trim_after_builds(&server->heap, catalog_measure(server->catalog).built_bytes);
-    if (write(connection->site->finished[1], &argument, sizeof argument) != sizeof argument)
-        abort(); /* a blocking write to one's own pipe, with no signals, cannot fail */
+    site_report_finished(connection->site, connection);
 }
 
 /* The connection is resumed on this thread too, so the work cannot overtake its suspension. */
@@ -158,9 +156,14 @@ static bool try_in_place(server_state *server, http_exchange *exchange) {
     if (!exchange->match.route->quick || exchange->body.size > LARGEST_IN_PLACE ||
         needs_gunzip(exchange))
         return false;
-    bool ok = call_route(server, exchange, true);
-    if (exchange->call.deferred)
+    in_place_turn turn;
+    in_place_begin(&turn);
+    bool ok = call_route(server, exchange, &turn.host);
+    exchange->call.host = NULL;
+    if (!ok && (exchange->call.deferred || turn.is_over)) {
+        wire_reply_finish(&exchange->call.reply, NULL);
         return false;
+    }
     settle(exchange, ok);
     return true;
 }

@@ -6,7 +6,7 @@
 
 /* The headers are complete, some of the body has come, and all of it has. Each is false if the
  * connection must be closed. */
-bool exchange_begin(http_connection *connection, const char *method, const char *path);
+bool exchange_begin(http_connection *connection, const char *method, const char *target);
 bool exchange_receive(http_connection *connection, const char *bytes, size_t size);
 bool exchange_answer(http_connection *connection);
 

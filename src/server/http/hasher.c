@@ -1,6 +1,6 @@
 #include "server/http/hasher.h"
 
-#include "octray/host.h"
+#include "geometry/host.h"
 #include "server/thread.h"
 
 enum {
@@ -10,6 +10,7 @@ enum {
 struct body_hasher {
     const char *bytes;
     size_t size;
+    const octray_host *host;
     pthread_t thread;
     bool joined;
     catalog_id id;
@@ -36,7 +37,7 @@ static void *follow(void *argument) {
     catalog_digest digest = catalog_digest_empty();
     for (size_t done = 0; done < hasher->size; done += STEP) {
         size_t step = hasher->size - done < STEP ? hasher->size - done : STEP;
-        if (!await_bytes(hasher, done + step))
+        if (!await_bytes(hasher, done + step) || host_has_stopped(hasher->host))
             return NULL;
         catalog_digest_add(&digest, hasher->bytes + done, step);
     }
@@ -44,12 +45,12 @@ static void *follow(void *argument) {
     return NULL;
 }
 
-body_hasher *hasher_create(const char *bytes, size_t size) {
+body_hasher *hasher_create(const char *bytes, size_t size, const octray_host *host) {
     octray_error ignored;
     body_hasher *hasher = octray_allocate(NULL, 1, sizeof *hasher, &ignored);
     if (!hasher)
         return NULL;
-    *hasher = (body_hasher){.bytes = bytes, .size = size};
+    *hasher = (body_hasher){.bytes = bytes, .size = size, .host = host};
     pthread_mutex_init(&hasher->lock, NULL);
     pthread_cond_init(&hasher->changed, NULL);
     if (thread_start(&hasher->thread, "hasher", follow, hasher, &ignored))

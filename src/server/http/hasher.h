@@ -11,7 +11,7 @@ typedef struct body_hasher body_hasher;
 
 /* The `size` bytes will come to `bytes`, which must not move until the hasher is destroyed. NULL if
  * there is no thread to be had. */
-body_hasher *hasher_create(const char *bytes, size_t size);
+body_hasher *hasher_create(const char *bytes, size_t size, const octray_host *host);
 
 /* This many are there by now. */
 void hasher_advance(body_hasher *hasher, size_t arrived);

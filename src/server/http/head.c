@@ -1,5 +1,6 @@
 #include "server/http/head.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -26,22 +27,48 @@ static const struct known_header {
     HEADER("Access-Control-Request-Headers", requested_headers),
 };
 
+/* A proxy that read these otherwise than libmicrohttpd does would see another request. */
+static void check_framing(request_head *head, const char *const *field, const char *value) {
+    if (field == &head->content_length && *field && strcmp(*field, value) != 0)
+        head->framing_fault = "the request has two different Content-Lengths";
+    if (field == &head->transfer_encoding && (*field || strcasecmp(value, "chunked") != 0))
+        head->framing_fault = "the only Transfer-Encoding that is read is \"chunked\", alone and "
+                              "with no space after it";
+}
+
+/* Before version 1, libmicrohttpd leaves the spaces after a value. The text is in its buffer. */
+static void trim_end(char *value, size_t length) {
+    while (length > 0 && (value[length - 1] == ' ' || value[length - 1] == '\t'))
+        value[--length] = '\0';
+}
+
 /* The first of a name counts, as it does for libmicrohttpd. */
-static enum MHD_Result take_header(void *head, enum MHD_ValueKind kind, const char *name,
+static enum MHD_Result take_header(void *argument, enum MHD_ValueKind kind, const char *name,
                                    size_t length, const char *value, size_t value_length) {
-    (void)kind, (void)value_length;
+    (void)kind;
+    request_head *head = argument;
     for (size_t i = 0; i < sizeof known_headers / sizeof *known_headers; i++) {
         const struct known_header *known = &known_headers[i];
         const char **field = (const char **)((char *)head + known->field);
-        if (known->length == length && strcasecmp(known->name, name) == 0 && !*field)
-            *field = value;
+        if (known->length != length || strcasecmp(known->name, name) != 0)
+            continue;
+        if (field != &head->transfer_encoding)
+            trim_end((char *)value, value_length);
+        check_framing(head, field, value);
+        *field = *field ? *field : value;
     }
     return MHD_YES;
 }
 
-void head_read(struct MHD_Connection *connection, request_head *head) {
+const char *head_read(struct MHD_Connection *connection, const char *target, request_head *head) {
     *head = (request_head){0};
     MHD_get_connection_values_n(connection, MHD_HEADER_KIND, take_header, head);
+    if (strncasecmp(target, "http://", 7) != 0 && strncasecmp(target, "https://", 8) != 0)
+        return target;
+    const char *authority = strchr(target, '/') + 2, *path = strchrnul(authority, '/');
+    snprintf(head->authority, sizeof head->authority, "%.*s", (int)(path - authority), authority);
+    head->access.host = head->authority;
+    return *path ? path : "/";
 }
 
 bool head_read_encoding(const request_head *head, bool *gzipped, octray_error *error) {

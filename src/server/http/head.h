@@ -13,9 +13,12 @@ typedef struct request_head {
     const char *accept, *content_type, *content_length, *content_encoding, *transfer_encoding;
     const char *expect, *request_id;
     const char *requested_headers; /* Access-Control-Request-Headers */
+    const char *framing_fault;     /* why the end of the body cannot be told */
+    char authority[256];           /* of an absolute target, which stands in for Host */
 } request_head;
 
-void head_read(struct MHD_Connection *connection, request_head *head);
+/* Returns the path in `target`. The head must not move afterwards. */
+const char *head_read(struct MHD_Connection *connection, const char *target, request_head *head);
 
 /* Fails for any Content-Encoding but gzip. */
 bool head_read_encoding(const request_head *head, bool *gzipped, octray_error *error);

@@ -18,8 +18,17 @@
 /* In seconds. Finished work waits at most this long to be noticed. */
 static const double longest_turn = 100e-6;
 
+typedef struct token_reload {
+    bool is_running, is_wanted; /* the second means once more, since the file may have changed */
+    atomic_bool is_done;        /* hands the rest back to the network thread */
+    bool ok;
+    token_set tokens;
+    octray_error error;
+} token_reload;
+
 struct http_network {
     http_site site;
+    token_reload reload;
     struct MHD_Daemon *daemon;
     LIST_HEAD(, http_connection) connections;
     int signals;
@@ -131,6 +140,7 @@ void network_destroy(http_network *network) {
     if (network->daemon)
         MHD_stop_daemon(network->daemon);
     runners_finish(&network->site.runners);
+    tokens_finish(&network->reload.tokens);
     linger_finish(&network->site.lingering);
     close(network->site.finished[0]);
     close(network->site.finished[1]);
@@ -138,12 +148,44 @@ void network_destroy(http_network *network) {
     octray_free(NULL, network);
 }
 
-static void reload_tokens(server_state *server) {
-    octray_error error;
-    bool loaded = tokens_load(&server->access.tokens, server->settings->token_file, &error);
-    if (!loaded)
-        octray_error_set(&error, error.kind, "kept the old tokens: %s", error.message);
-    log_notice(server->log, loaded ? "read the token file again" : error.message);
+/* Runs on a thread of its own, and wakes the network thread as finished work does. */
+static void read_tokens(void *argument) {
+    http_network *network = argument;
+    token_reload *reload = &network->reload;
+    reload->ok =
+        tokens_load(&reload->tokens, network->site.server->settings->token_file, &reload->error);
+    reload->is_done = true;
+    site_report_finished(&network->site, NULL);
+}
+
+static void start_reload(http_network *network) {
+    token_reload *reload = &network->reload;
+    reload->is_wanted = reload->is_running;
+    if (reload->is_running)
+        return;
+    reload->is_running = runners_start(&network->site.runners,
+                                       (runner_errand){read_tokens, network}, &reload->error);
+    if (!reload->is_running)
+        log_notice(network->site.server->log, "kept the old tokens: no thread could read the file");
+}
+
+static void end_reload(http_network *network) {
+    server_state *server = network->site.server;
+    token_reload *reload = &network->reload;
+    if (!atomic_exchange(&reload->is_done, false))
+        return;
+    if (reload->ok) {
+        tokens_finish(&server->access.tokens);
+        server->access.tokens = reload->tokens;
+        reload->tokens = (token_set){0};
+    } else {
+        octray_error_set(&reload->error, reload->error.kind, "kept the old tokens: %s",
+                         reload->error.message);
+    }
+    log_notice(server->log, reload->ok ? "read the token file again" : reload->error.message);
+    reload->is_running = false;
+    if (reload->is_wanted)
+        start_reload(network);
 }
 
 static void heed_signal(http_network *network) {
@@ -152,7 +194,7 @@ static void heed_signal(http_network *network) {
     if (read(network->signals, &received, sizeof received) != sizeof received)
         return;
     if (received.ssi_signo == SIGHUP) {
-        reload_tokens(server);
+        start_reload(network);
     } else if (network->site.draining) {
         network->hurried = true;
     } else {
@@ -168,7 +210,10 @@ static void resume_finished(http_network *network) {
     void *finished[64];
     ssize_t size = read(network->site.finished[0], finished, sizeof finished);
     for (ssize_t i = 0; i < size / (ssize_t)sizeof *finished; i++)
-        exchange_resume(finished[i]);
+        if (finished[i])
+            exchange_resume(finished[i]);
+        else
+            end_reload(network);
 }
 
 static void patrol(http_network *network) {

@@ -1,4 +1,5 @@
 /* GET /meshes/{id}/octree: the boxes at one depth. */
+#include "geometry/host.h"
 #include "server/routes/handlers.h"
 #include "server/routes/stored.h"
 
@@ -18,8 +19,10 @@ static bool reply_boxes(server_call *call, const octray_model *model, size_t dep
     json_open(&writer, NULL, '{');
     json_put_integer(&writer, "depth", (int64_t)depth);
     json_open(&writer, "boxes", '[');
-    for (size_t i = 0; i < count && !writer.failed; i++)
+    for (size_t i = 0; i < count && !writer.failed; i++) {
         catalog_put_box(&writer, NULL, &boxes[i]);
+        writer.failed = writer.failed || !keep_going_at(i, call->host, error);
+    }
     json_close(&writer, ']');
     json_close(&writer, '}');
     octray_free(call->host, boxes);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "geometry/direction.h"
+#include "geometry/host.h"
 #include "server/query.h"
 #include "server/routes/handlers.h"
 #include "server/routes/ray_source.h"
@@ -89,6 +90,8 @@ static bool describe_crossings(const octray_batch *batch, const octray_crossings
 
     wire_table *table = &chunk->table;
     for (size_t i = 0; i < crossings->count; i++) {
+        if (!keep_going_at(i, batch->host, error))
+            return false;
         const octray_crossing *crossing = &crossings->items[i];
         if (table->ray)
             table->ray[i] = (int32_t)(chunk->first + crossing->ray);
