@@ -54,11 +54,14 @@ def test_nearest_points_agree_with_libigl(daemon, subject, scale):
 def test_inside_agrees_with_libigl(daemon, subject):
     mesh, vertices, triangles = subject
     points = points_around(vertices, triangles, 200)
-    inside = daemon.post("/nearest", points, mesh=mesh, format="npy",
-                         fields="inside").ok().array()["inside"]
+    rows = daemon.post("/nearest", points, mesh=mesh, format="npy",
+                       fields="inside,winding").ok().array()
     winding = igl.winding_number(vertices, triangles, points)
-    clear = np.abs(winding - 0.5) > 0.01
-    assert (inside == (winding > 0.5))[clear].all() and clear.mean() > 0.5
+    assert_allclose(rows["winding"], winding, rtol=0, atol=0.01)
+    # libigl takes the file's winding as it is.
+    if daemon.get(f"/meshes/{mesh}").ok().json()["oriented"]:
+        clear = np.abs(winding - 0.5) > 0.01
+        assert (rows["inside"] == (winding > 0.5))[clear].all() and clear.mean() > 0.5
 
 
 def test_vertex_normals_are_libigls_angle_weighted_ones(daemon):

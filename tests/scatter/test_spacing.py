@@ -11,7 +11,7 @@ from scatter.truth import (FAR_HILLS, GROUND, HILLS, SHEAR, STRETCH, UNEVEN_HILL
                            sample)
 
 RING = torus(60, 24, bumps=0.1)
-BUNNY = Path(os.environ.get("OCTRAY_TEST_MESHES", "."), "bunny.ply")
+BUNNY = Path(os.environ.get("OCTRAY_TEST_MESHES", "."), "bench/bunny.ply")
 RAMP = {"map": {"min": [0, 0], "max": [24, 24], "values": [[0, 1]]}}
 # Each with a transform, and a spacing.
 SURFACES = {
