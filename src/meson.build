@@ -1,3 +1,6 @@
+subdir('base')
+subdir('math')
+subdir('simd')
 subdir('geometry')
 
 # Each kernel is one source, compiled once per instruction set.
@@ -17,8 +20,8 @@ endforeach
 
 math = cc.find_library('m')
 threads = dependency('threads')
-geometry_library = static_library('geometry', geometry_sources, link_whole: kernels,
-  include_directories: includes)
+geometry_library = static_library('geometry', base_sources, math_sources, simd_sources,
+  geometry_sources, link_whole: kernels, include_directories: includes)
 geometry = declare_dependency(link_with: geometry_library, include_directories: includes,
   dependencies: math)
 if get_option('geometry_only')
@@ -26,9 +29,10 @@ if get_option('geometry_only')
 endif
 
 subdir('text')
+subdir('json')
 subdir('formats')
 formats_needs = [dependency('libcjson'), dependency('zlib'), cc.find_library('meshoptimizer')]
-formats_library = static_library('formats', text_sources, formats_sources,
+formats_library = static_library('formats', text_sources, json_sources, formats_sources,
   dependencies: [geometry, formats_needs])
 formats = declare_dependency(link_with: formats_library, dependencies: [geometry, formats_needs])
 
@@ -37,6 +41,7 @@ shared_library('octray', link_whole: [geometry_library, formats_library],
   dependencies: [math, formats_needs], link_args: '-Wl,--version-script=' + exports,
   link_depends: exports, version: meson.project_version(), install: true)
 
+subdir('os')
 subdir('catalog')
 subdir('wire')
 subdir('server')
@@ -46,6 +51,6 @@ subdir('viewer')
 crypto = declare_dependency(dependencies: dependency('libcrypto'),
   compile_args: '-DOPENSSL_API_COMPAT=10101')
 service_needs = [formats, threads, crypto, dependency('libmicrohttpd'), dependency('libpng')]
-service_library = static_library('service', catalog_sources, wire_sources, server_sources,
-  viewer_sources, dependencies: service_needs)
+service_library = static_library('service', os_sources, catalog_sources, wire_sources,
+  server_sources, viewer_sources, dependencies: service_needs)
 service = declare_dependency(link_with: service_library, dependencies: service_needs)

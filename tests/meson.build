@@ -1,6 +1,6 @@
 # Each name is the file AREA/test_NAME.c. The end-to-end tests beside them are run by pytest.
 areas = {'geometry': ['camera', 'closed', 'crossings', 'golden', 'inside', 'nearest', 'occlusion', 'octree',
-    'packets', 'rays', 'scatter', 'scene', 'transform', 'trig']}
+    'packets', 'rays', 'scatter', 'scene'], 'math': ['transform', 'trig']}
 support_sources = ['support/hosts.c', 'support/rays.c', 'support/shapes.c', 'support/worlds.c']
 needs = [dependency('cmocka'), threads]
 if get_option('geometry_only')
@@ -10,9 +10,11 @@ else
   areas += {
     'catalog': ['cache', 'faults'],
     'formats': ['damage', 'gzip', 'outline'],
-    'server': ['budget', 'machine', 'pool'],
-    'text': ['json', 'names', 'number', 'utf8', 'writer'],
-    'wire': ['encode', 'outline', 'rows', 'spool'],
+    'json': ['index', 'scanner', 'writer'],
+    'os': ['system_limits'],
+    'server': ['budget', 'pool'],
+    'text': ['names', 'number', 'utf8'],
+    'wire': ['encode', 'rows', 'spool'],
   }
   support_sources += ['catalog/fixture.c', 'formats/inspect.c', 'formats/samples.c']
   subdir('faults')
@@ -20,7 +22,7 @@ endif
 
 # These start threads, so they also run under ThreadSanitizer.
 concurrent = ['catalog_cache', 'formats_damage', 'geometry_occlusion', 'geometry_octree',
-  'geometry_scatter', 'server_pool', 'wire_outline', 'wire_rows', 'wire_spool']
+  'geometry_scatter', 'json_index', 'server_pool', 'wire_rows', 'wire_spool']
 
 support = static_library('support', support_sources, dependencies: needs)
 foreach area, names : areas

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "engine.h"
-#include "geometry/box.h"
-#include "geometry/triangle.h"
+#include "math/box.h"
+#include "math/triangle.h"
 
 enum {
     LEAF_TRIANGLES = 16,
@@ -43,7 +43,7 @@ static void *allocate(size_t count, size_t size) {
 static bool separates(vec3 axis, triangle3 t, vec3 half) {
     double a = vec3_dot(axis, t.a), b = vec3_dot(axis, t.b), c = vec3_dot(axis, t.c);
     double radius = vec3_dot(vec3_abs(axis), half) * (1 + 1e-9);
-    return lesser(lesser(a, b), c) > radius || greater(greater(a, b), c) < -radius;
+    return min_double(min_double(a, b), c) > radius || max_double(max_double(a, b), c) < -radius;
 }
 
 /* Akenine-Moller, "Fast 3D triangle-box overlap testing" (2001). */
@@ -128,8 +128,8 @@ static void visit(search *ray, const cell *whole, vec3 centre, vec3 half) {
     vec3 middle = {to.x * by.x, to.y * by.y, to.z * by.z};
     vec3 spread = vec3_abs((vec3){half.x * by.x, half.y * by.y, half.z * by.z});
     vec3 enter = vec3_sub(middle, spread), leave = vec3_add(middle, spread);
-    double near = greater(greater(enter.x, enter.y), greater(enter.z, 0));
-    if (near >= ray->hit.distance || near > lesser(lesser(leave.x, leave.y), leave.z))
+    double near = max_double(max_double(enter.x, enter.y), max_double(enter.z, 0));
+    if (near >= ray->hit.distance || near > min_double(min_double(leave.x, leave.y), leave.z))
         return;
     for (size_t i = 0; !whole->children && i < whole->count; i++)
         try_triangle(ray, whole->members[i]);

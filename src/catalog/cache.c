@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "catalog/clock.h"
+#include "base/clock.h"
 
 /* In seconds: how often a thread that waits for a build asks whether its own caller has left. */
 static const double patience = 0.01;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "catalog/clock.h"
+#include "base/clock.h"
 #include "catalog/head_start.h"
-#include "text/json.h"
+#include "json/scanner.h"
 
 /* In bytes. A name is outside the hash, so nothing else bounds it. */
 enum {

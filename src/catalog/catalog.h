@@ -9,7 +9,7 @@
 
 #include "catalog/id.h"
 #include "octray/scene.h"
-#include "text/writer.h"
+#include "json/writer.h"
 
 typedef struct mesh_catalog mesh_catalog;
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "catalog/disk.h"
+#include "os/file.h"
 
 enum {
     WORTH_A_THREAD = 64 << 10,
@@ -18,11 +18,11 @@ enum {
 static bool write_draft(store_draft *draft) {
     uint64_t random;
     if (getentropy(&random, sizeof random) != 0)
-        return disk_fail(&draft->error, "name a file in", LAYOUT_DRAFT_FOLDER);
+        return file_fail(&draft->error, "name a file in", LAYOUT_DRAFT_FOLDER);
     snprintf(draft->path.text, sizeof draft->path.text,
              LAYOUT_DRAFT_FOLDER "/%016" PRIx64 LAYOUT_DRAFT_SUFFIX, random);
-    return disk_make_folder(draft->root, LAYOUT_DRAFT_FOLDER, &draft->error) &&
-           disk_write(draft->root, draft->path.text, draft->bytes, draft->size, draft->host,
+    return folder_make(draft->root, LAYOUT_DRAFT_FOLDER, &draft->error) &&
+           file_write(draft->root, draft->path.text, draft->bytes, draft->size, draft->host,
                       &draft->error);
 }
 
@@ -58,7 +58,7 @@ bool draft_publish(store_draft *draft, const char *path, octray_error *error) {
     if (!draft_wait(draft, error))
         return false;
     if (renameat(draft->root, draft->path.text, draft->root, path) != 0)
-        return disk_fail(error, "create", path);
+        return file_fail(error, "create", path);
     draft->on_disk = false;
     return true;
 }
@@ -81,5 +81,5 @@ static bool remove_if_abandoned(void *unused, int folder, const char *name, octr
 
 void draft_sweep(int root) {
     octray_error ignored;
-    disk_walk(root, LAYOUT_DRAFT_FOLDER, remove_if_abandoned, NULL, &ignored);
+    folder_walk(root, LAYOUT_DRAFT_FOLDER, remove_if_abandoned, NULL, &ignored);
 }

@@ -1,6 +1,6 @@
 #include "catalog/head_start.h"
 
-#include "catalog/clock.h"
+#include "base/clock.h"
 
 enum {
     WORTH_A_HEAD_START = 1 << 20

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/parallel.h"
 #include "catalog/items.h"
 #include "catalog/scene_file.h"
-#include "geometry/host.h"
 
 bool scene_check_mesh(mesh_catalog *catalog, const catalog_id *mesh, octray_error *error) {
     if (store_has(&catalog->store, CATALOG_MESH, mesh))

@@ -9,14 +9,13 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "catalog/disk.h"
+#include "os/file.h"
 
 static bool write_version(int root, octray_error *error) {
     static const char text[] = LAYOUT_VERSION "\n";
     store_draft draft;
     draft_start(&draft, root, text, sizeof text - 1, NULL);
-    bool ok =
-        draft_publish(&draft, LAYOUT_VERSION_FILE, error) && disk_flush_folder(root, ".", error);
+    bool ok = draft_publish(&draft, LAYOUT_VERSION_FILE, error) && folder_flush(root, ".", error);
     draft_finish(&draft);
     return ok;
 }
@@ -38,13 +37,13 @@ static bool check_version(int root, octray_error *error) {
 
 bool store_init(disk_store *store, const char *directory, uint64_t bound, octray_error *error) {
     *store = (disk_store){.bound = bound, .usage_mutex = PTHREAD_MUTEX_INITIALIZER};
-    store->root = disk_open_root(directory, error);
+    store->root = folder_open_root(directory, error);
     if (store->root < 0 || !check_version(store->root, error))
         return octray_fail(error, error->kind, "the data directory %s cannot be used: %s",
                            directory, error->message);
-    disk_keep_private(store->root, catalog_plural(CATALOG_MESH));
-    disk_keep_private(store->root, catalog_plural(CATALOG_SCENE));
-    disk_keep_private(store->root, LAYOUT_DRAFT_FOLDER);
+    folder_keep_private(store->root, catalog_plural(CATALOG_MESH));
+    folder_keep_private(store->root, catalog_plural(CATALOG_SCENE));
+    folder_keep_private(store->root, LAYOUT_DRAFT_FOLDER);
     draft_sweep(store->root);
     return true;
 }
@@ -62,11 +61,11 @@ static int lock_store(const disk_store *store, const octray_host *host, octray_e
     static const struct timespec pause = {.tv_nsec = 500 * 1000};
     int lock = openat(store->root, LAYOUT_LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (lock < 0) {
-        disk_explain(error, "open the store's", LAYOUT_LOCK_FILE);
+        file_explain(error, "open the store's", LAYOUT_LOCK_FILE);
         return -1;
     }
     while (flock(lock, LOCK_EX | LOCK_NB) != 0) {
-        bool taken = errno == EWOULDBLOCK || disk_fail(error, "take the store's", LAYOUT_LOCK_FILE);
+        bool taken = errno == EWOULDBLOCK || file_fail(error, "take the store's", LAYOUT_LOCK_FILE);
         if (!taken || !octray_keep_going(host, error)) {
             close(lock);
             return -1;
@@ -99,7 +98,7 @@ static bool find_whole(const disk_store *store, catalog_kind kind, const catalog
     if (store_has(store, kind, id))
         return true;
     if (errno != ENOENT)
-        return disk_fail(error, "look up", id->text);
+        return file_fail(error, "look up", id->text);
     catalog_kind other = kind == CATALOG_MESH ? CATALOG_SCENE : CATALOG_MESH;
     if (store_has(store, other, id))
         return octray_fail(error, OCTRAY_NOT_FOUND, "%s is a %s, not a %s", id->text,
@@ -138,7 +137,7 @@ bool store_find(const disk_store *store, catalog_kind kind, const char *text, ca
 
     prefix_search search = {.prefix = *id};
     store_path shard = layout_shard(kind, layout_shard_of(id));
-    if (!disk_walk(store->root, shard.text, match_prefix, &search, error))
+    if (!folder_walk(store->root, shard.text, match_prefix, &search, error))
         return false;
     *id = search.found;
     return id->text[0] || fail_unknown(kind, &search.prefix, error);
@@ -177,7 +176,7 @@ bool store_list(const disk_store *store, catalog_kind kind, const catalog_id *af
          ok && shard < LAYOUT_SHARD_COUNT && listing.count < capacity; shard++) {
         store_path path = layout_shard(kind, shard);
         ok = octray_keep_going(host, error) &&
-             disk_walk(store->root, path.text, collect_id, &listing, error);
+             folder_walk(store->root, path.text, collect_id, &listing, error);
     }
     *count = listing.count < capacity ? listing.count : capacity;
     if (listing.ids) {
@@ -298,16 +297,16 @@ bool store_read_summary(disk_store *store, catalog_kind kind, catalog_summary *s
 static bool flush_shard(const disk_store *store, catalog_kind kind, const catalog_id *id,
                         octray_error *error) {
     store_path shard = layout_shard(kind, layout_shard_of(id));
-    return disk_flush_folder(store->root, shard.text, error) &&
-           disk_flush_folder(store->root, catalog_plural(kind), error) &&
-           disk_flush_folder(store->root, ".", error);
+    return folder_flush(store->root, shard.text, error) &&
+           folder_flush(store->root, catalog_plural(kind), error) &&
+           folder_flush(store->root, ".", error);
 }
 
 bool store_keeps(const disk_store *store, catalog_kind kind, const catalog_id *id,
                  const void *bytes, size_t size, const octray_host *host) {
     store_path path = layout_file(kind, id);
     octray_error ignored;
-    return disk_holds(store->root, path.text, bytes, size, host) &&
+    return file_holds(store->root, path.text, bytes, size, host) &&
            flush_shard(store, kind, id, &ignored);
 }
 
@@ -324,7 +323,7 @@ bool store_check_room(disk_store *store, catalog_kind kind, const catalog_id *id
 
     /* A kill between two renames leaves a file with no summary. */
     store_path file = layout_file(kind, id);
-    uint64_t replaced = disk_size(store->root, file.text);
+    uint64_t replaced = file_size(store->root, file.text);
     if (size <= replaced || used + size - replaced <= store->bound)
         return true;
     octray_error_set(error, OCTRAY_DISK_FULL,
@@ -341,7 +340,7 @@ static bool unlink_item(const disk_store *store, catalog_kind kind, const catalo
     store_path file = layout_file(kind, id), summary = layout_summary(kind, id);
     bool listed = unlinkat(store->root, summary.text, 0) == 0;
     if (!listed && errno != ENOENT)
-        return disk_fail(error, "remove", summary.text);
+        return file_fail(error, "remove", summary.text);
     unlinkat(store->root, file.text, 0);
     return listed || fail_unknown(kind, id, error);
 }
@@ -363,8 +362,8 @@ static bool publish(disk_store *store, catalog_kind kind, store_draft *file, sto
     store_path shard = layout_shard(kind, layout_shard_of(id));
     store_path file_path = layout_file(kind, id), summary_path = layout_summary(kind, id);
     bool ok = store_check_room(store, kind, id, file->size + sealed->size, error) &&
-              disk_make_folder(store->root, catalog_plural(kind), error) &&
-              disk_make_folder(store->root, shard.text, error) &&
+              folder_make(store->root, catalog_plural(kind), error) &&
+              folder_make(store->root, shard.text, error) &&
               draft_publish(file, file_path.text, error) &&
               (sound || draft_publish(sealed, summary_path.text, error)) &&
               flush_shard(store, kind, id, error);

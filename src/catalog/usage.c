@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "catalog/disk.h"
+#include "os/file.h"
 
 /* A folder that changed within the last tick of its file system's clock could change again and keep
  * its time. The kernel's tick is at most 10 ms, but some file systems keep only even seconds. */
@@ -17,7 +17,7 @@ static bool has_settled(struct timespec changed) {
 
 static bool add_size(void *total, int folder, const char *name, octray_error *error) {
     (void)error;
-    *(uint64_t *)total += disk_size(folder, name);
+    *(uint64_t *)total += file_size(folder, name);
     return true;
 }
 
@@ -25,7 +25,7 @@ static bool refresh(shard_usage *shard, int root, const char *path, octray_error
     struct stat facts;
     if (fstatat(root, path, &facts, 0) != 0) {
         *shard = (shard_usage){0};
-        return errno == ENOENT || disk_fail(error, "measure", path);
+        return errno == ENOENT || file_fail(error, "measure", path);
     }
     if (facts.st_ctim.tv_sec == shard->changed.tv_sec &&
         facts.st_ctim.tv_nsec == shard->changed.tv_nsec && shard->changed.tv_sec != 0)
@@ -33,7 +33,7 @@ static bool refresh(shard_usage *shard, int root, const char *path, octray_error
 
     bool settled = has_settled(facts.st_ctim);
     *shard = (shard_usage){0};
-    if (!disk_walk(root, path, add_size, &shard->bytes, error))
+    if (!folder_walk(root, path, add_size, &shard->bytes, error))
         return false;
     if (settled)
         shard->changed = facts.st_ctim;

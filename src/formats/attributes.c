@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "geometry/vector.h"
+#include "math/vec3.h"
 
 static bool has_values(const octray_attribute *attribute, size_t width) {
     for (size_t i = 0; i < attribute->count * width; i++)
@@ -33,10 +33,10 @@ static void scale_colors(octray_attribute *colors) {
     float *values = colors->values;
     double highest[2] = {0, 0}; /* of the colours, and of alpha */
     for (size_t i = 0; i < 4 * colors->count; i++)
-        highest[i % 4 == 3] = greater(values[i], highest[i % 4 == 3]);
+        highest[i % 4 == 3] = max_double(values[i], highest[i % 4 == 3]);
     double scales[2] = {full_scale(highest[0]), full_scale(highest[1])};
     for (size_t i = 0; i < 4 * colors->count; i++)
-        values[i] = (float)greater(lesser(values[i] / scales[i % 4 == 3], 1), 0);
+        values[i] = (float)max_double(min_double(values[i] / scales[i % 4 == 3], 1), 0);
 }
 
 static bool follows_vertices(const octray_mesh *mesh, const octray_attribute *attribute) {

@@ -1,7 +1,7 @@
 #include "formats/corner_tree.h"
 
-#include "geometry/host.h"
-#include "geometry/vector.h"
+#include "base/parallel.h"
+#include "math/vec3.h"
 
 enum {
     LEAST_TO_WEIGH = 16, /* fewer nodes are not worth a choice of how to halve them */
@@ -40,8 +40,9 @@ static void find_bounds(const corner_node *nodes, uint32_t count, plane_point *l
                         plane_point *high) {
     *low = *high = nodes[0].at;
     for (uint32_t i = 1; i < count; i++) {
-        *low = (plane_point){lesser(low->x, nodes[i].at.x), lesser(low->y, nodes[i].at.y)};
-        *high = (plane_point){greater(high->x, nodes[i].at.x), greater(high->y, nodes[i].at.y)};
+        *low = (plane_point){min_double(low->x, nodes[i].at.x), min_double(low->y, nodes[i].at.y)};
+        *high =
+            (plane_point){max_double(high->x, nodes[i].at.x), max_double(high->y, nodes[i].at.y)};
     }
 }
 
@@ -51,7 +52,7 @@ static plane_point farthest_from(const corner_node *nodes, uint32_t count, plane
     for (uint32_t i = 0; i < count; i++) {
         double distance = fabs(nodes[i].at.x - from.x) + fabs(nodes[i].at.y - from.y);
         best = distance > most ? nodes[i].at : best;
-        most = greater(distance, most);
+        most = max_double(distance, most);
     }
     return best;
 }
@@ -68,8 +69,8 @@ static oriented_box fit_box(const corner_tree *tree, const corner_node *nodes, u
     for (uint32_t i = 0; i < count; i++) {
         double x = nodes[i].at.x - first.x, y = nodes[i].at.y - first.y;
         plane_point turned = {x * axis.x + y * axis.y, y * axis.x - x * axis.y};
-        low = (plane_point){lesser(low.x, turned.x), lesser(low.y, turned.y)};
-        high = (plane_point){greater(high.x, turned.x), greater(high.y, turned.y)};
+        low = (plane_point){min_double(low.x, turned.x), min_double(low.y, turned.y)};
+        high = (plane_point){max_double(high.x, turned.x), max_double(high.y, turned.y)};
     }
     plane_point middle = {(low.x + high.x) / 2, (low.y + high.y) / 2};
     plane_point half = {high.x - middle.x + 4 * tree->noise, high.y - middle.y + 4 * tree->noise};
@@ -98,7 +99,7 @@ static const plane_point *best_axis(const corner_tree *tree, corner_node *nodes,
     double along = halve(tree, nodes, count, &box->length);
     double across = halve(tree, nodes, count, &box->width);
     double in_order = halve(tree, nodes, count, NULL);
-    if (in_order <= 1.01 * lesser(along, across))
+    if (in_order <= 1.01 * min_double(along, across))
         return NULL;
     return across < 0.8 * along ? &box->width : &box->length;
 }
@@ -137,10 +138,10 @@ void corner_tree_remove(corner_tree *tree, uint32_t node) {
 
 static bool box_meets_ear(const corner_tree *tree, plane_point low, plane_point high,
                           const plane_point ear[3]) {
-    if (high.x + tree->noise < lesser(lesser(ear[0].x, ear[1].x), ear[2].x) ||
-        high.y + tree->noise < lesser(lesser(ear[0].y, ear[1].y), ear[2].y) ||
-        low.x - tree->noise > greater(greater(ear[0].x, ear[1].x), ear[2].x) ||
-        low.y - tree->noise > greater(greater(ear[0].y, ear[1].y), ear[2].y))
+    if (high.x + tree->noise < min_double(min_double(ear[0].x, ear[1].x), ear[2].x) ||
+        high.y + tree->noise < min_double(min_double(ear[0].y, ear[1].y), ear[2].y) ||
+        low.x - tree->noise > max_double(max_double(ear[0].x, ear[1].x), ear[2].x) ||
+        low.y - tree->noise > max_double(max_double(ear[0].y, ear[1].y), ear[2].y))
         return false;
     for (int i = 0; i < 3; i++) {
         plane_point from = ear[i], to = ear[(i + 1) % 3];

@@ -1,7 +1,7 @@
 #include "formats/groups.h"
 
+#include "base/random.h"
 #include "formats/reader.h"
-#include "geometry/random.h"
 #include "text/utf8.h"
 
 /* The slot that holds this name, or the vacant one where it belongs. */

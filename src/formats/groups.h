@@ -2,7 +2,7 @@
 #ifndef FORMATS_GROUPS_H
 #define FORMATS_GROUPS_H
 
-#include "formats/span.h"
+#include "base/span.h"
 #include "octray/mesh.h"
 
 typedef struct mesh_reader mesh_reader;

@@ -3,7 +3,7 @@
 #define FORMATS_JSON_LIST_H
 
 #include "formats/reader.h"
-#include "text/json.h"
+#include "json/scanner.h"
 
 /* Items that one task reads. */
 typedef struct json_block {

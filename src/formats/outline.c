@@ -4,7 +4,7 @@
 #include "formats/outline.h"
 
 #include "formats/corner_tree.h"
-#include "geometry/vector.h"
+#include "math/vec3.h"
 
 /* The tree's nodes that a polygon may visit for each of its corners. Outlines that keep clear of
  * themselves need far fewer; this bounds the time that the others take. */
@@ -57,14 +57,14 @@ static bool is_spike(const outline *shape, uint32_t corner) {
 /* Lays the polygon in the plane across its normal, so that it runs counter-clockwise. */
 static void flatten(outline *shape, const octray_mesh *mesh, const uint32_t *vertices) {
     vec3 first = vec3_load(mesh->positions[vertices[0]]), normal = {0}, previous = {0};
-    double magnitude = vec3_magnitude(first);
+    double magnitude = vec3_max_abs(first);
     for (uint32_t i = 1; i < shape->count; i++) {
         vec3 position = vec3_load(mesh->positions[vertices[i]]), next = vec3_sub(position, first);
         normal = vec3_add(normal, vec3_cross(previous, next));
-        magnitude = greater(magnitude, vec3_magnitude(position));
+        magnitude = max_double(magnitude, vec3_max_abs(position));
         previous = next;
     }
-    normal = vec3_unit(normal);
+    normal = vec3_normalize(normal);
     vec3 across = vec3_cross(normal, fabs(normal.x) < 0.5 ? (vec3){1, 0, 0} : (vec3){0, 1, 0});
     vec3 along = vec3_cross(normal, across);
     shape->noise = 0x1p-49 * magnitude;
@@ -166,7 +166,7 @@ static uint32_t smallest_corner(const outline *shape) {
         ear_points(shape, at, ear);
         double size = fabs(plane_cross(ear[0], ear[1], ear[2]));
         best = size < least ? at : best;
-        least = lesser(size, least);
+        least = min_double(size, least);
     }
     return best;
 }

@@ -49,7 +49,7 @@ bool looks_like_binary_stl(span file) {
         return false;
     bool has_extent = present == 0 && facets_declared(file) > 0;
     for (size_t corner = 0; corner < 3 * present && corner < 3 * FACETS_PROBED; corner++) {
-        double size = vec3_magnitude(soup_position(corners_of(file), corner));
+        double size = vec3_max_abs(soup_position(corners_of(file), corner));
         if (!(size < largest_plausible))
             return false;
         has_extent |= size > smallest_plausible;

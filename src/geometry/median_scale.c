@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "geometry/box.h"
-#include "geometry/triangle.h"
+#include "math/box.h"
+#include "math/triangle.h"
 
 enum {
     SAMPLES = 127
@@ -46,7 +46,7 @@ static median_scale measure(const void *items, size_t item_count, box_source *bo
         values[i] = box_radius_about(boxes[i], scale.centre);
     scale.radius = median(values, count);
     for (size_t i = 0; i < count; i++)
-        values[i] = vec3_magnitude(box_size(boxes[i]));
+        values[i] = vec3_max_abs(box_size(boxes[i]));
     scale.item_size = median(values, count);
     return scale;
 }

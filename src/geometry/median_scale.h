@@ -3,7 +3,7 @@
 #ifndef GEOMETRY_MEDIAN_SCALE_H
 #define GEOMETRY_MEDIAN_SCALE_H
 
-#include "geometry/vector.h"
+#include "math/vec3.h"
 #include "octray/model.h"
 
 /* Lengths are along the axis on which they are longest. All zeros if there is nothing. */

@@ -1,6 +1,5 @@
 geometry_sources = files(
-  'error.c', 'isa.c', 'median_scale.c', 'memory.c', 'mesh.c', 'model.c', 'scene.c', 'tasks.c',
-  'tolerance.c', 'transform.c', 'view.c', 'weld.c',
+  'median_scale.c', 'mesh.c', 'model.c', 'scene.c', 'tolerance.c', 'view.c', 'weld.c',
   'nearest/docket.c', 'nearest/nearest.c', 'nearest/probe.c', 'nearest/space.c',
   'nearest/winding.c',
   'octree/block.c', 'octree/boxes.c', 'octree/octree.c', 'octree/overlap.c',
@@ -11,9 +10,9 @@ geometry_sources = files(
   'scatter/weights.c',
   'shading/buried.c', 'shading/camera.c', 'shading/framing.c', 'shading/lift.c',
   'shading/occlusion.c', 'shading/preview.c', 'shading/spread.c', 'shading/vertices.c',
-  'solid/edges.c', 'solid/gaps.c', 'solid/nesting.c', 'solid/lone_shell.c', 'solid/shells.c', 'solid/signs.c', 'solid/solid.c',
+  'solid/edges.c', 'solid/gaps.c', 'solid/lone_shell.c', 'solid/nesting.c', 'solid/shells.c',
+  'solid/signs.c', 'solid/solid.c',
   'surface/normals.c', 'surface/surface.c',
-  'wide/set_bits.c',
 )
 
 kernel_sources = files(

@@ -1,9 +1,9 @@
 #include "octray/model.h"
 
-#include "geometry/box.h"
 #include "geometry/scene.h"
 #include "geometry/survey.h"
-#include "geometry/triangle.h"
+#include "math/box.h"
+#include "math/triangle.h"
 
 enum {
     TRIANGLES_PER_TASK = 16384,

@@ -1,7 +1,7 @@
 #include "geometry/scene.h"
 
-#include "geometry/box.h"
-#include "geometry/host.h"
+#include "base/parallel.h"
+#include "math/box.h"
 
 /* Numbers the distinct models in order of first use. `slots` is a hash table of those numbers plus
  * one, with room to spare. */
@@ -62,7 +62,7 @@ static octray_box measure_instance(octray_scene *scene, const octray_instance *i
     scene->facts.bounds =
         box_union(scene->facts.bounds, box_to_world(to_scene, model->facts.bounds));
     scene->surface_bounds = box_union(scene->surface_bounds, box_to_world(to_scene, surface));
-    scene->largest_triangle_scale = greater(
+    scene->largest_triangle_scale = max_double(
         scene->largest_triangle_scale, model->tree.median.item_size * transform_growth(to_scene));
     return box_to_world(to_scene, box_grown(surface, model->tree.blur / model->tree.scale));
 }

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "geometry/octree/octree.h"
-#include "geometry/triangle.h"
+#include "math/triangle.h"
 #include "octray/scene.h"
 
 /* Keeps every product of four coordinates finite. */

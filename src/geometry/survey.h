@@ -2,9 +2,9 @@
 #ifndef GEOMETRY_SURVEY_H
 #define GEOMETRY_SURVEY_H
 
-#include "geometry/kernel.h"
-#include "geometry/vector.h"
+#include "math/vec3.h"
 #include "octray/model.h"
+#include "simd/dispatch.h"
 
 typedef struct survey_part {
     octray_box bounds, flat_bounds; /* of the triangles that have an area, and of the others */

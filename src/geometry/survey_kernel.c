@@ -1,7 +1,7 @@
 #include "geometry/survey.h"
 
-#include "geometry/box.h"
-#include "geometry/triangle.h"
+#include "math/box.h"
+#include "math/triangle.h"
 
 enum {
     BATCH = 32,

@@ -26,15 +26,15 @@
 
 /* Turns the corners so that the first is the nearest. The others may be too far to measure from. */
 static triangle3 nearest_first(triangle3 t, vec3 point) {
-    double a = vec3_magnitude(vec3_sub(t.a, point)), b = vec3_magnitude(vec3_sub(t.b, point));
-    double c = vec3_magnitude(vec3_sub(t.c, point));
-    if (a <= lesser(b, c))
+    double a = vec3_max_abs(vec3_sub(t.a, point)), b = vec3_max_abs(vec3_sub(t.b, point));
+    double c = vec3_max_abs(vec3_sub(t.c, point));
+    if (a <= min_double(b, c))
         return t;
     return b <= c ? (triangle3){t.b, t.c, t.a} : (triangle3){t.c, t.a, t.b};
 }
 
 static double size_of(triangle3 t) {
-    return vec3_magnitude(box_size(triangle_box(t)));
+    return vec3_max_abs(box_size(triangle_box(t)));
 }
 
 static bool is_moved(const octray_view *view, size_t instance) {
@@ -42,10 +42,10 @@ static bool is_moved(const octray_view *view, size_t instance) {
 }
 
 static double largest_position(const octray_view *view, size_t instance) {
-    return greater(vec3_magnitude(vec3_load(view->transform.position)),
-                   vec3_magnitude(matrix_apply(
-                       view->transform.linear,
-                       vec3_load(view->scene->facts.instances[instance].transform.position))));
+    return max_double(vec3_max_abs(vec3_load(view->transform.position)),
+                      vec3_max_abs(matrix_apply(
+                          view->transform.linear,
+                          vec3_load(view->scene->facts.instances[instance].transform.position))));
 }
 
 /* `growth` takes the medians to the triangle's space, and `position` is how far it was moved. */
@@ -54,16 +54,16 @@ static surface_tolerance tolerance_of(triangle3 t, double size, const median_sca
     t = nearest_first(t, point);
     vec3 reach = vec3_max(vec3_abs(point), vec3_abs(t.a));
     surface_tolerance found = {
-        .exact = DOUBLE_ERROR * greater(vec3_magnitude(reach), position),
+        .exact = DOUBLE_ERROR * max_double(vec3_max_abs(reach), position),
         .extent = 2 * mesh->radius * growth,
-        .scale = lesser(2 * mesh->radius * growth, TRIANGLES_PER_SCALE * size),
+        .scale = min_double(2 * mesh->radius * growth, TRIANGLES_PER_SCALE * size),
         .to_corner = vec3_sub(t.a, point),
-        .normal = vec3_unit(triangle_cross(t)),
+        .normal = vec3_normalize(triangle_cross(t)),
     };
     found.radius = found.exact +
-                   (given > 0 ? given : LOCAL_ERROR * lesser(vec3_magnitude(point), found.scale));
+                   (given > 0 ? given : LOCAL_ERROR * min_double(vec3_max_abs(point), found.scale));
 
-    double step = FLOAT_STEP * vec3_magnitude(reach);
+    double step = FLOAT_STEP * vec3_max_abs(reach);
     if (given == 0 && STEPS_PER_MEDIAN * step <= mesh->item_size * growth &&
         STEPS_PER_TOUCHED * step <= size)
         found.steps = vec3_scale(
@@ -97,10 +97,10 @@ static bool is_clear_of_plane(const octray_view *view, size_t instance, size_t t
                               double given) {
     triangle3 t = view_triangle(view, instance, triangle);
     vec3 cross = triangle_cross(t), to_corner = vec3_sub(t.a, point);
-    double widest = given + 4 * LOCAL_ERROR * (vec3_magnitude(point) + vec3_magnitude(to_corner));
+    double widest = given + 4 * LOCAL_ERROR * (vec3_max_abs(point) + vec3_max_abs(to_corner));
     if (is_moved(view, instance))
         widest += DOUBLE_ERROR * largest_position(view, instance);
-    return fabs(vec3_dot(cross, to_corner)) > 2 * widest * vec3_magnitude(cross);
+    return fabs(vec3_dot(cross, to_corner)) > 2 * widest * vec3_max_abs(cross);
 }
 
 bool lies_in_plane(const octray_view *view, size_t instance, size_t triangle, vec3 point,
@@ -112,13 +112,13 @@ bool lies_in_plane(const octray_view *view, size_t instance, size_t triangle, ve
 }
 
 double tolerance_bound(const octray_view *view, vec3 point, double given) {
-    double size = vec3_magnitude(box_size(view_bounds(view)));
-    double reach = vec3_magnitude(point) + size;
-    double exact = 2 * DOUBLE_ERROR * (reach + vec3_magnitude(vec3_load(view->transform.position)));
+    double size = vec3_max_abs(box_size(view_bounds(view)));
+    double reach = vec3_max_abs(point) + size;
+    double exact = 2 * DOUBLE_ERROR * (reach + vec3_max_abs(vec3_load(view->transform.position)));
     if (given > 0)
         return exact + given;
     /* A stretch may lengthen one triangle by twice as much as any axis, twice over. */
     double median = 4 * view->scene->largest_triangle_scale * transform_growth(&view->transform);
-    bool may_resolve = STEPS_PER_MEDIAN * FLOAT_STEP * vec3_magnitude(point) <= median;
+    bool may_resolve = STEPS_PER_MEDIAN * FLOAT_STEP * vec3_max_abs(point) <= median;
     return exact + LOCAL_ERROR * 2 * size + (may_resolve ? 2 * MOST_STEPS * FLOAT_STEP * reach : 0);
 }

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "geometry/host.h"
+#include "base/parallel.h"
 #include "geometry/scene.h"
 
 void octray_view_init(octray_view *view, const octray_scene *scene) {

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "geometry/position_hash.h"
+#include "math/position_hash.h"
 
 enum {
     GRAIN = 1 << 15, /* a place within a task fits in 16 bits */

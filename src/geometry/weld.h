@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "geometry/vector.h"
+#include "math/vec3.h"
 #include "octray/host.h"
 
 /* Positions as doubles, or else as a binary STL has them: unaligned floats, nine to a triangle. */

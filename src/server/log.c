@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "server/thread.h"
+#include "os/thread.h"
 
 enum {
     BATCH_SIZE = 1 << 20,

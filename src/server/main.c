@@ -93,7 +93,7 @@ int main(int count, char **arguments) {
 
     server_settings settings;
     octray_error error;
-    if (!settings_read(&settings, arguments + (count > 0), machine_measure(""), &error))
+    if (!settings_read(&settings, arguments + (count > 0), system_limits_measure(""), &error))
         return report(&error, EXIT_USAGE);
     bool ok = true;
     if (settings.help)

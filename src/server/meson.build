@@ -1,7 +1,7 @@
 server_sources = files(
-  'access.c', 'address.c', 'budget.c', 'builders.c', 'file.c', 'heap.c', 'lease.c', 'log.c', 'machine.c',
+  'access.c', 'address.c', 'budget.c', 'builders.c', 'file.c', 'heap.c', 'lease.c', 'log.c',
   'metrics.c', 'pool.c', 'problem.c', 'query.c', 'query_instances.c', 'query_run.c', 'router.c',
-  'runners.c', 'settings.c', 'state.c', 'thread.c', 'tokens.c',
+  'runners.c', 'settings.c', 'state.c', 'tokens.c',
   'http/admission.c', 'http/body.c', 'http/exchange.c', 'http/hasher.c', 'http/head.c',
   'http/in_place.c', 'http/linger.c', 'http/network.c', 'http/patrol.c', 'http/response.c',
   'routes/interpolate.c', 'routes/meshes.c', 'routes/nearest.c', 'routes/occlusion.c',

@@ -2,8 +2,8 @@
 
 #include <sys/queue.h>
 
-#include "catalog/clock.h"
-#include "server/thread.h"
+#include "base/clock.h"
+#include "os/thread.h"
 
 /* In seconds. Workers that have all been in their tasks for this long are stuck. */
 static const double longest_turn = 0.002;

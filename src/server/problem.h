@@ -2,7 +2,7 @@
 #ifndef SERVER_PROBLEM_H
 #define SERVER_PROBLEM_H
 
-#include "text/writer.h"
+#include "json/writer.h"
 
 typedef enum problem_kind {
     PROBLEM_NONE,

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "catalog/clock.h"
+#include "base/clock.h"
 #include "server/query_instances.h"
 #include "text/names.h"
 

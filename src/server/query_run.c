@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "catalog/clock.h"
-#include "geometry/surface/color.h"
+#include "base/clock.h"
+#include "math/srgb.h"
 #include "server/query.h"
 #include "wire/spool.h"
 #include "wire/tasks.h"

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "octray/host.h"
-#include "server/thread.h"
+#include "os/thread.h"
 
 enum {
     IDLE_SECONDS = 5

@@ -267,7 +267,7 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-bool settings_read(server_settings *settings, char **arguments, machine_share machine,
+bool settings_read(server_settings *settings, char **arguments, system_limits machine,
                    octray_error *error) {
     *settings = (server_settings){
         .threads = machine.cpus,

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
+#include "os/system_limits.h"
 #include "server/call.h"
-#include "server/machine.h"
 
 enum {
     MAX_LISTED_NAMES = 64
@@ -37,7 +37,7 @@ typedef struct server_settings {
 
 /* Takes the defaults for `machine`, then the environment, then the flags. Reorders `arguments`,
  * which end with a NULL and do not start with the program's name. */
-bool settings_read(server_settings *settings, char **arguments, machine_share machine,
+bool settings_read(server_settings *settings, char **arguments, system_limits machine,
                    octray_error *error);
 
 void settings_print_help(FILE *out);

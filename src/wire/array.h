@@ -3,7 +3,7 @@
 #define WIRE_ARRAY_H
 
 #include "octray/error.h"
-#include "text/json.h"
+#include "json/scanner.h"
 
 enum {
     ARRAY_MAX_AXES = 8,

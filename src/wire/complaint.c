@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "text/names.h"
-#include "text/writer.h"
 #include "wire/value.h"
+#include "json/writer.h"
 
 /* The same way twice: "/rays/17/origin" and "rays[17].origin". */
 typedef struct path {
@@ -26,20 +26,20 @@ static void add_key(path *way, const char *key) {
 }
 
 static void trace(path *way, wire_value value) {
-    const json_outline *outline = &value.document->outline;
+    const json_index *index = &value.document->index;
     octray_error ignored;
-    json_scanner scanner = json_scan(outline->text, outline->end - outline->text, &ignored);
+    json_scanner scanner = json_scan(index->text, index->end - index->text, &ignored);
     for (int depth = 0; depth < JSON_MAX_DEPTH; depth++) {
         json_kind kind = json_peek(&scanner);
         if (scanner.at >= value.at || (kind != JSON_ARRAY && kind != JSON_OBJECT))
             break;
-        outline_place inside = {.at = scanner.at + 1};
-        size_t index = outline_advance(outline, inside, SIZE_MAX, value.at).commas;
-        scanner.at = outline_advance(outline, inside, index, value.at).at;
+        json_position inside = {.at = scanner.at + 1};
+        size_t item = json_index_advance(index, inside, SIZE_MAX, value.at).commas;
+        scanner.at = json_index_advance(index, inside, item, value.at).at;
         char key[JSON_MAX_KEY];
         if (kind == JSON_ARRAY) {
-            writer_print(&way->pointer, "/%zu", index);
-            writer_print(&way->name, "[%zu]", index);
+            writer_print(&way->pointer, "/%zu", item);
+            writer_print(&way->name, "[%zu]", item);
         } else if (json_read_string(&scanner, key, sizeof key, NULL) && json_take(&scanner, ':')) {
             add_key(way, key);
         } else {

@@ -2,10 +2,10 @@
 #ifndef WIRE_ENCODE_H
 #define WIRE_ENCODE_H
 
-#include "text/writer.h"
 #include "wire/message.h"
 #include "wire/table.h"
 #include "wire/value.h"
+#include "json/writer.h"
 
 /* What a scatter says besides its rows. JSON has `count`, `area` and `warnings` before the rows,
  * and other formats have them in the headers X-Octray-Count, -Area and -Warnings. */

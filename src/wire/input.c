@@ -21,21 +21,21 @@ void *wire_allocate(wire_input *input, size_t count, size_t size, octray_error *
 }
 
 static wire_value root_of(const wire_document *document) {
-    const json_outline *outline = &document->outline;
-    json_scanner scanner = json_scan(outline->text, outline->end - outline->text, NULL);
+    const json_index *index = &document->index;
+    json_scanner scanner = json_scan(index->text, index->end - index->text, NULL);
     return wire_here(document, &scanner);
 }
 
 static bool read_parameters(wire_input *input, const wire_request *request, const char *const *keys,
                             octray_error *error) {
     static const char none[] = "{}";
-    input->query.outline = (json_outline){none, none + strlen(none), NULL};
+    input->query.index = (json_index){none, none + strlen(none), NULL};
     if (request->parameter_count > 0) {
         text_writer json = writer_growing(input->host, error);
         parameters_write(request, &json);
         if (!wire_keep(input, json.text, error) || json.failed)
             return false;
-        input->query.outline = (json_outline){json.text, json.text + json.size, NULL};
+        input->query.index = (json_index){json.text, json.text + json.size, NULL};
     }
     if (!wire_read_object(root_of(&input->query), keys, &input->options, error))
         return false;
@@ -61,7 +61,7 @@ static bool merge(wire_object *options, wire_value member, octray_error *error) 
 
 static bool read_json(wire_input *input, const char *text, size_t size, const char *const *keys,
                       octray_error *error) {
-    if (!outline_init(&input->body.outline, text, size, input->host, error))
+    if (!json_index_init(&input->body.index, text, size, input->host, error))
         return false;
     wire_object body;
     wire_value root = root_of(&input->body);
@@ -180,7 +180,7 @@ bool wire_input_open(wire_input *input, const wire_request *request, const char 
 }
 
 void wire_input_close(wire_input *input, octray_error *failure) {
-    const json_outline *body = &input->body.outline;
+    const json_index *body = &input->body.index;
     if (failure && body->text &&
         (failure->kind == OCTRAY_MALFORMED || failure->kind == OCTRAY_INVALID ||
          failure->kind == OCTRAY_NOT_FOUND)) {
@@ -188,7 +188,7 @@ void wire_input_close(wire_input *input, octray_error *failure) {
         json_skip(&scanner);
         json_end(&scanner);
     }
-    outline_finish(&input->body.outline, input->host);
+    json_index_finish(&input->body.index, input->host);
     for (size_t i = 0; i < input->kept_count; i++)
         octray_free(input->host, input->kept[i]);
     octray_free(input->host, input->kept);

@@ -2,9 +2,9 @@
 #ifndef WIRE_PARAMETERS_H
 #define WIRE_PARAMETERS_H
 
-#include "text/writer.h"
 #include "wire/message.h"
 #include "wire/value.h"
+#include "json/writer.h"
 
 /* Writes an object with a member for each parameter, in order. JSON text stays as it is; anything
  * else becomes a number, true, false, null or a string, or a list of them if it has commas. */

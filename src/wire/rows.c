@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "text/names.h"
-#include "text/writer.h"
 #include "wire/table.h"
 #include "wire/tasks.h"
+#include "json/writer.h"
 
 enum {
     ROWS_PER_TASK = 2048
@@ -57,7 +57,7 @@ static bool open_list(rows_source *source, octray_error *error) {
     wire_value value = source->value;
     if (wire_kind(value) != JSON_ARRAY)
         return wire_fail_kind(value, "a list", error);
-    outline_list_init(&source->list, &value.document->outline, value.at, value.end);
+    json_array_index_init(&source->list, &value.document->index, value.at, value.end);
     size_t items = source->list.count;
     source->flat = source->plain_width > 1 && is_flat(value);
     source->count = source->flat ? items / source->plain_width : items;
@@ -187,7 +187,7 @@ bool wire_rows_open(wire_rows *rows, wire_input *input, const wire_shape *shape,
 static void fail_in_list(const rows_source *source, size_t row, const char *key, const char *rest,
                          octray_error *error) {
     wire_value found = {.document = source->value.document};
-    found.at = outline_list_seek(&source->list, source->flat ? row * source->plain_width : row);
+    found.at = json_array_index_seek(&source->list, source->flat ? row * source->plain_width : row);
     json_scanner scanner = wire_scanner(found, error);
     found = wire_here(found.document, &scanner);
     if (!source->parts)

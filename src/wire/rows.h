@@ -41,7 +41,7 @@ typedef struct wire_shape {
 /* Where some of the parts come from. */
 typedef struct rows_source {
     wire_value value; /* absent for the binary body */
-    outline_list list;
+    json_array_index list;
     bool flat;
     size_t count;
     unsigned parts, plain_parts; /* a bit for each that its objects, and its plain rows, give */

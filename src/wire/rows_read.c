@@ -128,7 +128,7 @@ static bool read_list(const wire_rows *rows, const rows_source *source, size_t f
                       double *out, bool *has_voids, octray_error *error) {
     json_scanner scanner = wire_scanner(source->value, error);
     scanner.at =
-        outline_list_seek(&source->list, source->flat ? first * source->plain_width : first);
+        json_array_index_seek(&source->list, source->flat ? first * source->plain_width : first);
     row_pattern pattern;
     bool learnt = false;
     for (size_t row = first, misfits = 0; row < first + count; row++, out += rows->width) {

@@ -16,8 +16,8 @@ const wire_range wire_distance = {0, INFINITY, .whole = false};
 const wire_range wire_index = {0, INT32_MAX, .whole = true};
 
 json_scanner wire_scanner(wire_value value, octray_error *error) {
-    const json_outline *outline = &value.document->outline;
-    return (json_scanner){outline->text, value.at, outline->end, error, false};
+    const json_index *index = &value.document->index;
+    return (json_scanner){index->text, value.at, index->end, error, false};
 }
 
 json_kind wire_kind(wire_value value) {
@@ -34,8 +34,8 @@ bool wire_scan_value(const wire_document *document, json_scanner *scanner, wire_
     *value = wire_here(document, scanner);
     json_kind kind = json_peek(scanner);
     if (kind == JSON_ARRAY || kind == JSON_OBJECT) {
-        outline_place past = outline_advance(
-            &document->outline, (outline_place){.at = scanner->at + 1}, SIZE_MAX, scanner->end);
+        json_position past = json_index_advance(
+            &document->index, (json_position){.at = scanner->at + 1}, SIZE_MAX, scanner->end);
         scanner->at = past.at;
         if (past.depth >= 0)
             return json_expected(scanner, "a closing bracket");
@@ -249,8 +249,8 @@ bool wire_read_choice(wire_value value, const char *const *names, int *choice,
 size_t wire_count(wire_value value) {
     if (wire_kind(value) != JSON_ARRAY)
         return wire_given(value);
-    outline_list list;
-    outline_list_init(&list, &value.document->outline, value.at, value.end);
+    json_array_index list;
+    json_array_index_init(&list, &value.document->index, value.at, value.end);
     return list.count;
 }
 

@@ -5,14 +5,14 @@
 #define WIRE_VALUE_H
 
 #include "octray/transform.h"
-#include "text/json.h"
-#include "wire/outline.h"
+#include "json/index.h"
+#include "json/scanner.h"
 
 typedef struct wire_input wire_input;
 
 /* The body's JSON, or the query string rewritten as a JSON object. */
 typedef struct wire_document {
-    json_outline outline;
+    json_index index;
     wire_input *input;
     bool from_query;
 } wire_document;

@@ -1,8 +1,8 @@
 /* Whatever happens to a file or to its reading, the result is a sound mesh or a clear error. */
 #include <string.h>
 
+#include "base/random.h"
 #include "formats/samples.h"
-#include "geometry/random.h"
 #include "octray/formats.h"
 #include "support/check.h"
 #include "support/hosts.h"

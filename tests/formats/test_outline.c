@@ -34,13 +34,13 @@ static bool split(uint64_t seed) {
     static const double scales[] = {1, 1e-6, 1e6, 1};
     static uint32_t vertices[MAX_CORNERS];
     size_t kind = seed % 4;
-    vec3 u = random_direction(&seed), v = vec3_unit(vec3_cross(u, random_direction(&seed)));
+    vec3 u = random_direction(&seed), v = vec3_normalize(vec3_cross(u, random_direction(&seed)));
     vec3 origin = kind == 3 ? (vec3){500000, 5400000, 0} : (vec3){0, 0, 0};
     octray_mesh mesh = shape_blank(polygon.count, 0);
     for (uint32_t i = 0; i < polygon.count; i++) {
         vertices[i] = i;
-        vec3 offset = vec3_step(vec3_scale(u, polygon.points[i][0]), v, polygon.points[i][1]);
-        vec3_store(mesh.positions[i], vec3_step(origin, offset, scales[kind]));
+        vec3 offset = vec3_mul_add(vec3_scale(u, polygon.points[i][0]), v, polygon.points[i][1]);
+        vec3_store(mesh.positions[i], vec3_mul_add(origin, offset, scales[kind]));
     }
     outline_splitter splitter = {.mesh = &mesh};
     octray_error error;

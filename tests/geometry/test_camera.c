@@ -1,4 +1,4 @@
-#include "geometry/vector.h"
+#include "math/vec3.h"
 #include "octray/camera.h"
 #include "support/check.h"
 #include "support/shapes.h"
@@ -16,11 +16,11 @@ TEST(a_turned_camera_is_right_handed_and_has_square_pixels) {
     uint64_t seed = 1;
     for (int round = 0; round < 100; round++) {
         vec3 position = random_in_cube(&seed, 9), forward = random_direction(&seed);
-        vec3 up = random_in_cube(&seed, 5), right = vec3_unit(vec3_cross(forward, up));
+        vec3 up = random_in_cube(&seed, 5), right = vec3_normalize(vec3_cross(forward, up));
         octray_camera_settings settings = {
             .width = 5, .height = 2, .fov = random_between(&seed, 1, 170)};
         vec3_store(settings.position, position);
-        vec3_store(settings.target, vec3_step(position, forward, 7));
+        vec3_store(settings.target, vec3_mul_add(position, forward, 7));
         vec3_store(settings.up, up);
 
         octray_ray ray = ray_of(&settings, 4, 0);
@@ -29,7 +29,7 @@ TEST(a_turned_camera_is_right_handed_and_has_square_pixels) {
         assert_memory_equal(ray.origin, settings.position, sizeof ray.origin);
         assert_near(vec3_dot(direction, right), 2 * pixel, 1e-12);
         assert_near(vec3_dot(direction, vec3_cross(right, forward)), pixel / 2, 1e-12);
-        assert_near(octray_camera_depth(&ray, 3), 3 * vec3_dot(vec3_unit(direction), forward),
+        assert_near(octray_camera_depth(&ray, 3), 3 * vec3_dot(vec3_normalize(direction), forward),
                     1e-12);
     }
 }

@@ -34,7 +34,7 @@ TEST(a_ray_through_a_closed_mesh_has_an_even_count_at_edges_and_vertices_too) {
             for (int turned = 0; turned < 2; turned++) {
                 check_parity(view, point_to_world(&view.transform, at->offset), 1);
                 for (size_t i = 0; i < sizeof outside / sizeof *outside; i++) {
-                    vec3 from = vec3_step(at->offset, outside[i], at->scale);
+                    vec3 from = vec3_mul_add(at->offset, outside[i], at->scale);
                     check_parity(view, point_to_world(&view.transform, from), 0);
                 }
                 view.transform = transform_of((vec3){2, -1, 1}, (double[]){1, 2, 3, 4}, outside[1]);

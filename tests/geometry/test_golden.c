@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "geometry/random.h"
+#include "base/random.h"
 #include "geometry/scene.h"
 #include "octray/camera.h"
 #include "octray/nearest.h"
@@ -68,7 +68,7 @@ static uint64_t hash_camera_rays(const test_world *world) {
     octray_camera_settings settings = {.width = RAYS / 2, .height = 2, .fov = 0.1};
     vec3 centre = box_centre(world->bounds), away = {0.3, 0.4, 1};
     vec3_store(settings.target, centre);
-    vec3_store(settings.position, vec3_step(centre, away, world->size));
+    vec3_store(settings.position, vec3_mul_add(centre, away, world->size));
     octray_camera camera;
     octray_error error;
     assert_ok(octray_camera_init(&camera, &settings, &error), error);

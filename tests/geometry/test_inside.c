@@ -13,8 +13,8 @@ static double winding_by_brute_force(const test_world *world, vec3 point) {
     double half_angles = 0;
     for (size_t i = 0; i < world->triangle_count; i++) {
         triangle3 t = world->triangles[i].corners;
-        vec3 a = vec3_unit(vec3_sub(t.a, point)), b = vec3_unit(vec3_sub(t.b, point));
-        vec3 c = vec3_unit(vec3_sub(t.c, point));
+        vec3 a = vec3_normalize(vec3_sub(t.a, point)), b = vec3_normalize(vec3_sub(t.b, point));
+        vec3 c = vec3_normalize(vec3_sub(t.c, point));
         half_angles += atan2(vec3_dot(a, vec3_cross(b, c)),
                              1 + vec3_dot(a, b) + vec3_dot(b, c) + vec3_dot(c, a));
     }

@@ -14,7 +14,7 @@ enum {
 static double distance_to_segment(vec3 start, vec3 end, vec3 point) {
     vec3 along = vec3_sub(end, start), offset = vec3_sub(point, start);
     double share = clamp(vec3_dot(offset, along) / vec3_dot(along, along), 0, 1);
-    return vec3_length(vec3_step(offset, along, -share));
+    return vec3_length(vec3_mul_add(offset, along, -share));
 }
 
 /* a * b - c * d, to the last bits (Kahan), so that a sliver's normal is right. */
@@ -24,12 +24,13 @@ static double cross_term(double a, double b, double c, double d) {
 
 static double distance_to_triangle(triangle3 t, vec3 point) {
     vec3 e = vec3_sub(t.b, t.a), f = vec3_sub(t.c, t.a), corners[4] = {t.a, t.b, t.c, t.a};
-    vec3 normal = vec3_unit((vec3){cross_term(e.y, f.z, e.z, f.y), cross_term(e.z, f.x, e.x, f.z),
-                                   cross_term(e.x, f.y, e.y, f.x)});
+    vec3 normal =
+        vec3_normalize((vec3){cross_term(e.y, f.z, e.z, f.y), cross_term(e.z, f.x, e.x, f.z),
+                              cross_term(e.x, f.y, e.y, f.x)});
     double border = INFINITY;
     bool above = vec3_length(normal) > 0;
     for (int i = 0; i < 3; i++) {
-        border = lesser(border, distance_to_segment(corners[i], corners[i + 1], point));
+        border = min_double(border, distance_to_segment(corners[i], corners[i + 1], point));
         vec3 inward = vec3_cross(normal, vec3_sub(corners[i + 1], corners[i]));
         above &= vec3_dot(inward, vec3_sub(point, corners[i])) > 0;
     }
@@ -39,7 +40,7 @@ static double distance_to_triangle(triangle3 t, vec3 point) {
 static double nearest_by_brute_force(const test_world *world, vec3 point) {
     double least = INFINITY;
     for (size_t i = 0; i < world->triangle_count; i++)
-        least = lesser(least, distance_to_triangle(world->triangles[i].corners, point));
+        least = min_double(least, distance_to_triangle(world->triangles[i].corners, point));
     return least;
 }
 

@@ -1,10 +1,10 @@
 /* Building a model and its octree. */
 #include <string.h>
 
-#include "geometry/box.h"
 #include "geometry/scene.h"
 #include "geometry/survey.h"
-#include "geometry/triangle.h"
+#include "math/box.h"
+#include "math/triangle.h"
 #include "support/check.h"
 #include "support/hosts.h"
 #include "support/rays.h"

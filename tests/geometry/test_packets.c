@@ -1,7 +1,7 @@
 /* Rays that run side by side take a path of their own, which must not show in their answers. */
-#include "geometry/box.h"
 #include "geometry/rays/cast.h"
 #include "geometry/scene.h"
+#include "math/box.h"
 #include "octray/camera.h"
 #include "support/check.h"
 #include "support/rays.h"
@@ -47,13 +47,13 @@ static size_t check_as_if_alone(octray_view view, octray_batch batch) {
 /* A strip of a picture, from inside the bounds, near them or far away. */
 static void photograph(const octray_view *view, uint64_t seed, octray_ray rays[COUNT]) {
     octray_box bounds = box_to_world(&view->transform, view->scene->facts.bounds);
-    double size = vec3_magnitude(box_size(bounds)), away = (double[]){0.2, 1.5, 300}[seed % 3];
+    double size = vec3_max_abs(box_size(bounds)), away = (double[]){0.2, 1.5, 300}[seed % 3];
     octray_camera_settings settings = {.width = WIDTH,
                                        .height = HEIGHT,
                                        .fov = 1.5 / (1 + away),
                                        .ortho_height = seed % 4 ? 0 : size / 40};
     vec3_store(settings.position,
-               vec3_step(box_centre(bounds), random_direction(&seed), away * size));
+               vec3_mul_add(box_centre(bounds), random_direction(&seed), away * size));
     vec3_store(settings.target, vec3_add(box_centre(bounds), random_in_cube(&seed, size / 20)));
     octray_camera camera;
     octray_error error;

@@ -1,7 +1,7 @@
 /* Closest and any hits on one mesh. */
 #include <stdio.h>
 
-#include "geometry/triangle.h"
+#include "math/triangle.h"
 #include "support/check.h"
 #include "support/hosts.h"
 #include "support/rays.h"
@@ -272,8 +272,8 @@ TEST(skip_self_leaves_the_surface_from_doubles_and_from_floats) {
             triangle3 t = mesh_triangle(mesh, i % mesh->triangle_count);
             vec3 point = i % 7 ? triangle_point(t, 0.3, random_between(&seed, 0, 0.7)) : t.a;
             point = i % 3 ? through_float32(point, i % 3 == 2) : point;
-            vec3 normal = vec3_unit(triangle_cross(t));
-            vec3 out = vec3_scale(vec3_step(normal, random_direction(&seed), 0.95), at->scale);
+            vec3 normal = vec3_normalize(triangle_cross(t));
+            vec3 out = vec3_scale(vec3_mul_add(normal, random_direction(&seed), 0.95), at->scale);
             expect_miss(cast_one(view_of(model), skipping, ray_from(point, out)));
             octray_batch arriving = {.skip_self = true, .has_target = &(bool){true}};
             vec3 origin = vec3_add(point, out);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "geometry/random.h"
+#include "base/random.h"
 #include "octray/scatter.h"
 #include "support/hosts.h"
 #include "support/shapes.h"

@@ -29,7 +29,7 @@ TEST(a_scene_agrees_with_its_triangles_moved_to_the_world) {
             instances[i] = (octray_instance){
                 models[i % 3],
                 transform_of(vec3_scale(scale, at->scale), (double[]){turn.x, turn.y, turn.z, 0.4},
-                             vec3_step(at->offset, position, at->scale))};
+                             vec3_mul_add(at->offset, position, at->scale))};
         }
         octray_scene *scene = scene_of(instances, INSTANCES);
         octray_view view;

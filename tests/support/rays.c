@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "geometry/box.h"
 #include "geometry/scene.h"
-#include "geometry/triangle.h"
+#include "math/box.h"
+#include "math/triangle.h"
 #include "support/check.h"
 #include "support/shapes.h"
 
@@ -46,7 +46,7 @@ static vec3 random_in_box(uint64_t *seed, octray_box box) {
 
 octray_ray *random_rays(const octray_view *view, size_t count, uint64_t seed) {
     octray_box bounds = box_to_world(&view->transform, view->scene->facts.bounds);
-    double size = vec3_magnitude(box_size(bounds));
+    double size = vec3_max_abs(box_size(bounds));
     octray_ray *rays = calloc(count, sizeof *rays);
     require(rays, "no memory");
     for (size_t i = 0; i < count; i++) {
@@ -118,15 +118,16 @@ static double determinant(vec3 a, vec3 b, vec3 c) {
 static void try_triangle(ray_truth *truth, const octray_ray *ray, octray_spot spot, triangle3 t,
                          double wanted_side) {
     const double margin = 1e-5;
-    vec3 unit = vec3_unit(vec3_load(ray->direction)), from = vec3_sub(vec3_load(ray->origin), t.a);
+    vec3 unit = vec3_normalize(vec3_load(ray->direction)),
+         from = vec3_sub(vec3_load(ray->origin), t.a);
     vec3 first = vec3_sub(t.b, t.a), second = vec3_sub(t.c, t.a);
     double whole = determinant(first, second, unit);
     spot.u = determinant(from, second, unit) / whole;
     spot.v = determinant(first, from, unit) / whole;
     double distance = -determinant(first, second, from) / whole;
-    double inside = lesser(lesser(spot.u, spot.v), 1 - spot.u - spot.v);
-    double within = lesser(distance - ray->min_distance, ray->max_distance - distance);
-    double close = margin * vec3_magnitude(first);
+    double inside = min_double(min_double(spot.u, spot.v), 1 - spot.u - spot.v);
+    double within = min_double(distance - ray->min_distance, ray->max_distance - distance);
+    double close = margin * vec3_max_abs(first);
     if (!(inside > -margin && within > -close) || whole * wanted_side < 0)
         return;
     truth->doubtful |=

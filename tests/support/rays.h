@@ -3,7 +3,7 @@
 #ifndef SUPPORT_RAYS_H
 #define SUPPORT_RAYS_H
 
-#include "geometry/vector.h"
+#include "math/vec3.h"
 #include "octray/rays.h"
 
 /* Runs the statement that follows with the view on each kernel that this CPU has. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "geometry/trig.h"
+#include "math/trig.h"
 
 /* Unlike the C library's, these give every machine the same shapes. */
 static double sine(double angle) {
@@ -135,7 +135,7 @@ octray_mesh shape_soup(size_t count, double size, uint64_t seed) {
 
 octray_mesh shape_moved(octray_mesh mesh, double scale, vec3 offset) {
     for (size_t i = 0; i < mesh.vertex_count; i++)
-        vec3_store(mesh.positions[i], vec3_step(offset, vec3_load(mesh.positions[i]), scale));
+        vec3_store(mesh.positions[i], vec3_mul_add(offset, vec3_load(mesh.positions[i]), scale));
     return mesh;
 }
 

@@ -3,7 +3,7 @@
 #ifndef SUPPORT_SHAPES_H
 #define SUPPORT_SHAPES_H
 
-#include "geometry/vector.h"
+#include "math/vec3.h"
 #include "octray/model.h"
 
 /* Each advances `*seed`. */

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "geometry/box.h"
 #include "geometry/scene.h"
+#include "math/box.h"
 #include "support/check.h"
 #include "support/shapes.h"
 
@@ -114,7 +114,7 @@ static void check_placement(const placement *place, octray_mesh mesh,
         assert_ok(octray_view_hide_instance(&world.view, 3, NULL, &error), error);
     world.bounds = box_to_world(&world.view.transform, world.view.scene->facts.bounds);
     world.size = vec3_length(box_size(world.bounds));
-    world.rounding = 0x1p-47 * (box_magnitude(world.bounds) + world.size);
+    world.rounding = 0x1p-47 * (box_max_abs(world.bounds) + world.size);
     list_triangles(&world);
 
     check(&world);

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_WORLDS_H
 #define SUPPORT_WORLDS_H
 
-#include "geometry/triangle.h"
+#include "math/triangle.h"
 #include "octray/scene.h"
 
 typedef struct world_triangle {

@@ -5,8 +5,8 @@
 #include "support/check.h"
 #include "support/hosts.h"
 #include "support/shapes.h"
-#include "text/writer.h"
 #include "wire/rows.h"
+#include "json/writer.h"
 
 enum {
     ROW_COUNT = 9000, /* several tasks, and enough text for an outline */

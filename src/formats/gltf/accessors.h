@@ -4,7 +4,7 @@
 
 #include "formats/gltf/document.h"
 #include "formats/scalar.h"
-#include "geometry/vector.h"
+#include "math/vec3.h"
 
 enum {
     GLTF_MATRIX_WIDTH = 16
@@ -39,7 +39,7 @@ static inline void accessor_read(const gltf_accessor *accessor, size_t index, do
     for (size_t i = 0; i < accessor->width; i++) {
         values[i] = scalar_load(item + i * scalar_size(accessor->type), accessor->type, false);
         if (accessor->normalized)
-            values[i] = greater(values[i] / scalar_full_scale(accessor->type), -1);
+            values[i] = max_double(values[i] / scalar_full_scale(accessor->type), -1);
     }
 }
 

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-#include "text/json.h"
-#include "text/writer.h"
+#include "json/scanner.h"
+#include "json/writer.h"
 
 enum {
     BYTES_PER_VALUE = sizeof(cJSON) + 80, /* with malloc's headers, and a short key and string */

@@ -80,7 +80,8 @@ static bool blame_item(const flattening *job, const gltf_accessor *accessor, siz
 static vec3 place_normal(const piece *from, const gltf_matrix *m, vec3 normal) {
     gltf_matrix cofactors = {vec3_cross(m->y, m->z), vec3_cross(m->z, m->x), vec3_cross(m->x, m->y),
                              .origin = {0, 0, 0}};
-    return vec3_scale(vec3_unit(gltf_apply_linear(&cofactors, normal)), from->is_mirrored ? -1 : 1);
+    return vec3_scale(vec3_normalize(gltf_apply_linear(&cofactors, normal)),
+                      from->is_mirrored ? -1 : 1);
 }
 
 /* Leaves `values` alone if the primitive lacks the channel. */

@@ -2,8 +2,8 @@
 #include "formats/gltf/flatten.h"
 #include "formats/readers.h"
 #include "formats/words.h"
-#include "text/json.h"
 #include "text/names.h"
+#include "json/scanner.h"
 
 enum {
     GLB_HEADER_BYTES = 12,

@@ -3,7 +3,7 @@
 #define FORMATS_GLTF_MATRIX_H
 
 #include "formats/gltf/document.h"
-#include "geometry/vector.h"
+#include "math/vec3.h"
 
 /* The images of the three axes, and of the origin. Unlike a query's transform it may be singular,
  * since scaling to nothing is a common way to hide a node. */
@@ -19,7 +19,7 @@ extern const gltf_matrix gltf_identity;
 extern const gltf_pose gltf_at_rest;
 
 static inline vec3 gltf_apply_linear(const gltf_matrix *matrix, vec3 v) {
-    return vec3_step(vec3_step(vec3_scale(matrix->x, v.x), matrix->y, v.y), matrix->z, v.z);
+    return vec3_mul_add(vec3_mul_add(vec3_scale(matrix->x, v.x), matrix->y, v.y), matrix->z, v.z);
 }
 
 static inline vec3 gltf_apply(const gltf_matrix *matrix, vec3 point) {

@@ -1,6 +1,6 @@
 #include "formats/gltf/meshes.h"
 
-#include "geometry/random.h"
+#include "base/random.h"
 
 enum {
     SHARING_WINDOW = 16, /* how many earlier primitives may lend their vertices */

@@ -69,8 +69,9 @@ bool gltf_load_skin(gltf_document *document, const cJSON *node, gltf_mesh *mesh,
 }
 
 static gltf_matrix matrix_step(const gltf_matrix *a, const gltf_matrix *b, double factor) {
-    return (gltf_matrix){vec3_step(a->x, b->x, factor), vec3_step(a->y, b->y, factor),
-                         vec3_step(a->z, b->z, factor), vec3_step(a->origin, b->origin, factor)};
+    return (gltf_matrix){vec3_mul_add(a->x, b->x, factor), vec3_mul_add(a->y, b->y, factor),
+                         vec3_mul_add(a->z, b->z, factor),
+                         vec3_mul_add(a->origin, b->origin, factor)};
 }
 
 /* Quantised weights seldom add up to 1 exactly, so they are scaled to. As in three.js, a vertex

@@ -1,6 +1,6 @@
 #include "formats/gltf/texture_transform.h"
 
-#include "geometry/trig.h"
+#include "math/trig.h"
 
 static const gltf_uv_transform unchanged = {{{1, 0, 0}, {0, 1, 0}}};
 

@@ -2,8 +2,8 @@
 #ifndef GEOMETRY_NEAREST_FOOT_H
 #define GEOMETRY_NEAREST_FOOT_H
 
-#include "geometry/kernel.h"
-#include "geometry/triangle.h"
+#include "math/triangle.h"
+#include "simd/dispatch.h"
 
 enum {
     FOOT_BATCH = 64

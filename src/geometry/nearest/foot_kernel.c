@@ -3,7 +3,7 @@
  * would, so each rounding only moves a corner or the point by its own last bit. */
 #include "geometry/nearest/foot.h"
 
-#include "geometry/wide/doubles.h"
+#include "simd/doubles.h"
 
 /* A corner, and what its weight adds to a spot's u and v. */
 typedef struct corner {
@@ -32,8 +32,8 @@ ALWAYS_INLINE doubles foot_on_edge(doubles3 start, doubles3 end, doubles3 point,
     doubles3 edge = doubles3_sub(end, start), offset = doubles3_sub(point, start);
     *along =
         doubles_min(doubles_max(share_along(offset, edge), doubles_splat(0)), doubles_splat(1));
-    doubles3 gap =
-        doubles3_either(*along < 1, doubles3_step(offset, edge, -*along), doubles3_sub(point, end));
+    doubles3 gap = doubles3_either(*along < 1, doubles3_mul_add(offset, edge, -*along),
+                                   doubles3_sub(point, end));
     return doubles3_dot(gap, gap);
 }
 
@@ -50,8 +50,8 @@ ALWAYS_INLINE foot foot_on_border(doubles3 a, doubles3 b, doubles3 c, doubles3 p
 ALWAYS_INLINE foot foot_on_triangle(doubles3 a, doubles3 b, doubles3 c, doubles3 point) {
     doubles3 base = doubles3_sub(b, a), side = doubles3_sub(c, a), offset = doubles3_sub(point, a);
     doubles side_along = share_along(side, base), along = share_along(offset, base);
-    doubles3 height = doubles3_step(side, base, -side_along);
-    doubles3 rest = doubles3_step(offset, base, -along);
+    doubles3 height = doubles3_mul_add(side, base, -side_along);
+    doubles3 rest = doubles3_mul_add(offset, base, -along);
     doubles v = share_along(rest, height), u = along - v * side_along;
 
     /* Dividing first keeps a normal that lies along an axis exact. */

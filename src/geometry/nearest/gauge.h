@@ -5,7 +5,7 @@
 #include <float.h>
 
 #include "geometry/nearest/probe.h"
-#include "geometry/wide/wide3.h"
+#include "geometry/octree/wide_loads.h"
 
 ALWAYS_INLINE wide wide_clamp(wide value, wide low, wide high) {
     return wide_min(wide_max(value, low), high);
@@ -38,7 +38,7 @@ ALWAYS_INLINE wide gauge_boxes(const search_probe *probe, const octree_node *nod
     low = wide3_min(low, wide3_splat((const float[]){4, 4, 4}));
     wide3 size = wide3_sub(wide3_max(high, low), low);
     wide3 centre = apply_metric(probe->metric, wide3_mul_sub(size, half, wide3_sub(point, low)));
-    wide error = wide_mul(wide_add(wide3_magnitude(low), wide3_magnitude(size)),
+    wide error = wide_mul(wide_add(wide3_max_abs(low), wide3_max_abs(size)),
                           wide_splat(-SHEAR_ERRORS * (float)PROBE_ROUNDING));
     wide3 gap = wide3_mul_sub(apply_metric(probe->spread, size), half, wide3_abs(centre));
     gap = wide3_sub(gap, (wide3){error, error, error});
@@ -60,8 +60,7 @@ ALWAYS_INLINE gauged_leaf gauge_leaf(const search_probe *probe, const char *data
                      wide3_sub(wide3_of_corners(data, leaf, 2), a), wide_splat(0)};
     if (probe->round)
         return t;
-    wide reach =
-        wide_add(wide3_magnitude(a), wide_max(wide3_magnitude(t.base), wide3_magnitude(t.side)));
+    wide reach = wide_add(wide3_max_abs(a), wide_max(wide3_max_abs(t.base), wide3_max_abs(t.side)));
     return (gauged_leaf){apply_metric(probe->metric, t.offset), apply_metric(probe->metric, t.base),
                          apply_metric(probe->metric, t.side),
                          wide_mul(reach, wide_splat(SHEAR_ERRORS * (float)PROBE_ROUNDING))};

@@ -2,7 +2,7 @@
  * and Sorkine-Hornung 2013). Near triangles are summed exactly, and each far part of the octree as
  * one dipole (Barill and others 2018). The sum keeps an estimate of its own error, and is taken
  * again more finely while that leaves the answer in doubt. */
-#include "geometry/host.h"
+#include "base/parallel.h"
 #include "geometry/nearest/solid_angle.h"
 #include "geometry/nearest/winding.h"
 
@@ -89,7 +89,7 @@ static void add_instance(angle_sum *sum, size_t instance);
 static void add_tree(angle_sum *sum, const tree_space *space, const dipole_node *table) {
     double x = space->metric[0][0], y = space->metric[1][1], z = space->metric[2][2];
     tree_visit visit = {space, table, tree_space_locate(space, sum->point), x * y * z,
-                        greater(x * y, greater(y * z, z * x))};
+                        max_double(x * y, max_double(y * z, z * x))};
     octree_ref stack[OCTREE_STACK_SIZE];
     stack[0] = 0;
     for (size_t top = 1; top > 0;) {

@@ -1,6 +1,6 @@
 #include "geometry/nearest/probe.h"
 
-#include "geometry/direction.h"
+#include "math/vec3.h"
 
 /* In the frame, where the tree lies within `tree_radius` of zero under any metric. Far past
  * `far_away`, float32 would find all triangles equally near. */
@@ -9,8 +9,8 @@ static const double tree_radius = 3, far_away = 2048;
 /* Bounds the error of the double-precision distance, and of the way into the frame. */
 static double world_rounding(const tree_space *space, vec3 point) {
     const octree *tree = space->tree;
-    double in_world = vec3_magnitude(point) + vec3_magnitude(vec3_load(space->to_world.position));
-    double in_object = vec3_magnitude(tree->origin) + lesser(tree->near, 1 / tree->scale);
+    double in_world = vec3_max_abs(point) + vec3_max_abs(vec3_load(space->to_world.position));
+    double in_object = vec3_max_abs(tree->origin) + min_double(tree->near, 1 / tree->scale);
     return 0x1p-47 * (in_world / space->unit + in_object * tree->scale);
 }
 
@@ -19,7 +19,7 @@ void probe_init(search_probe *probe, const tree_space *space, vec3 point) {
     point = tree_space_locate(space, point);
     vec3 measured = matrix_apply(space->metric, point);
     probe->skipped = 0;
-    if (vec3_magnitude(measured) > far_away) {
+    if (vec3_max_abs(measured) > far_away) {
         /* Search from nearer on the same line: every distance drops by the way gone, less at most
          * the bulge of a sphere of that radius over the tree. */
         double away = vec3_dot(measured, vec3_direction(measured));
@@ -28,8 +28,8 @@ void probe_init(search_probe *probe, const tree_space *space, vec3 point) {
         point = vec3_scale(point, far_away / away);
     }
     /* Under a shear, a short vector can come from long ones, and has their errors. */
-    double lengths = vec3_magnitude(point) * (space->round ? 0.25 : SHEAR_ERRORS);
-    probe->error = (float)lesser(error + PROBE_ROUNDING * lengths, PROBE_EVERYWHERE);
+    double lengths = vec3_max_abs(point) * (space->round ? 0.25 : SHEAR_ERRORS);
+    probe->error = (float)min_double(error + PROBE_ROUNDING * lengths, PROBE_EVERYWHERE);
     probe->unit = space->unit;
     probe->round = space->round;
 

@@ -4,8 +4,8 @@
 #ifndef GEOMETRY_NEAREST_SEARCH_H
 #define GEOMETRY_NEAREST_SEARCH_H
 
-#include "geometry/kernel.h"
 #include "geometry/nearest/space.h"
+#include "simd/dispatch.h"
 
 typedef struct nearby_spot {
     double distance;

@@ -1,10 +1,10 @@
 /* Each point walks the tree depth first, nearest child first, within a radius that shrinks as it
  * meets triangles. Many points walk at once and take turns: a round sorts them by what they meet
  * next, and then each kind of step is one loop without branches, whose cache misses overlap. */
-#include "geometry/direction.h"
 #include "geometry/nearest/docket.h"
 #include "geometry/nearest/gauge.h"
-#include "geometry/wide/across.h"
+#include "math/vec3.h"
+#include "simd/across.h"
 
 enum {
     WALKERS = 32,
@@ -118,7 +118,7 @@ static bool change_tree(search_crew *crew, walker *w) {
     if (!w->in_instance)
         return start_next(crew, w);
     w->in_instance = false;
-    w->search->reach = lesser(w->search->reach, probe_reach(&w->probe, w->radius));
+    w->search->reach = min_double(w->search->reach, probe_reach(&w->probe, w->radius));
     move_to(w, view, crew->batch->root);
     return true;
 }

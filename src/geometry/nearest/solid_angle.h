@@ -6,9 +6,9 @@
 #ifndef GEOMETRY_NEAREST_SOLID_ANGLE_H
 #define GEOMETRY_NEAREST_SOLID_ANGLE_H
 
-#include "geometry/triangle.h"
-#include "geometry/trig.h"
-#include "geometry/wide/doubles.h"
+#include "math/triangle.h"
+#include "math/trig.h"
+#include "simd/doubles.h"
 
 enum {
     ANGLE_LANES = 8,

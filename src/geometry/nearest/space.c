@@ -11,10 +11,10 @@ static void measure(tree_space *space) {
     space->unit = longest / space->tree->scale;
     space->round = true;
     for (int row = 0; row < 3; row++) {
-        vec3 axis = vec3_unit(columns[row]);
+        vec3 axis = vec3_normalize(columns[row]);
         for (int i = 0; i < 3; i++) {
             double share = i < row ? 0 : vec3_dot(columns[i], axis);
-            columns[i] = vec3_step(columns[i], axis, -share);
+            columns[i] = vec3_mul_add(columns[i], axis, -share);
             space->metric[row][i] = share / longest;
             space->round &= fabs(space->metric[row][i] - (i == row)) < 0x1p-23;
         }

@@ -1,8 +1,8 @@
 #include "geometry/nearest/winding.h"
 
-#include "geometry/direction.h"
-#include "geometry/host.h"
+#include "base/parallel.h"
 #include "geometry/solid/solid.h"
+#include "math/vec3.h"
 
 enum {
     NODES_BETWEEN_CHECKS = 256
@@ -27,7 +27,7 @@ static vec3 column_of(const float rows[3][OCTREE_WIDTH], size_t child) {
 }
 
 static void add_patch(dipole_sum *sum, vec3 centre, vec3 flux, double area) {
-    sum->moment = vec3_step(sum->moment, centre, area);
+    sum->moment = vec3_mul_add(sum->moment, centre, area);
     sum->flux = vec3_add(sum->flux, flux);
     sum->area += area;
 }
@@ -80,8 +80,9 @@ static dipole_sum sum_instance(const dipole_source *source, size_t instance) {
     const double(*rows)[3] = to_scene->linear;
     vec3 x = vec3_load(rows[0]), y = vec3_load(rows[1]), z = vec3_load(rows[2]);
     double volume = fabs(vec3_dot(x, vec3_cross(y, z)));
-    double growth = greater(vec3_length(vec3_cross(x, y)),
-                            greater(vec3_length(vec3_cross(y, z)), vec3_length(vec3_cross(z, x))));
+    double growth =
+        max_double(vec3_length(vec3_cross(x, y)),
+                   max_double(vec3_length(vec3_cross(y, z)), vec3_length(vec3_cross(z, x))));
     double rescale = source->tree->scale / tree->scale;
     vec3 centre = point_to_world(to_scene, octree_from_frame(tree, centre_of(own)));
     add_patch(&sum, octree_to_frame(source->tree, centre),
@@ -98,8 +99,8 @@ static void set_dipole(dipole_node *into, dipole_sum sum, const octree_node *nod
     for (size_t axis = 0; axis < 3; axis++) {
         into->centres[axis][child] = (float)centre[axis];
         into->fluxes[axis][child] = (float)flux[axis];
-        into->extents[axis][child] = (float)greater(centre[axis] - node->planes[axis][0][child],
-                                                    node->planes[axis][1][child] - centre[axis]);
+        into->extents[axis][child] = (float)max_double(centre[axis] - node->planes[axis][0][child],
+                                                       node->planes[axis][1][child] - centre[axis]);
     }
 }
 

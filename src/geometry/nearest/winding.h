@@ -2,9 +2,9 @@
 #ifndef GEOMETRY_NEAREST_WINDING_H
 #define GEOMETRY_NEAREST_WINDING_H
 
-#include "geometry/kernel.h"
 #include "geometry/nearest/space.h"
 #include "octray/nearest.h"
+#include "simd/dispatch.h"
 
 /* A table has one for each node. It sums up the triangles under each child, in the tree's frame. */
 typedef struct dipole_node {

@@ -1,6 +1,6 @@
 #include "geometry/octree/cut.h"
 
-#include "geometry/wide/wide3.h"
+#include "simd/wide3.h"
 
 enum {
     FEW_BINS = 8,

@@ -1,6 +1,6 @@
 #include "geometry/octree/family.h"
 
-#include "geometry/wide/wide3.h"
+#include "simd/wide3.h"
 
 /* A lane for each octant. */
 typedef struct orders {
@@ -86,7 +86,7 @@ ALWAYS_INLINE wide3 paddings_for(wide3 planes, wide least, float blur) {
 ALWAYS_INLINE void write_planes(const branch *const children[OCTREE_WIDTH], float blur,
                                 octree_node *node) {
     wide3 min = corners_of(children, 0), negated_max = corners_of(children, 1);
-    wide least = wide3_magnitude(wide3_min(wide3_abs(min), wide3_abs(negated_max)));
+    wide least = wide3_max_abs(wide3_min(wide3_abs(min), wide3_abs(negated_max)));
     float(*planes)[2][OCTREE_WIDTH] = node->planes;
     wide3_store(planes[0][0], planes[1][0], planes[2][0],
                 wide3_sub(min, paddings_for(min, least, blur)));

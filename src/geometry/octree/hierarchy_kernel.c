@@ -107,8 +107,8 @@ static bool are_alike(const span *all) {
         most = quad_max(most, size);
         sum += size;
     }
-    return vec3_magnitude((vec3){most[0], most[1], most[2]}) * (double)all->count <=
-           ALIKE_FACTOR * vec3_magnitude((vec3){sum[0], sum[1], sum[2]});
+    return vec3_max_abs((vec3){most[0], most[1], most[2]}) * (double)all->count <=
+           ALIKE_FACTOR * vec3_max_abs((vec3){sum[0], sum[1], sum[2]});
 }
 
 static void grow_district(void *argument, size_t index) {

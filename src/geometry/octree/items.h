@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "geometry/octree/source.h"
-#include "geometry/wide/wide.h"
+#include "simd/wide.h"
 
 /* The lower corner and then the upper one negated, so that a union is one minimum. The fourth lane
  * is free, and an item keeps its tag there, as a leaf does. */

@@ -3,7 +3,7 @@
 #define GEOMETRY_OCTREE_LEAF_H
 
 #include "geometry/octree/items.h"
-#include "geometry/wide/wide3.h"
+#include "simd/wide3.h"
 
 /* Each row is stored whole, and the next one overwrites its spare lanes. So this spills up to seven
  * floats past the leaf's end. Gives the leaf's box. */

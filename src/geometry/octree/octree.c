@@ -1,8 +1,8 @@
 /* Chooses a tree's frame, moves triangles or boxes into it, and builds the tree over them. */
 #include "geometry/octree/octree.h"
 
-#include "geometry/box.h"
 #include "geometry/octree/source.h"
+#include "math/box.h"
 
 enum {
     VERTICES_PER_TASK = 32768,
@@ -18,10 +18,10 @@ static octree with_frame(median_scale median, const octray_box *bounds) {
     octree tree = {.origin = median.radius > 0 ? median.centre : box_centre(*bounds),
                    .median = median};
     int exponent;
-    frexp(greater(box_radius_about(*bounds, tree.origin), 0x1p-300), &exponent);
+    frexp(max_double(box_radius_about(*bounds, tree.origin), 0x1p-300), &exponent);
     tree.scale = ldexp(1, -exponent);
-    tree.near = lesser(OCTREE_NEAR / tree.scale, NEAR_TO_MOST * median.radius);
-    double reach = (vec3_magnitude(tree.origin) + tree.near) * tree.scale;
+    tree.near = min_double(OCTREE_NEAR / tree.scale, NEAR_TO_MOST * median.radius);
+    double reach = (vec3_max_abs(tree.origin) + tree.near) * tree.scale;
     tree.blur = (float)clamp(OCTREE_BLUR * reach, LEAST_BLUR, 1);
     return tree;
 }

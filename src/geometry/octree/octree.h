@@ -132,7 +132,7 @@ static inline vec3 octree_to_frame(const octree *tree, vec3 point) {
 }
 
 static inline vec3 octree_from_frame(const octree *tree, vec3 point) {
-    return vec3_step(tree->origin, point, 1 / tree->scale);
+    return vec3_mul_add(tree->origin, point, 1 / tree->scale);
 }
 
 /* A used child's padded box, in object space. */

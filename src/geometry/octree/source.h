@@ -2,9 +2,9 @@
 #ifndef GEOMETRY_OCTREE_SOURCE_H
 #define GEOMETRY_OCTREE_SOURCE_H
 
-#include "geometry/kernel.h"
 #include "geometry/octree/octree.h"
-#include "geometry/wide/quad.h"
+#include "simd/dispatch.h"
+#include "simd/quad.h"
 
 /* Triangles, or with none, instances. */
 typedef struct item_source {

@@ -2,10 +2,10 @@
 #ifndef GEOMETRY_RAYS_CAST_H
 #define GEOMETRY_RAYS_CAST_H
 
-#include "geometry/host.h"
-#include "geometry/kernel.h"
+#include "base/parallel.h"
 #include "geometry/rays/line.h"
 #include "octray/rays.h"
+#include "simd/dispatch.h"
 
 enum {
     CAST_MAX_RAYS = 8192

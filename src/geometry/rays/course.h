@@ -8,9 +8,9 @@
 #ifndef GEOMETRY_RAYS_COURSE_H
 #define GEOMETRY_RAYS_COURSE_H
 
-#include "geometry/kernel.h"
 #include "geometry/octree/octree.h"
 #include "geometry/rays/line.h"
+#include "simd/dispatch.h"
 
 /* Every box lies well within this depth, and a ray this far to the side misses them all. */
 #define COURSE_MAX_DEPTH 4.0
@@ -57,7 +57,7 @@ ALWAYS_INLINE space_ray ray_to_object(const octray_transform *transform, space_r
 ALWAYS_INLINE void choose_axes(vec3 direction, size_t axes[3]) {
     vec3 size = vec3_abs(direction);
     size_t z = size.y > size.x;
-    z += (2 - z) & -(size_t)(size.z > greater(size.x, size.y));
+    z += (2 - z) & -(size_t)(size.z > max_double(size.x, size.y));
     axes[0] = 9U >> 2 * z & 3;  /* 1, 2, 0 */
     axes[1] = 18U >> 2 * z & 3; /* 2, 0, 1 */
     axes[2] = z;
@@ -103,7 +103,7 @@ ALWAYS_INLINE course plot_course(const octree *tree, vec3 centre, space_ray ray,
         .places = {x, y},
         .slopes = {(float)slope_x, (float)slope_y},
         .base_error = COURSE_ERROR * (fabsf(x) + fabsf(y)) + tree->blur +
-                      (float)lesser(2 * scale->slack, COURSE_MAX_SIDE),
+                      (float)min_double(2 * scale->slack, COURSE_MAX_SIDE),
     };
 }
 

@@ -1,7 +1,7 @@
 /* Every crossing of every ray: gathered as the kernel finds them, then put in order. */
 #include <stdlib.h>
 
-#include "geometry/host.h"
+#include "base/parallel.h"
 #include "geometry/rays/cast.h"
 
 enum {

@@ -2,11 +2,11 @@
 #ifndef GEOMETRY_RAYS_FLIGHT_H
 #define GEOMETRY_RAYS_FLIGHT_H
 
-#include "geometry/direction.h"
 #include "geometry/rays/cast.h"
 #include "geometry/rays/course.h"
 #include "geometry/rays/slabs.h"
 #include "geometry/scene.h"
+#include "math/vec3.h"
 
 enum {
     FLIGHT_STACK_SIZE = 2 * OCTREE_STACK_SIZE, /* a scene's tree, then a mesh's */
@@ -120,7 +120,7 @@ static __attribute__((noinline)) void flight_advance(flight *self, const octree 
     self->limits[1] = self->span.max;
     self->span.min -= line->start + line->slack;
     self->span.max -= line->start - line->slack;
-    self->span.reach = vec3_magnitude(line->origin) * fabs(line->rate);
+    self->span.reach = vec3_max_abs(line->origin) * fabs(line->rate);
     flight_aim(self, tree, self->in_scene);
 }
 
@@ -137,9 +137,9 @@ ALWAYS_INLINE void flight_launch(flight *self, const cast *job, size_t index) {
         length = 1;
     }
     self->span =
-        (ray_span){length, vec3_magnitude(ray.origin), given->min_distance, given->max_distance};
+        (ray_span){length, vec3_max_abs(ray.origin), given->min_distance, given->max_distance};
     if (job->batch->has_target && job->batch->has_target[index])
-        self->span.max = lesser(self->span.max, to_target);
+        self->span.max = min_double(self->span.max, to_target);
     self->index = index;
     self->waiting = NO_TRIANGLE;
     self->advance = 0;
@@ -242,7 +242,7 @@ static __attribute__((noinline)) void flight_judge(flight *self, const cast *job
     const octree *tree = &view_model(job->view, self->instance)->tree;
     contact found;
     if (!(job->goal >= CAST_COUNT ? line_crosses : line_touches)(
-            &self->line, self->mesh, triangle, vec3_magnitude(tree->origin) + tree->near, &found))
+            &self->line, self->mesh, triangle, vec3_max_abs(tree->origin) + tree->near, &found))
         return;
     double distance = self->line.start + found.at.offset, slack = self->line.slack + found.slack;
     if (!(distance >= self->span.min - slack))

@@ -4,7 +4,7 @@
 #define GEOMETRY_RAYS_GLIMPSE_H
 
 #include "geometry/rays/course.h"
-#include "geometry/wide/wide.h"
+#include "simd/wide.h"
 
 /* The parts of a `course` that triangles need. */
 typedef struct wide_course {

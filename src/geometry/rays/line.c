@@ -17,7 +17,7 @@
 static double vertex_reach(const ray_line *line, vec3 vertex, double usual_reach) {
     vec3 size = vec3_abs(vertex);
     double across = size.x + size.y + (fabs(line->slopes[0]) + fabs(line->slopes[1])) * size.z;
-    return vec3_magnitude(line->origin) + lesser(vec3_magnitude(size), across + usual_reach);
+    return vec3_max_abs(line->origin) + min_double(vec3_max_abs(size), across + usual_reach);
 }
 
 static vec3 corner_reaches(const ray_line *line, const octray_mesh *mesh, size_t triangle,
@@ -77,7 +77,7 @@ bool line_touches(const ray_line *line, const octray_mesh *mesh, size_t triangle
         vec3_min(vec3_min(moved_by(a, -widths.x), moved_by(b, -widths.y)), moved_by(c, -widths.z));
     vec3 high =
         vec3_max(vec3_max(moved_by(a, widths.x), moved_by(b, widths.y)), moved_by(c, widths.z));
-    if (!(greater(low.x, low.y) <= 0 && lesser(high.x, high.y) >= 0))
+    if (!(max_double(low.x, low.y) <= 0 && min_double(high.x, high.y) >= 0))
         return false;
 
     vec3 weights = outline_weights(&seen);
@@ -89,7 +89,7 @@ bool line_touches(const ray_line *line, const octray_mesh *mesh, size_t triangle
     vec3 margins = {widths.y * span_of(c) + widths.z * span_of(b),
                     widths.z * span_of(a) + widths.x * span_of(c),
                     widths.x * span_of(b) + widths.y * span_of(a)};
-    margins = vec3_step(margins, weights, side);
+    margins = vec3_mul_add(margins, weights, side);
     if (margins.x < 0 || margins.y < 0 || margins.z < 0)
         return false;
     *found = contact_at(line, &seen, weights_within(&seen, side), side, reaches);
@@ -112,7 +112,7 @@ static int side_of_edge(vec3 from, vec3 to) {
 }
 
 static vec3 nudge(vec3 corner, double reach) {
-    return vec3_step(corner, (vec3){NUDGE, NUDGE * NUDGE_SLOPE, 0}, reach);
+    return vec3_mul_add(corner, (vec3){NUDGE, NUDGE * NUDGE_SLOPE, 0}, reach);
 }
 
 /* People aim at vertices and along faces, where rounding folds the outlines at random. So the

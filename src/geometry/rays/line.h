@@ -6,7 +6,7 @@
 #ifndef GEOMETRY_RAYS_LINE_H
 #define GEOMETRY_RAYS_LINE_H
 
-#include "geometry/vector.h"
+#include "math/vec3.h"
 #include "octray/mesh.h"
 
 /* Here z is the axis that the ray follows most, and x and y are the two after it. */
@@ -59,7 +59,7 @@ static inline meeting line_meet(const ray_line *line, const outline *seen, vec3 
     double sum = weights.x + weights.y + weights.z, z = seen->corners[0].z;
     double u = fabs(weights.y / sum), v = fabs(weights.z / sum);
     z += u * (seen->corners[1].z - z) + v * (seen->corners[2].z - z);
-    return (meeting){u, lesser(v, 1 - u), z * line->rate};
+    return (meeting){u, min_double(v, 1 - u), z * line->rate};
 }
 
 typedef struct contact {

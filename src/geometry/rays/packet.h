@@ -59,13 +59,13 @@ ALWAYS_INLINE void packet_read(packet *restrict self, packet_source *restrict ra
         lane_set(rays->origins, i, origin);
         lane_set(rays->directions, i, direction);
         rays->lengths[i] = vec3_length(direction);
-        rays->reaches[i] = vec3_magnitude(origin);
+        rays->reaches[i] = vec3_max_abs(origin);
         self->mins[i] = given[i].min_distance;
         self->maxes[i] = given[i].max_distance;
     }
     for (size_t i = 0; job->batch->has_target && i < PACKET_RAYS; i++)
         if (job->batch->has_target[self->first + i])
-            self->maxes[i] = lesser(self->maxes[i], rays->lengths[i]);
+            self->maxes[i] = min_double(self->maxes[i], rays->lengths[i]);
     if (job->view->transform.identity)
         return;
     octray_transform transform = job->view->transform;

@@ -2,9 +2,9 @@
 #ifndef GEOMETRY_RAYS_SLABS_H
 #define GEOMETRY_RAYS_SLABS_H
 
-#include "geometry/kernel.h"
 #include "geometry/octree/octree.h"
-#include "geometry/wide/wide.h"
+#include "simd/dispatch.h"
+#include "simd/wide.h"
 
 /* Along a line, a plane lies at the depth plane * inverse - offset. On the tree's own axes. */
 typedef struct slab_line {

@@ -58,7 +58,7 @@ static bool holds_all(void *context, size_t index) {
     for (size_t i = 0; i < s->point_count; i++) {
         vec3 offset = vec3_sub(s->points[i], from);
         if (square > 0)
-            offset = vec3_step(offset, axis, -clamp(vec3_dot(offset, axis) / square, 0, 1));
+            offset = vec3_mul_add(offset, axis, -clamp(vec3_dot(offset, axis) / square, 0, 1));
         if (vec3_dot(offset, offset) >= reach * reach)
             return false;
     }

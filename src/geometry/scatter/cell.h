@@ -45,7 +45,7 @@ static inline double cell_end(const cell *c) {
     return c->start + CELL_ARRIVALS * c->spell;
 }
 
-static inline vec2 vec2_step(vec2 a, vec2 b, double factor) {
+static inline vec2 vec2_mul_add(vec2 a, vec2 b, double factor) {
     return (vec2){a.u + b.u * factor, a.v + b.v * factor};
 }
 
@@ -68,7 +68,7 @@ static inline cell cell_half_of_root(const facet *f, unsigned side) {
             base = i;
     double square = vec3_dot(edges[base], edges[base]), base_length = sqrt(square);
     double share = clamp(-vec3_dot(edges[(base + 2) % 3], edges[base]) / square, 0, 1);
-    vec2 foot = vec2_step(vertices[base], vec2_sub(vertices[base + 1], vertices[base]), share);
+    vec2 foot = vec2_mul_add(vertices[base], vec2_sub(vertices[base + 1], vertices[base]), share);
     vec2 end = vertices[base + side], top = vertices[base + 2];
     double run = base_length * (side ? 1 - share : share), rise = 2 * f->area / base_length;
     vec2 apex = run >= rise ? end : top;
@@ -76,8 +76,8 @@ static inline cell cell_half_of_root(const facet *f, unsigned side) {
                   .left = vec2_sub(foot, apex),
                   .right = vec2_sub(run >= rise ? top : end, apex),
                   .far = 1,
-                  .length = greater(run, rise),
-                  .width = lesser(run, rise)};
+                  .length = max_double(run, rise),
+                  .width = min_double(run, rise)};
 }
 
 /* The cell that `path` names, from its parent. Its spell is infinite if it has no area. */
@@ -91,7 +91,7 @@ static inline cell cell_child(const facet *f, const cell *parent, cell_path path
         child.near = side ? middle : child.near;
         child.far = side ? child.far : middle;
     } else {
-        vec2 middle = vec2_step(child.left, vec2_sub(child.right, child.left), 0.5);
+        vec2 middle = vec2_mul_add(child.left, vec2_sub(child.right, child.left), 0.5);
         child.left = side ? middle : child.left;
         child.right = side ? child.right : middle;
         child.width /= 2;
@@ -110,10 +110,10 @@ typedef struct cell_outline {
 } cell_outline;
 
 static inline void cell_outline_init(cell_outline *outline, const facet *f, const cell *c) {
-    outline->at[0] = vec2_step(c->apex, c->left, c->near);
-    outline->at[1] = vec2_step(c->apex, c->right, c->near);
-    outline->at[2] = vec2_step(c->apex, c->left, c->far);
-    outline->at[3] = vec2_step(c->apex, c->right, c->far);
+    outline->at[0] = vec2_mul_add(c->apex, c->left, c->near);
+    outline->at[1] = vec2_mul_add(c->apex, c->right, c->near);
+    outline->at[2] = vec2_mul_add(c->apex, c->left, c->far);
+    outline->at[3] = vec2_mul_add(c->apex, c->right, c->far);
     vec3 *p = outline->corners;
     for (size_t i = 0; i < 4; i++)
         p[i] = vec3_add(f->first, facet_vector(f, outline->at[i]));
@@ -154,8 +154,8 @@ static inline vec2 arrival_place(const cell *c, uint64_t triangle_key, uint64_t 
     uint64_t bits = random_bits(triangle_key, 2 * number + 1);
     double spread = (c->far - c->near) * (c->far + c->near);
     double s = sqrt(c->near * c->near + spread * unit_from_high(bits));
-    vec2 blend = vec2_step(c->left, vec2_sub(c->right, c->left), unit_from_low(bits));
-    vec2 at = vec2_step(c->apex, blend, s);
+    vec2 blend = vec2_mul_add(c->left, vec2_sub(c->right, c->left), unit_from_low(bits));
+    vec2 at = vec2_mul_add(c->apex, blend, s);
     double u = clamp(at.u, 0, 1);
     return (vec2){u, clamp(at.v, 0, 1 - u)};
 }

@@ -3,9 +3,9 @@
  * of a pocket that has no straight view of the sky. */
 #include "geometry/scatter/exposure.h"
 
-#include "geometry/host.h"
+#include "base/parallel.h"
 #include "geometry/tolerance.h"
-#include "geometry/trig.h"
+#include "math/trig.h"
 #include "octray/rays.h"
 
 enum {
@@ -55,13 +55,13 @@ static probe propose_lift(const scatter_terms *terms, ticket *t, octray_ray *ray
     const octray_model *model = view_model(terms->view, (size_t)c->point.spot.instance);
     octray_transform transform = view_transform(terms->view, (size_t)c->point.spot.instance);
     octray_box box = box_to_world(&transform, model->facts.bounds);
-    double lift = usual_lift * vec3_magnitude(box_size(box));
+    double lift = usual_lift * vec3_max_abs(box_size(box));
     vec3 normal = normal_at(terms->view, &c->point.spot);
     if (terms->options->tolerance > 0 ||
         lift > longest_lift * model->tree.median.radius * transform_growth(&transform))
         lift = touching_height(terms, c, normal);
     else
-        lift += 0x1p-44 * box_magnitude(box);
+        lift += 0x1p-44 * box_max_abs(box);
     *ray = (octray_ray){.max_distance = lift};
     vec3_store(ray->origin, c->position);
     vec3_store(ray->direction, normal);
@@ -74,8 +74,8 @@ static probe propose_lift(const scatter_terms *terms, ticket *t, octray_ray *ray
 static void launch(const scatter_terms *terms, probe *p, octray_ray *ray, double room) {
     vec3 normal = vec3_load(ray->direction);
     if (room < INFINITY)
-        p->lift = lesser(touching_height(terms, p->ticket->holder, normal), room / 2);
-    vec3_store(ray->origin, vec3_step(vec3_load(ray->origin), normal, p->lift));
+        p->lift = min_double(touching_height(terms, p->ticket->holder, normal), room / 2);
+    vec3_store(ray->origin, vec3_mul_add(vec3_load(ray->origin), normal, p->lift));
     ray->max_distance = INFINITY;
 }
 
@@ -85,13 +85,13 @@ static void bounce(octray_ray *ray, const probe *p, vec3 normal, double distance
     double approach = vec3_dot(direction, normal);
     if ((1 - flight_share) * distance * fabs(approach) > p->lift)
         vec3_store(ray->origin,
-                   vec3_step(vec3_load(ray->origin), direction, flight_share * distance));
+                   vec3_mul_add(vec3_load(ray->origin), direction, flight_share * distance));
     double z = 2 * unit_from_high(bits) - 1, ring = sqrt(1 - z * z);
     trig_pair turn = trig_of_turns(unit_from_low(bits));
     vec3 on_sphere = {ring * turn.cosine, ring * turn.sine, z};
     vec3 away = vec3_scale(normal, approach > 0 ? -1 : 1);
     /* Never zero: a ray with no direction misses, which would pass for an escape. */
-    vec3_store(ray->direction, vec3_unit(vec3_step(away, on_sphere, 1 - 0x1p-20)));
+    vec3_store(ray->direction, vec3_normalize(vec3_mul_add(away, on_sphere, 1 - 0x1p-20)));
 }
 
 static void probe_tickets(void *argument, size_t first, size_t end) {

@@ -2,9 +2,9 @@
 #ifndef SCATTER_FACET_H
 #define SCATTER_FACET_H
 
-#include "geometry/box.h"
 #include "geometry/scene.h"
-#include "geometry/triangle.h"
+#include "math/box.h"
+#include "math/triangle.h"
 
 /* The weights of a triangle's second and third vertices. */
 typedef struct vec2 {
@@ -32,7 +32,7 @@ static inline vec3 facet_point(const facet *f, vec2 at) {
 }
 
 static inline vec3 facet_vector(const facet *f, vec2 step) {
-    return vec3_step(vec3_scale(f->along[0], step.u), f->along[1], step.v);
+    return vec3_mul_add(vec3_scale(f->along[0], step.u), f->along[1], step.v);
 }
 
 static inline void facet_move(facet *f, const octray_transform *transform) {

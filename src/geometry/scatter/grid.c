@@ -150,7 +150,7 @@ bool grid_clashes(const ball_grid *grid, const grid_ball *ball) {
         while (queue.first < queue.end) {
             const grid_ball *other = take_ball(grid, &queue);
             vec3 offset = vec3_sub(ball->centre, other->centre);
-            double reach = lesser(ball->radius, other->radius);
+            double reach = min_double(ball->radius, other->radius);
             if (vec3_dot(offset, offset) < reach * reach)
                 return true;
         }

@@ -3,7 +3,7 @@
 #ifndef SCATTER_GRID_H
 #define SCATTER_GRID_H
 
-#include "geometry/vector.h"
+#include "math/vec3.h"
 #include "octray/model.h"
 
 enum {
@@ -62,10 +62,10 @@ static inline bool nearby_covers(const grid_nearby *nearby, const vec3 *points, 
                                  double radius, double rounding) {
     bool covered = false;
     for (const grid_ball *ball = nearby->balls; ball < nearby->balls + nearby->count; ball++) {
-        double reach = greater(lesser(ball->radius, radius) - rounding, 0), farthest = 0;
+        double reach = max_double(min_double(ball->radius, radius) - rounding, 0), farthest = 0;
         for (size_t i = 0; i < count; i++) {
             vec3 offset = vec3_sub(points[i], ball->centre);
-            farthest = greater(farthest, vec3_dot(offset, offset));
+            farthest = max_double(farthest, vec3_dot(offset, offset));
         }
         covered |= farthest < reach * reach;
     }

@@ -45,13 +45,14 @@ static bool is_wary(const harvester *h) {
 }
 
 static double first_time(const harvester *h, double area) {
-    double radius = greater(h->goal.spacing.least, h->goal.spacing.even);
+    double radius = max_double(h->goal.spacing.least, h->goal.spacing.even);
     double time = h->goal.count == SIZE_MAX ? INFINITY : with_spare(h->goal.count) / area;
     if (radius > 0)
-        time = lesser(1.25 * time, greater(first_spaced_density / radius / radius, 16 / area));
+        time =
+            min_double(1.25 * time, max_double(first_spaced_density / radius / radius, 16 / area));
     if (h->goal.likely_time > 0)
         time = h->goal.likely_time / likely_growth;
-    return is_wary(h) ? lesser(time, FIRST_WARY_COUNT / area) : time;
+    return is_wary(h) ? min_double(time, FIRST_WARY_COUNT / area) : time;
 }
 
 static double growth_after(const harvester *h, size_t candidates) {
@@ -61,10 +62,10 @@ static double growth_after(const harvester *h, size_t candidates) {
     if (is_wary(h) && h->harvest->points.count == 0)
         return 2;
     if (h->sweep.plan.window.max < h->goal.likely_time / 2)
-        return lesser(h->goal.likely_time / h->sweep.plan.window.max, likely_growth);
+        return min_double(h->goal.likely_time / h->sweep.plan.window.max, likely_growth);
     if (h->sweep.spacing)
-        return lesser(spaced_boost * shortfall, careful_growth);
-    return lesser(shortfall, is_wary(h) ? careful_growth : max_growth);
+        return min_double(spaced_boost * shortfall, careful_growth);
+    return min_double(shortfall, is_wary(h) ? careful_growth : max_growth);
 }
 
 typedef struct handover {
@@ -161,8 +162,8 @@ static bool take_windows(harvester *h, double time, octray_error *error) {
         size_t before = h->sweep.found_count;
         /* A harvest with a count keeps its bookmarks to the end, to tell if it is exhausted. */
         bool last = time >= limit && h->goal.count == SIZE_MAX;
-        if (!sweep_advance(&h->sweep, lesser(time, limit), last, error) || !take_window(h, error) ||
-            !check_rays(h, error) || !check_winding(h, error))
+        if (!sweep_advance(&h->sweep, min_double(time, limit), last, error) ||
+            !take_window(h, error) || !check_rays(h, error) || !check_winding(h, error))
             return false;
         time *= growth_after(h, h->sweep.found_count - before);
     } while (!is_done(h));
@@ -172,7 +173,7 @@ static bool take_windows(harvester *h, double time, octray_error *error) {
 bool harvest_gather(scatter_harvest *harvest, const scatter_terms *terms,
                     const scatter_roster *roster, harvest_goal goal, octray_error *error) {
     harvest->points.count = 0;
-    goal.time = lesser(goal.time, end_of_time);
+    goal.time = min_double(goal.time, end_of_time);
     harvester h = {.terms = terms, .goal = goal, .harvest = harvest};
     bool spaced = goal.spacing.least > 0 || goal.spacing.even > 0;
     spacing_init(&h.spacing, terms, goal.spacing, roster->domain);

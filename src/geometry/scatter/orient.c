@@ -1,5 +1,5 @@
 #include "geometry/scatter/scatter.h"
-#include "geometry/trig.h"
+#include "math/trig.h"
 
 typedef struct quaternion {
     vec3 v;
@@ -12,8 +12,8 @@ static quaternion turn_about(vec3 axis, double turns) {
 }
 
 static quaternion turn_after(quaternion second, quaternion first) {
-    vec3 v =
-        vec3_step(vec3_step(vec3_cross(second.v, first.v), first.v, second.w), second.v, first.w);
+    vec3 v = vec3_mul_add(vec3_mul_add(vec3_cross(second.v, first.v), first.v, second.w), second.v,
+                          first.w);
     return (quaternion){v, second.w * first.w - vec3_dot(second.v, first.v)};
 }
 
@@ -23,11 +23,11 @@ static quaternion tilt_toward(vec3 up, vec3 normal, double share) {
     /* Straight up or down, the cross product is all rounding, and any level axis will do. */
     if (sine < 0x1p-30)
         axis = vec3_cross(up, fabs(up.x) < 0.5 ? (vec3){1, 0, 0} : (vec3){0, 0, 1});
-    return turn_about(vec3_unit(axis), share * angle / (2 * PI));
+    return turn_about(vec3_normalize(axis), share * angle / (2 * PI));
 }
 
 static double draw_within(octray_range range, uint64_t key, uint64_t counter) {
-    return lesser(range.min + (range.max - range.min) * random_unit(key, counter), range.max);
+    return min_double(range.min + (range.max - range.min) * random_unit(key, counter), range.max);
 }
 
 static quaternion rotation_of(const octray_scatter *scatter, const octray_spot *spot,

@@ -2,7 +2,7 @@
 #ifndef SCATTER_POINTS_H
 #define SCATTER_POINTS_H
 
-#include "geometry/vector.h"
+#include "math/vec3.h"
 #include "octray/scatter.h"
 
 typedef struct scatter_point {

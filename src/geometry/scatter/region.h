@@ -2,7 +2,7 @@
 #ifndef SCATTER_REGION_H
 #define SCATTER_REGION_H
 
-#include "geometry/box.h"
+#include "math/box.h"
 
 /* The low sides belong to a region and the high sides do not, so tiles share no point. */
 static inline bool region_holds(const octray_box *region, vec3 p) {

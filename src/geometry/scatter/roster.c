@@ -39,8 +39,8 @@ static octray_box domain_within(const octray_box *domain, const octray_transform
                                 octray_box bounds) {
     octray_box placed = box_to_world(transform, bounds);
     double rounding =
-        0x1p-40 * greater(box_magnitude(placed), vec3_magnitude(vec3_load(transform->position)));
-    octray_box shared = box_shared(*domain, box_grown(placed, rounding));
+        0x1p-40 * max_double(box_max_abs(placed), vec3_max_abs(vec3_load(transform->position)));
+    octray_box shared = box_intersection(*domain, box_grown(placed, rounding));
     if (region_is_empty(shared))
         return box_empty();
     octray_box box = box_empty();

@@ -68,7 +68,7 @@ static bool check_count(const octray_scatter_options *options, double count, oct
                                  count, options->max_points);
     return octray_fail_limit(
         error, "rows", "this %s gives about %.3g points, but a scatter may have %zu%s",
-        options->amount == OCTRAY_BY_DENSITY ? "density" : "min_distance", lesser(count, 1e300),
+        options->amount == OCTRAY_BY_DENSITY ? "density" : "min_distance", min_double(count, 1e300),
         options->max_points, options->even ? "" : "; ask for one region at a time");
 }
 
@@ -156,7 +156,8 @@ static bool gather_by_count(maker *m, octray_error *error) {
 static bool check_estimate(maker *m, octray_error *error) {
     double spacing = m->options->min_distance, area = m->roster.area;
     double area_per_point = 1 / time_limit(m) + spacing * spacing / jammed_density;
-    double allowed = lesser(1.25 * (double)m->options->max_points + POINTS_WORTH_TRYING, 0x1p53);
+    double allowed =
+        min_double(1.25 * (double)m->options->max_points + POINTS_WORTH_TRYING, 0x1p53);
     if (area <= allowed * area_per_point || area_per_point == INFINITY)
         return true;
     return harvest_weigh(&m->harvest, m->terms, &m->roster, time_limit(m), &area, error) &&
@@ -192,8 +193,8 @@ static bool gather_by_time(maker *m, octray_error *error) {
 /* No points may be chance, or there may be no surface. Waiting far longer for one tells which. */
 static bool explain_emptiness(maker *m, octray_error *error) {
     double spacing = m->options->min_distance;
-    double asked = spacing > 0 ? lesser(time_limit(m), 1 / spacing / spacing) : time_limit(m);
-    harvest_goal goal = {.count = 1, .time = 1e4 * greater(asked, 100 / m->roster.area)};
+    double asked = spacing > 0 ? min_double(time_limit(m), 1 / spacing / spacing) : time_limit(m);
+    harvest_goal goal = {.count = 1, .time = 1e4 * max_double(asked, 100 / m->roster.area)};
     octray_error trouble;
     if (harvest_gather(&m->harvest, m->terms, &m->roster, goal, &trouble)) {
         if (m->harvest.points.count == 0)

@@ -32,7 +32,7 @@ void spacing_init(spacing_state *spacing, const scatter_terms *terms, spacing_ru
                   const octray_box *domain) {
     *spacing = (spacing_state){.terms = terms, .rule = rule};
     octray_box bounds = view_bounds(terms->view);
-    grid_init(&spacing->kept, bounds, greater(rule.least, rule.even));
+    grid_init(&spacing->kept, bounds, max_double(rule.least, rule.even));
     grid_init(&spacing->doubts, bounds, doubt_reach * rule.least);
     if (rule.tile)
         spacing->known = box_grown(*domain, -doubt_reach * rule.least);

@@ -2,7 +2,7 @@
 #ifndef SCATTER_STREAMS_H
 #define SCATTER_STREAMS_H
 
-#include "geometry/random.h"
+#include "base/random.h"
 #include "octray/scene.h"
 
 /* Their numbers are part of what a seed means. */

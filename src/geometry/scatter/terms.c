@@ -1,7 +1,7 @@
 #include "geometry/scatter/terms.h"
 
-#include "geometry/direction.h"
-#include "geometry/trig.h"
+#include "math/trig.h"
+#include "math/vec3.h"
 
 const char *const filter_names[FILTER_COUNT] = {"region", "exclude", "groups", "slope",
                                                 "height", "weights", "avoid",  "exposed"};
@@ -40,7 +40,7 @@ static bool check_range(const char *option, octray_range range, double low, doub
 static bool check_options(const octray_scatter_options *options, octray_error *error) {
     static const double most = 1e300;
     vec3 up = vec3_load(options->up);
-    if (!vec3_is_finite(up) || vec3_magnitude(up) == 0) {
+    if (!vec3_is_finite(up) || vec3_max_abs(up) == 0) {
         octray_error_set(error, OCTRAY_INVALID, "up must be a direction, such as [0,1,0]");
         return blame("up", error);
     }

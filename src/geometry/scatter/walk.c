@@ -76,18 +76,18 @@ static bool meets_height(const scatter_terms *terms, const cell_outline *outline
     double low = INFINITY, high = -INFINITY;
     for (size_t i = 0; i < 4; i++) {
         double height = vec3_dot(outline->corners[i], terms->up);
-        low = lesser(low, height);
-        high = greater(high, height);
+        low = min_double(low, height);
+        high = max_double(high, height);
     }
     return low == high ? low >= band.min && low <= band.max
-                       : greater(low, band.min) < lesser(high, band.max);
+                       : max_double(low, band.min) < min_double(high, band.max);
 }
 
 static bool has_room(walker *w, const cell_outline *outline, size_t depth, cell_facts *facts) {
     walk_yield *yield = w->yield;
     spacing_verdict verdict =
         spacing_judge_cell(w->plan->spacing, outline, depth, facts->weight.max,
-                           2 * vec3_magnitude(w->facet.rounding), &w->nearby);
+                           2 * vec3_max_abs(w->facet.rounding), &w->nearby);
     if (verdict == SPACING_IN_DOUBT &&
         make_room(w, &yield->doubts, &yield->doubt_capacity, yield->doubt_count, sizeof(vec3)))
         yield->doubts[yield->doubt_count++] = box_centre(outline->box);
@@ -160,7 +160,7 @@ static bool offer(walker *w, const arrival *a, const cell_facts *facts) {
 static bool offer_arrivals(walker *w, const cell *c, cell_path path, const cell_facts *facts) {
     /* Widened against rounding: `offer` has the last word. */
     double from = w->plan->window.min * facts->weight.min * (1 - 0x1p-50);
-    double until = lesser(w->plan->window.max * facts->weight.max * (1 + 0x1p-50), cell_end(c));
+    double until = min_double(w->plan->window.max * facts->weight.max * (1 + 0x1p-50), cell_end(c));
     arrival due[CELL_MAX_ARRIVALS + 1];
     size_t count = 0;
     double time = c->start;

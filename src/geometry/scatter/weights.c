@@ -58,7 +58,7 @@ static bool find_most(weight_field *field, octray_error *error) {
         if (!(value >= 0 && isfinite(value)))
             return octray_fail(error, OCTRAY_INVALID,
                                "weight %zu is %g, but must be finite and not negative", i, value);
-        most = greater(most, value);
+        most = max_double(most, value);
     }
     field->most = most > 0 ? most : 1;
     return true;
@@ -138,7 +138,7 @@ double weights_at(const weight_field *field, const facet *f, vec2 at, vec3 posit
 }
 
 static octray_range range_with(octray_range range, double value) {
-    return (octray_range){lesser(range.min, value), greater(range.max, value)};
+    return (octray_range){min_double(range.min, value), max_double(range.max, value)};
 }
 
 /* A bilinear function is largest and least at corners: of the box, or where values lie. */
@@ -152,8 +152,8 @@ static octray_range map_range(const weight_field *field, const octray_box *box) 
             return (octray_range){0, 0};
         if (from < 0 || to > 1)
             range.min = 0;
-        low[side] = greater(from, 0) * map_last(map, side);
-        high[side] = lesser(to, 1) * map_last(map, side);
+        low[side] = max_double(from, 0) * map_last(map, side);
+        high[side] = min_double(to, 1) * map_last(map, side);
     }
     if ((high[0] - low[0] + 2) * (high[1] - low[1] + 2) > MAX_VALUES_READ)
         return (octray_range){0, field->most};

@@ -5,12 +5,12 @@
 
 #include <string.h>
 
-#include "geometry/direction.h"
-#include "geometry/host.h"
+#include "base/parallel.h"
 #include "geometry/octree/overlap.h"
 #include "geometry/shading/lift.h"
 #include "geometry/shading/occlusion.h"
-#include "geometry/trig.h"
+#include "math/trig.h"
+#include "math/vec3.h"
 #include "octray/rays.h"
 #include "octray/surface.h"
 
@@ -108,7 +108,7 @@ static void find_buried(void *argument, size_t first, size_t end) {
     list.count = 0;
     for (size_t row = first; row < end; row++) {
         bool saw_sky = bake->sky->max_distance == INFINITY && bake->occlusion[row] < 1;
-        if (!saw_sky && vec3_magnitude(vec3_load(bake->sensors[row].normal)) > 0 &&
+        if (!saw_sky && vec3_max_abs(vec3_load(bake->sensors[row].normal)) > 0 &&
             !view_hides_instance(bake->view, (size_t)bake->instances[row]))
             probe_add(&list, &bake->sensors[row], row);
     }
@@ -226,15 +226,15 @@ static void take_mean(const vertex_bake *bake, const rebake_batch *batch, size_t
     double count = 0, blocked = 0;
     vec3 open = {0, 0, 0};
     for (size_t i = index * SPOTS; i < (index + 1) * SPOTS; i++)
-        if (vec3_magnitude(vec3_load(batch->spots[i].normal)) > 0) {
+        if (vec3_max_abs(vec3_load(batch->spots[i].normal)) > 0) {
             count++;
             blocked += batch->occlusion[i];
-            open = vec3_step(open, vec3_load(batch->bent_normals[i]), 1 - batch->occlusion[i]);
+            open = vec3_mul_add(open, vec3_load(batch->bent_normals[i]), 1 - batch->occlusion[i]);
         }
     size_t row = batch->vertices[index].row;
     if (count > 0)
         bake->occlusion[row] = blocked / count;
-    if (bake->bent_normals && vec3_magnitude(open) > 0)
+    if (bake->bent_normals && vec3_max_abs(open) > 0)
         vec3_store(bake->bent_normals[row], vec3_direction(open));
 }
 

@@ -1,7 +1,7 @@
 #include "octray/camera.h"
 
-#include "geometry/direction.h"
-#include "geometry/trig.h"
+#include "math/trig.h"
+#include "math/vec3.h"
 
 /* The sine below which `up` is taken to lie along the axis: rounding would choose the roll. */
 static const double least_tilt = 1e-9;
@@ -38,18 +38,18 @@ bool octray_camera_init(octray_camera *camera, const octray_camera_settings *set
         return false;
     vec3 position = vec3_load(settings->position);
     vec3 forward = vec3_direction(vec3_sub(vec3_load(settings->target), position));
-    if (!vec3_is_finite(forward) || vec3_magnitude(forward) == 0)
+    if (!vec3_is_finite(forward) || vec3_max_abs(forward) == 0)
         return refuse(error, "target", "must differ from its position");
 
     vec3 up = vec3_direction(vec3_load(settings->up));
-    if (vec3_magnitude(up) == 0) {
-        bool along_y = greater(fabs(forward.x), fabs(forward.z)) <= least_tilt;
+    if (vec3_max_abs(up) == 0) {
+        bool along_y = max_double(fabs(forward.x), fabs(forward.z)) <= least_tilt;
         up = along_y ? (vec3){0, 0, -1} : (vec3){0, 1, 0};
     }
     vec3 right = vec3_cross(forward, up);
     if (!(vec3_length(right) > least_tilt))
         return refuse(error, "up", "must not lie along the line from its position to its target");
-    right = vec3_unit(right);
+    right = vec3_normalize(right);
 
     *camera = (octray_camera){.width = settings->width,
                               .height = settings->height,
@@ -69,8 +69,8 @@ void octray_camera_rays(const octray_camera *camera, size_t first, size_t count,
     double middle_row = (double)(camera->height - 1) / 2;
     size_t column = first % camera->width, row = first / camera->width;
     for (octray_ray *ray = rays; ray < rays + count; ray++) {
-        vec3 offset = vec3_step(vec3_scale(down, (double)row - middle_row), right,
-                                (double)column - middle_column);
+        vec3 offset = vec3_mul_add(vec3_scale(down, (double)row - middle_row), right,
+                                   (double)column - middle_column);
         vec3_store(ray->origin, camera->orthographic ? vec3_add(position, offset) : position);
         vec3_store(ray->direction, camera->orthographic ? forward : vec3_add(forward, offset));
         ray->min_distance = 0;

@@ -3,8 +3,8 @@
 #ifndef GEOMETRY_SHADING_FAN_H
 #define GEOMETRY_SHADING_FAN_H
 
-#include "geometry/kernel.h"
 #include "geometry/scene.h"
+#include "simd/dispatch.h"
 
 enum {
     FAN_TILE = 8, /* rays that are tested as one vector; the closer together, the quicker */

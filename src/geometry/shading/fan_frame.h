@@ -7,10 +7,10 @@
 
 #include <string.h>
 
-#include "geometry/direction.h"
+#include "geometry/octree/wide_loads.h"
 #include "geometry/shading/fan.h"
-#include "geometry/wide/across.h"
-#include "geometry/wide/wide3.h"
+#include "math/vec3.h"
+#include "simd/across.h"
 
 /* A bit for each tile of a fan. */
 typedef uint32_t tile_set;
@@ -61,15 +61,15 @@ static inline void frame_place(fan_frame *frame, const octree *tree,
     frame->origin = point_to_object(to_world, frame->fan->origin);
     vec3 point = octree_to_frame(tree, frame->origin);
     /* From so far, the blur covers the whole tree; coming nearer only lets more rays through. */
-    if (vec3_magnitude(point) > FAN_FARTHEST)
-        point = vec3_scale(point, FAN_FARTHEST / vec3_magnitude(point));
-    double blur = FAN_ROUNDING * vec3_magnitude(point) + tree->blur;
+    if (vec3_max_abs(point) > FAN_FARTHEST)
+        point = vec3_scale(point, FAN_FARTHEST / vec3_max_abs(point));
+    double blur = FAN_ROUNDING * vec3_max_abs(point) + tree->blur;
     frame->blur = (float)blur;
     store_floats(frame->point, point);
     store_floats(frame->point_above, vec3_add(point, (vec3){blur, blur, blur}));
     store_floats(frame->point_below, vec3_sub(point, (vec3){blur, blur, blur}));
     vec3 normal = matrix_apply_transposed(to_world->linear, frame->fan->normal);
-    store_floats(frame->normal, vec3_scale(normal, 1 / vec3_magnitude(normal)));
+    store_floats(frame->normal, vec3_scale(normal, 1 / vec3_max_abs(normal)));
 }
 
 /* Sets a tile's directions, and gives them times `shrink` in float32. */
@@ -110,13 +110,13 @@ static inline void frame_init(fan_frame *frame, ray_fan *fan, const octree *tree
     frame_place(frame, tree, to_world);
     double growth = 0;
     for (size_t row = 0; row < 3; row++)
-        growth = greater(growth, vec3_magnitude(vec3_load(to_world->inverse[row])));
+        growth = max_double(growth, vec3_max_abs(vec3_load(to_world->inverse[row])));
     double limit = fan->max_distance * growth * tree->scale * (1 + FAN_ROUNDING);
-    wide limits = wide_splat((float)lesser(limit, 0x1p126)), reach = wide_splat(0);
+    wide limits = wide_splat((float)min_double(limit, 0x1p126)), reach = wide_splat(0);
     for (; tiles; tiles &= tiles - 1) {
         size_t tile = (size_t)__builtin_ctz(tiles);
         wide3 step = frame_turn_tile(frame, fan, to_world, 1 / growth, tile);
-        wide size = wide_max(wide3_magnitude(step), wide_splat(0x1p-100F));
+        wide size = wide_max(wide3_max_abs(step), wide_splat(0x1p-100F));
         wide per_size = wide_div(wide_splat(1), size);
         frame_store_axis(frame, 0, tile, wide_mul(step.x, per_size));
         frame_store_axis(frame, 1, tile, wide_mul(step.y, per_size));
@@ -156,7 +156,7 @@ ALWAYS_INLINE unsigned frame_risen_triangles(const fan_frame *frame, octree_ref 
     wide highest = wide_splat(-INFINITY);
     for (size_t corner = 0; corner < 3; corner++) {
         wide3 offset = wide3_sub(wide3_of_corners(frame->data, leaf, corner), point);
-        wide error = wide_mul(wide3_magnitude(offset), wide_splat(2 * FAN_ROUNDING));
+        wide error = wide_mul(wide3_max_abs(offset), wide_splat(2 * FAN_ROUNDING));
         highest = wide_max(highest, wide_add(wide3_sum(wide3_mul(offset, normal)), error));
     }
     return wide_less_equal(wide_splat(-frame->blur), highest) & wide_first(octree_kind(leaf));
@@ -174,11 +174,10 @@ ALWAYS_INLINE unsigned frame_met_triangles(const fan_frame *frame, octree_ref le
     wide area = wide3_sum(wide3_mul(step, wide3_cross(base, side)));
     wide first = wide_sub(wide_sub(area, second), third);
 
-    wide size = wide_max(wide3_magnitude(base), wide3_magnitude(side));
-    wide error =
-        wide_add(wide_mul(wide_add(wide3_magnitude(offset), size), wide_splat(FAN_ROUNDING)),
-                 wide_splat(frame->blur));
-    wide lever = wide_add(wide_add(size, error), wide3_magnitude(aside));
+    wide size = wide_max(wide3_max_abs(base), wide3_max_abs(side));
+    wide error = wide_add(wide_mul(wide_add(wide3_max_abs(offset), size), wide_splat(FAN_ROUNDING)),
+                          wide_splat(frame->blur));
+    wide lever = wide_add(wide_add(size, error), wide3_max_abs(aside));
     wide outside = wide_min(wide_max3(first, second, third),
                             wide_sub(wide_splat(0), wide_min3(first, second, third)));
     return wide_less_equal(outside, wide_mul(wide_mul(error, lever), wide_splat(8))) &

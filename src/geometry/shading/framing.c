@@ -1,10 +1,10 @@
 /* The four sides of the camera's pyramid are pushed in until each touches the scene. */
 #include "geometry/shading/framing.h"
 
-#include "geometry/box.h"
-#include "geometry/host.h"
+#include "base/parallel.h"
 #include "geometry/scene.h"
-#include "geometry/trig.h"
+#include "math/box.h"
+#include "math/trig.h"
 
 /* In degrees. */
 static const double turn = 32, tilt = 24, field_of_view = 28;
@@ -28,7 +28,7 @@ typedef void point_visitor(void *context, vec3 point);
 /* Leaves out what is too far from most of the model to share a picture with it. */
 static octray_box model_core(const octray_model *model) {
     octray_box near = box_between(model->tree.origin, model->tree.origin);
-    return box_shared(model->scene.surface_bounds, box_grown(near, model->tree.near));
+    return box_intersection(model->scene.surface_bounds, box_grown(near, model->tree.near));
 }
 
 static void visit_instance(const octray_view *view, size_t instance, point_visitor *visit,
@@ -76,7 +76,7 @@ static void take_in(void *context, vec3 point) {
     vec3 offset = vec3_sub(point, sides->centre);
     for (int side = 0; side < SIDES; side++)
         sides->reaches[side] =
-            greater(sides->reaches[side], vec3_dot(offset, sides->normals[side]));
+            max_double(sides->reaches[side], vec3_dot(offset, sides->normals[side]));
 }
 
 /* From the scene toward the camera. The front is +z where y is up, as in glTF, and -y where z is,
@@ -84,16 +84,16 @@ static void take_in(void *context, vec3 point) {
 static vec3 viewpoint(vec3 up) {
     vec3 front = vec3_cross((vec3){1, 0, 0}, up);
     if (vec3_length(front) < 0.5)
-        front = vec3_step((vec3){0, 0, 1}, up, -up.z);
-    front = vec3_unit(front);
+        front = vec3_mul_add((vec3){0, 0, 1}, up, -up.z);
+    front = vec3_normalize(front);
     trig_pair around = trig_of_degrees(turn), above = trig_of_degrees(tilt);
-    vec3 level = vec3_step(vec3_scale(front, around.cosine), vec3_cross(up, front), around.sine);
-    return vec3_step(vec3_scale(level, above.cosine), up, above.sine);
+    vec3 level = vec3_mul_add(vec3_scale(front, around.cosine), vec3_cross(up, front), around.sine);
+    return vec3_mul_add(vec3_scale(level, above.cosine), up, above.sine);
 }
 
 bool frame_scene(octray_camera *camera, const octray_view *view, vec3 centre, size_t width,
                  size_t height, vec3 up, const octray_host *host, octray_error *error) {
-    vec3 back = viewpoint(up), right = vec3_unit(vec3_cross(up, back));
+    vec3 back = viewpoint(up), right = vec3_normalize(vec3_cross(up, back));
     vec3 top = vec3_cross(back, right);
     /* The field of view spans the longer side, so that no picture is a wide-angle one. */
     trig_pair half = trig_of_degrees(field_of_view / 2);
@@ -102,8 +102,8 @@ bool frame_scene(octray_camera *camera, const octray_view *view, vec3 centre, si
 
     pyramid sides = {
         centre,
-        {vec3_step(right, back, slope_x), vec3_step(vec3_scale(right, -1), back, slope_x),
-         vec3_step(top, back, slope_y), vec3_step(vec3_scale(top, -1), back, slope_y)},
+        {vec3_mul_add(right, back, slope_x), vec3_mul_add(vec3_scale(right, -1), back, slope_x),
+         vec3_mul_add(top, back, slope_y), vec3_mul_add(vec3_scale(top, -1), back, slope_y)},
         {-INFINITY, -INFINITY, -INFINITY, -INFINITY},
     };
     visit_points(view, take_in, &sides, host);
@@ -112,11 +112,11 @@ bool frame_scene(octray_camera *camera, const octray_view *view, vec3 centre, si
     const double *reach = sides.reaches;
     vec3 position = sides.centre;
     if (reach[0] > -INFINITY) {
-        position = vec3_step(position, right, (reach[0] - reach[1]) / 2);
-        position = vec3_step(position, top, (reach[2] - reach[3]) / 2);
-        position = vec3_step(
-            position, back,
-            greater((reach[0] + reach[1]) / (2 * slope_x), (reach[2] + reach[3]) / (2 * slope_y)));
+        position = vec3_mul_add(position, right, (reach[0] - reach[1]) / 2);
+        position = vec3_mul_add(position, top, (reach[2] - reach[3]) / 2);
+        position = vec3_mul_add(position, back,
+                                max_double((reach[0] + reach[1]) / (2 * slope_x),
+                                           (reach[2] + reach[3]) / (2 * slope_y)));
     }
 
     /* Aimed from zero and then moved, so that a far position cannot round the direction away. */

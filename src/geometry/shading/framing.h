@@ -2,7 +2,7 @@
 #ifndef GEOMETRY_SHADING_FRAMING_H
 #define GEOMETRY_SHADING_FRAMING_H
 
-#include "geometry/vector.h"
+#include "math/vec3.h"
 #include "octray/camera.h"
 
 /* Around what a picture shows, in the world: all but the stray vertices, which are so far out that

@@ -3,10 +3,10 @@
  * shade it, becomes a plane to get in front of, and the step goes the way that clears them all. */
 #include "geometry/shading/lift.h"
 
-#include "geometry/direction.h"
 #include "geometry/nearest/search.h"
 #include "geometry/surface/normals.h"
 #include "geometry/tolerance.h"
+#include "math/vec3.h"
 
 enum {
     MAX_CONTACTS = 16,
@@ -79,7 +79,7 @@ static double depth_of(const contact *touch, vec3 axis) {
 /* How far the farthest corner lies along `axis`. */
 static double rise_of(const contact *touch, vec3 axis) {
     const triangle3 *t = &touch->corners;
-    return greater(vec3_dot(t->a, axis), greater(vec3_dot(t->b, axis), vec3_dot(t->c, axis)));
+    return max_double(vec3_dot(t->a, axis), max_double(vec3_dot(t->b, axis), vec3_dot(t->c, axis)));
 }
 
 /* Keeps the contacts that only rounding parts from the point, and sets a height that suits the
@@ -91,18 +91,18 @@ static void keep_touching(lifter *lift) {
         const contact *touch = &lift->contacts[i];
         const surface_tolerance *allowed = &touch->tolerance;
         if (touch->distance <= allowed->radius ||
-            touch->distance <= tolerance_along(allowed, vec3_unit(touch->gap))) {
-            double reach = vec3_magnitude(lift->point) + vec3_magnitude(allowed->to_corner);
-            height = lesser(lesser(height, most_lift * allowed->scale),
-                            easy_lift * lesser(reach, 2 * allowed->extent));
-            least = greater(least, 4 * allowed->exact + least_lift * allowed->scale);
+            touch->distance <= tolerance_along(allowed, vec3_normalize(touch->gap))) {
+            double reach = vec3_max_abs(lift->point) + vec3_max_abs(allowed->to_corner);
+            height = min_double(min_double(height, most_lift * allowed->scale),
+                                easy_lift * min_double(reach, 2 * allowed->extent));
+            least = max_double(least, 4 * allowed->exact + least_lift * allowed->scale);
             lift->contacts[kept++] = *touch;
         } else if (rise_of(touch, lift->normal) > allowed->exact) {
-            height = lesser(height, touch->distance / clearance);
+            height = min_double(height, touch->distance / clearance);
         }
     }
     lift->contact_count = kept;
-    lift->height = greater(height, least);
+    lift->height = max_double(height, least);
 }
 
 /* -1 if the normal looks out of the back of the surface, as on the inside of a closed mesh. Then
@@ -111,8 +111,8 @@ static double outward_sign(const lifter *lift) {
     double most = 0, least = 0;
     for (size_t i = 0; i < lift->contact_count; i++) {
         double cosine = vec3_dot(lift->contacts[i].normal, lift->normal);
-        most = greater(most, cosine);
-        least = lesser(least, cosine);
+        most = max_double(most, cosine);
+        least = min_double(least, cosine);
     }
     /* A wall that leans far over can rival the point's own triangle, unless that matches exactly.
      */
@@ -168,7 +168,7 @@ static bool steer(const barrier *barriers, size_t count, vec3 *way) {
         if (vec3_dot(worst, *way) >= square / 2)
             return true;
         vec3 toward = vec3_sub(worst, *way);
-        *way = vec3_step(*way, toward, -vec3_dot(*way, toward) / vec3_dot(toward, toward));
+        *way = vec3_mul_add(*way, toward, -vec3_dot(*way, toward) / vec3_dot(toward, toward));
     }
     return false;
 }
@@ -231,17 +231,18 @@ static void lift_one(const lift_terms *terms, const point_search *search, lifted
         lift.barrier_count--;
     double length = 0;
     for (size_t i = 0; i < lift.barrier_count; i++)
-        length = greater(length, lift.barriers[i].depth / vec3_dot(lift.barriers[i].normal, way));
-    point->point = vec3_step(lift.point, way, length);
+        length =
+            max_double(length, lift.barriers[i].depth / vec3_dot(lift.barriers[i].normal, way));
+    point->point = vec3_mul_add(lift.point, way, length);
 }
 
 void lift_off_surface(const lift_terms *terms, lifted_point *points, size_t count) {
     point_search searches[LIFT_BATCH];
     nearby_spot found[LIFT_BATCH][MAX_CONTACTS];
-    double highest = easy_lift * vec3_magnitude(box_size(view_bounds(terms->view)));
+    double highest = easy_lift * vec3_max_abs(box_size(view_bounds(terms->view)));
     for (size_t i = 0; i < count; i++) {
         double touching = tolerance_bound(terms->view, points[i].point, terms->tolerance);
-        double reach = greater(clearance * highest, 2 * touching);
+        double reach = max_double(clearance * highest, 2 * touching);
         searches[i] = (point_search){points[i].point, reach, found[i], 0};
     }
     search_all(

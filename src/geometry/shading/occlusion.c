@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-#include "geometry/direction.h"
 #include "geometry/shading/lift.h"
 #include "geometry/shading/spread.h"
+#include "math/vec3.h"
 #include "octray/surface.h"
 
 enum {
@@ -45,14 +45,15 @@ static void trace_over_facet(const occlusion_job *job, ray_fan *fan, vec3 facet,
         vec3 direction = fan_direction(fan, i);
         double shortfall = FAN_LEAST_COSINE - vec3_dot(direction, facet);
         if (shortfall > 0)
-            fan_set_direction(&raised, i, vec3_unit(vec3_step(direction, facet, shortfall)));
+            fan_set_direction(&raised, i,
+                              vec3_normalize(vec3_mul_add(direction, facet, shortfall)));
     }
     KERNEL_FOR(job->view->isa, trace_fan)(job->view, &raised, job->host);
     memcpy(fan->open, raised.open, sizeof fan->open);
 }
 
 static void trace(const occlusion_job *job, ray_fan *fan, vec3 facet, size_t count) {
-    if (vec3_magnitude(facet) > 0)
+    if (vec3_max_abs(facet) > 0)
         trace_over_facet(job, fan, facet, count);
     else
         KERNEL_FOR(job->view->isa, trace_fan)(job->view, fan, job->host);
@@ -66,8 +67,8 @@ static void tally_given(const occlusion_job *job, ray_fan *fan, vec3 facet, size
     memset(fan->open, 0, sizeof fan->open);
     for (size_t i = 0; i < count; i++) {
         double cosine = vec3_dot(directions[i], fan->normal);
-        weights[i] =
-            (sky->weights ? sky->weights[first + i] : 1) * (sky->cosine ? greater(cosine, 0) : 1);
+        weights[i] = (sky->weights ? sky->weights[first + i] : 1) *
+                     (sky->cosine ? max_double(cosine, 0) : 1);
         fan->open[i / FAN_TILE] |= ((cosine >= 0) & (weights[i] > 0)) << i % FAN_TILE;
     }
     for (size_t i = 0; i < count || i % FAN_TILE != 0; i++)
@@ -77,7 +78,7 @@ static void tally_given(const occlusion_job *job, ray_fan *fan, vec3 facet, size
         double open = weights[i] * fan_is_open(fan, i);
         sums->total += weights[i];
         sums->blocked += weights[i] - open;
-        sums->open = vec3_step(sums->open, directions[i], open);
+        sums->open = vec3_mul_add(sums->open, directions[i], open);
     }
 }
 
@@ -92,7 +93,7 @@ static void tally_spread(const occlusion_job *job, ray_fan *fan, vec3 facet, siz
     sums->total += (double)count;
     sums->blocked += (double)blocked;
     for (size_t i = 0; job->bent_normals && i < count; i++)
-        sums->open = vec3_step(sums->open, fan_direction(fan, i), fan_is_open(fan, i));
+        sums->open = vec3_mul_add(sums->open, fan_direction(fan, i), fan_is_open(fan, i));
 }
 
 static tally tally_slice(const occlusion_job *job, ray_fan *fan, vec3 point, vec3 facet,
@@ -121,10 +122,10 @@ static vec3 normal_of(const octray_sensor *sensor) {
 
 static void report(const occlusion_job *job, size_t row, tally sums) {
     vec3 normal = normal_of(&job->sensors[row]);
-    job->occlusion[row] = sums.total > 0 ? sums.blocked / sums.total : vec3_magnitude(normal) > 0;
+    job->occlusion[row] = sums.total > 0 ? sums.blocked / sums.total : vec3_max_abs(normal) > 0;
     if (job->bent_normals)
         vec3_store(job->bent_normals[row],
-                   vec3_magnitude(sums.open) > 0 ? vec3_direction(sums.open) : normal);
+                   vec3_max_abs(sums.open) > 0 ? vec3_direction(sums.open) : normal);
 }
 
 static void run_task(void *argument, size_t task) {
@@ -137,7 +138,7 @@ static void run_task(void *argument, size_t task) {
         vec3 normal = origins[i].normal = normal_of(&sensors[i]);
         /* NaN spares a sensor that faces nowhere the search. */
         origins[i].point =
-            vec3_magnitude(normal) > 0 ? vec3_load(sensors[i].point) : (vec3){NAN, 0, 0};
+            vec3_max_abs(normal) > 0 ? vec3_load(sensors[i].point) : (vec3){NAN, 0, 0};
     }
     lift_off_surface(&job->lifting, origins, count);
 
@@ -177,7 +178,7 @@ static bool prepare_sky(occlusion_job *job, octray_error *error) {
     job->directions = octray_allocate(job->host, sky->samples, sizeof(vec3), error);
     for (size_t i = 0; job->directions && i < sky->samples; i++) {
         vec3 direction = job->directions[i] = vec3_direction(vec3_load(sky->directions[i]));
-        if (!vec3_is_finite(direction) || vec3_magnitude(direction) == 0)
+        if (!vec3_is_finite(direction) || vec3_max_abs(direction) == 0)
             return octray_fail(error, OCTRAY_INVALID,
                                "direction %zu (from 0) is zero or not finite", i);
     }

@@ -2,12 +2,12 @@
  * taken where the first of them lands. Both sides of a triangle look alike. */
 #include "octray/preview.h"
 
-#include "geometry/box.h"
-#include "geometry/direction.h"
 #include "geometry/scene.h"
 #include "geometry/shading/framing.h"
 #include "geometry/shading/occlusion.h"
-#include "geometry/surface/color.h"
+#include "math/box.h"
+#include "math/srgb.h"
+#include "math/vec3.h"
 #include "octray/surface.h"
 
 enum {
@@ -51,7 +51,8 @@ static void aim(const preview_job *job, size_t first, pixel_run *run) {
         octray_camera_rays(&job->camera, first + pixel, 1, &centre);
         for (size_t i = 0; i < CAMERA_RAYS; i++) {
             octray_ray *ray = &run->rays[pixel * CAMERA_RAYS + i];
-            vec3 offset = vec3_step(vec3_scale(right, ray_offsets[i][0]), down, ray_offsets[i][1]);
+            vec3 offset =
+                vec3_mul_add(vec3_scale(right, ray_offsets[i][0]), down, ray_offsets[i][1]);
             *ray = centre;
             vec3_store(ray->direction, vec3_add(vec3_load(centre.direction), offset));
         }
@@ -95,7 +96,7 @@ static vec3 color_seen(const preview_job *job, const pixel_run *run, size_t ray)
         own = (vec3){srgb_from_linear(own.x), srgb_from_linear(own.y), srgb_from_linear(own.z)};
     double open = 1 - run->occlusion[ray / CAMERA_RAYS];
     double direct = sky_light * (0.7 + 0.3 * vec3_dot(normal, job->up)) +
-                    key_light * greater(vec3_dot(normal, job->toward_light), 0);
+                    key_light * max_double(vec3_dot(normal, job->toward_light), 0);
     /* A square root is near enough to sRGB's curve. */
     return vec3_scale(vec3_is_finite(own) ? own : clay, sqrt(least_light + direct * open));
 }
@@ -136,7 +137,8 @@ bool octray_render_preview(const octray_view *view, size_t width, size_t height,
     if (!frame_scene(&job.camera, view, box_centre(bounds), width, height, job.up, host, error))
         return false;
     /* Over the viewer's left shoulder. */
-    vec3 light = vec3_step(vec3_scale(job.up, 0.6), vec3_load(job.camera.forward), -1);
-    job.toward_light = vec3_unit(vec3_step(light, vec3_unit(vec3_load(job.camera.right)), -0.7));
+    vec3 light = vec3_mul_add(vec3_scale(job.up, 0.6), vec3_load(job.camera.forward), -1);
+    job.toward_light =
+        vec3_normalize(vec3_mul_add(light, vec3_normalize(vec3_load(job.camera.right)), -0.7));
     return octray_run_ranges(host, width * height, PIXELS_PER_TASK, render_pixels, &job, error);
 }

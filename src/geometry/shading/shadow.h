@@ -6,8 +6,8 @@
 #define GEOMETRY_SHADING_SHADOW_H
 
 #include "geometry/shading/fan_frame.h"
-#include "geometry/triangle.h"
-#include "geometry/wide/doubles.h"
+#include "math/triangle.h"
+#include "simd/doubles.h"
 
 typedef struct shadow {
     vec3 sides[3]; /* the planes' normals, which point inward */
@@ -21,7 +21,7 @@ ALWAYS_INLINE shadow shadow_of(const fan_frame *frame, uint32_t triangle) {
     vec3 c = vec3_sub(t.c, frame->origin), base = vec3_sub(t.b, t.a), side = vec3_sub(t.c, t.a);
     vec3 normal = vec3_cross(base, side);
     double depth = vec3_dot(a, normal), sign = copysign(1, depth);
-    double noise = 0x1p-49 * vec3_magnitude(a) * vec3_magnitude(base) * vec3_magnitude(side);
+    double noise = 0x1p-49 * vec3_max_abs(a) * vec3_max_abs(base) * vec3_max_abs(side);
     return (shadow){{vec3_scale(vec3_cross(a, b), sign), vec3_scale(vec3_cross(b, c), sign),
                      vec3_scale(vec3_cross(c, a), sign)},
                     vec3_scale(normal, sign),

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#include "geometry/random.h"
-#include "geometry/trig.h"
+#include "base/random.h"
+#include "math/trig.h"
 
 static double turn_of(size_t sample) {
     double turns = (double)sample * GOLDEN_TURN;
@@ -55,8 +55,8 @@ static void turned_basis(vec3 n, double turns, float basis[3][3]) {
     vec3 tangent = {1 + sign * n.x * n.x * a, sign * b, -sign * n.x};
     vec3 bitangent = {b, sign + n.y * n.y * a, -n.y};
     trig_pair turn = trig_of_turns(turns);
-    vec3 columns[3] = {vec3_step(vec3_scale(tangent, turn.cosine), bitangent, turn.sine),
-                       vec3_step(vec3_scale(bitangent, turn.cosine), tangent, -turn.sine), n};
+    vec3 columns[3] = {vec3_mul_add(vec3_scale(tangent, turn.cosine), bitangent, turn.sine),
+                       vec3_mul_add(vec3_scale(bitangent, turn.cosine), tangent, -turn.sine), n};
     for (size_t i = 0; i < 3; i++) {
         basis[0][i] = (float)columns[i].x;
         basis[1][i] = (float)columns[i].y;

@@ -1,8 +1,8 @@
 /* A scene's vertices as sensors, and their bake. */
-#include "geometry/direction.h"
-#include "geometry/host.h"
+#include "base/parallel.h"
 #include "geometry/shading/buried.h"
 #include "geometry/surface/normals.h"
+#include "math/vec3.h"
 #include "octray/occlusion.h"
 #include "octray/surface.h"
 

@@ -6,7 +6,7 @@
 #ifndef GEOMETRY_SOLID_EDGES_H
 #define GEOMETRY_SOLID_EDGES_H
 
-#include "geometry/host.h"
+#include "base/parallel.h"
 #include "geometry/median_scale.h"
 
 /* Three times its triangle, plus the corner that it leaves. */

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "geometry/position_hash.h"
 #include "geometry/tolerance.h"
+#include "math/position_hash.h"
 
 enum {
     REACHES_PER_CELL = 32, /* so that most vertices look into one cell */
@@ -89,7 +89,7 @@ static uint32_t find_partner(const gap_search *job, const border_vertex *own) {
         for (size_t step = 0; next > 0 && step < LONGEST_SEARCH; step++) {
             const border_vertex *other = &job->border[next - 1];
             if (vec3_length(vec3_sub(position_of(job, other->vertex), point)) <=
-                lesser(own->reach, other->reach))
+                min_double(own->reach, other->reach))
                 return other->vertex;
             next = other->earlier;
         }
@@ -105,8 +105,8 @@ static bool pair_up(gap_search *job, uint32_t *welded, bool *found, octray_error
     double reach = 0;
     for (size_t i = 0; i < job->count; i++)
         if (job->border[i].reach < job->median->item_size)
-            reach = greater(reach, job->border[i].reach);
-    job->per_cell = 1 / greater(REACHES_PER_CELL * reach, 0x1p-300);
+            reach = max_double(reach, job->border[i].reach);
+    job->per_cell = 1 / max_double(REACHES_PER_CELL * reach, 0x1p-300);
     for (size_t v = 0; v < job->edges->mesh->vertex_count; v++)
         welded[v] = (uint32_t)v;
     for (size_t i = 0; i < job->count; i++) {

@@ -89,7 +89,7 @@ static int compare_sizes(const void *first, const void *second, void *context) {
 }
 
 static vec3 moved_in(const nesting *job, vec3 point) {
-    return vec3_step(point, vec3_sub(box_centre(job->boxes[job->current]), point), inset);
+    return vec3_mul_add(point, vec3_sub(box_centre(job->boxes[job->current]), point), inset);
 }
 
 /* A sound part cares only for holders that are turned. */

@@ -1,8 +1,8 @@
 #include "geometry/solid/signs.h"
 
-#include "geometry/host.h"
-#include "geometry/random.h"
-#include "geometry/triangle.h"
+#include "base/parallel.h"
+#include "base/random.h"
+#include "math/triangle.h"
 
 enum {
     GRAIN = 1 << 14,

@@ -3,7 +3,7 @@
 #include "geometry/solid/lone_shell.h"
 #include "geometry/solid/nesting.h"
 #include "geometry/solid/signs.h"
-#include "geometry/triangle.h"
+#include "math/triangle.h"
 
 static bool is_as_wound(const shell_set *shells) {
     bool as_wound = !shells->has_disagreements;
@@ -13,7 +13,7 @@ static bool is_as_wound(const shell_set *shells) {
 }
 
 static bool has_area(const octray_mesh *mesh, size_t triangle) {
-    return vec3_magnitude(triangle_cross(mesh_triangle(mesh, triangle))) > 0;
+    return vec3_max_abs(triangle_cross(mesh_triangle(mesh, triangle))) > 0;
 }
 
 /* A wall between two solids is there twice, once for each, and that is no fault. */

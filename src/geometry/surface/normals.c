@@ -3,8 +3,8 @@
  * corner has the file's normal if there is one, or else its triangle's. */
 #include "geometry/surface/normals.h"
 
-#include "geometry/triangle.h"
-#include "geometry/trig.h"
+#include "math/triangle.h"
+#include "math/trig.h"
 #include "octray/surface.h"
 
 enum {
@@ -19,14 +19,14 @@ static void add_corners(const octray_mesh *mesh, size_t index, vec3 *sums) {
     double twice_area = 2 * triangle_area(triangle);
     if (twice_area == 0)
         return;
-    vec3 flat = vec3_unit(triangle_cross(triangle));
+    vec3 flat = vec3_normalize(triangle_cross(triangle));
     vec3 points[3] = {triangle.a, triangle.b, triangle.c};
     for (size_t corner = 0; corner < 3; corner++) {
         vec3 next = vec3_sub(points[(corner + 1) % 3], points[corner]);
         vec3 previous = vec3_sub(points[(corner + 2) % 3], points[corner]);
         vec3 given, *sum = &sums[mesh->triangles[index][corner]];
-        *sum = vec3_step(*sum, corner_normal(mesh, index, corner, &given) ? given : flat,
-                         trig_angle(twice_area, vec3_dot(next, previous)));
+        *sum = vec3_mul_add(*sum, corner_normal(mesh, index, corner, &given) ? given : flat,
+                            trig_angle(twice_area, vec3_dot(next, previous)));
     }
 }
 
@@ -34,8 +34,8 @@ static void add_corners(const octray_mesh *mesh, size_t index, vec3 *sums) {
 static void replace_cancelled(const octray_mesh *mesh, size_t index, vec3 *sums) {
     for (size_t corner = 0; corner < 3; corner++) {
         vec3 *sum = &sums[mesh->triangles[index][corner]];
-        if (vec3_magnitude(*sum) < least_sum && triangle_area(mesh_triangle(mesh, index)) > 0)
-            *sum = vec3_unit(triangle_cross(mesh_triangle(mesh, index)));
+        if (vec3_max_abs(*sum) < least_sum && triangle_area(mesh_triangle(mesh, index)) > 0)
+            *sum = vec3_normalize(triangle_cross(mesh_triangle(mesh, index)));
     }
 }
 
@@ -55,7 +55,7 @@ static void *build_normals(const octray_model *model, const octray_host *host,
     for (size_t index = 0; index < mesh->triangle_count; index++)
         replace_cancelled(mesh, index, normals);
     for (size_t vertex = 0; vertex < mesh->vertex_count; vertex++)
-        normals[vertex] = vec3_unit(normals[vertex]);
+        normals[vertex] = vec3_normalize(normals[vertex]);
     return normals;
 }
 

@@ -19,7 +19,7 @@ static inline bool corner_normal(const octray_mesh *mesh, size_t triangle, size_
     const float *values = corner_values(mesh, &mesh->normals, 3, triangle, corner);
     if (!values)
         return false;
-    *normal = vec3_unit((vec3){values[0], values[1], values[2]});
+    *normal = vec3_normalize((vec3){values[0], values[1], values[2]});
     return vec3_dot(*normal, *normal) > 0.5;
 }
 
@@ -38,7 +38,7 @@ static inline vec3 smooth_normal_at(const octray_model *model, size_t triangle, 
     for (size_t corner = 0; corner < 3; corner++) {
         if (!corner_normal(&model->mesh, triangle, corner, &normal))
             normal = model_vertex_normals(model)[model->mesh.triangles[triangle][corner]];
-        sum = vec3_step(sum, normal, shares[corner]);
+        sum = vec3_mul_add(sum, normal, shares[corner]);
     }
     return sum;
 }

@@ -2,9 +2,9 @@
  * that is not asked for costs a single test a run. */
 #include "octray/surface.h"
 
-#include "geometry/direction.h"
 #include "geometry/surface/normals.h"
-#include "geometry/triangle.h"
+#include "math/triangle.h"
+#include "math/vec3.h"
 
 /* Enough for the cache misses of a run to overlap, and few enough to stay in the first cache. */
 enum {
@@ -90,7 +90,7 @@ static void write_normals(const surface_run *run, double (*column)[3]) {
 static void write_smooth_normals(const surface_run *run, double (*column)[3]) {
     for (const surface_hit *hit = run->hits; hit < run->hits + run->count; hit++) {
         vec3 sum = smooth_normal_at(hit->model, (size_t)hit->spot->triangle, weights_of(hit->spot));
-        store_normal(run, hit, vec3_magnitude(sum) > 0 ? sum : triangle_cross(triangle_of(hit)),
+        store_normal(run, hit, vec3_max_abs(sum) > 0 ? sum : triangle_cross(triangle_of(hit)),
                      column);
     }
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "catalog/clock.h"
+#include "base/clock.h"
 #include "octray/formats.h"
 #include "server/http/admission.h"
 #include "server/http/in_place.h"

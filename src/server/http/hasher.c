@@ -1,7 +1,7 @@
 #include "server/http/hasher.h"
 
-#include "geometry/host.h"
-#include "server/thread.h"
+#include "base/parallel.h"
+#include "os/thread.h"
 
 enum {
     STEP = 256 << 10

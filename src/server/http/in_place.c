@@ -1,6 +1,6 @@
 #include "server/http/in_place.h"
 
-#include "catalog/clock.h"
+#include "base/clock.h"
 
 /* In seconds. A busy machine must not make a cheap request look costly, so most of the turn is CPU
  * time. Reading that takes a system call, which nearly all requests are spared. */

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "catalog/clock.h"
+#include "base/clock.h"
 #include "octray/host.h"
 
 enum {

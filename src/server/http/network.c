@@ -9,11 +9,11 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "catalog/clock.h"
+#include "base/clock.h"
+#include "os/thread.h"
 #include "server/address.h"
 #include "server/http/exchange.h"
 #include "server/http/patrol.h"
-#include "server/thread.h"
 
 /* In seconds. Finished work waits at most this long to be noticed. */
 static const double longest_turn = 100e-6;

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "geometry/direction.h"
-#include "geometry/surface/color.h"
+#include "math/srgb.h"
+#include "math/vec3.h"
 #include "octray/occlusion.h"
 #include "server/query.h"
 #include "server/routes/handlers.h"

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "geometry/surface/color.h"
 #include "geometry/surface/normals.h"
+#include "math/srgb.h"
 #include "octray/occlusion.h"
 
 enum {

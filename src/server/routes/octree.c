@@ -1,5 +1,5 @@
 /* GET /meshes/{id}/octree: the boxes at one depth. */
-#include "geometry/host.h"
+#include "base/parallel.h"
 #include "server/routes/handlers.h"
 #include "server/routes/stored.h"
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "geometry/vector.h"
+#include "math/vec3.h"
 
 /* A row as the shapes below read it. What it lacks is NaN. */
 typedef struct ray_row {
@@ -47,7 +47,7 @@ static bool read_camera(wire_value value, octray_camera *camera, octray_error *e
         !wire_read_number(fov, &wire_finite, &settings.fov, error) ||
         !wire_read_number(ortho_height, &wire_positive, &settings.ortho_height, error))
         return false;
-    if (wire_given(up) && vec3_magnitude(vec3_load(settings.up)) == 0)
+    if (wire_given(up) && vec3_max_abs(vec3_load(settings.up)) == 0)
         return wire_fail(up, error, "must not be zero");
     return octray_camera_init(camera, &settings, error) || wire_blame(value, error);
 }

@@ -1,8 +1,8 @@
 /* POST /raycast. */
 #include <math.h>
 
-#include "geometry/direction.h"
-#include "geometry/host.h"
+#include "base/parallel.h"
+#include "math/vec3.h"
 #include "server/query.h"
 #include "server/routes/handlers.h"
 #include "server/routes/ray_source.h"

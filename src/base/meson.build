@@ -1,0 +1,3 @@
+base_sources = files(
+  'error.c', 'memory.c', 'parallel.c',
+)

@@ -1,0 +1,3 @@
+json_sources = files(
+  'index.c', 'scanner.c', 'writer.c',
+)

@@ -1,0 +1,3 @@
+math_sources = files(
+  'transform.c',
+)

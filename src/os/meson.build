@@ -1,0 +1,3 @@
+os_sources = files(
+  'file.c', 'system_limits.c', 'thread.c',
+)

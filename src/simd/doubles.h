@@ -1,0 +1,120 @@
+/* As many double lanes as one register holds, for kernels. Arithmetic and comparisons are written
+ * with the ordinary operators, and each lane rounds as a lone double would. */
+#ifndef SIMD_DOUBLES_H
+#define SIMD_DOUBLES_H
+
+#include <math.h>
+#include <string.h>
+
+#include "math/vec3.h"
+#include "simd/dispatch.h"
+#include "simd/wide.h"
+
+#if defined(__AVX512F__)
+#define DOUBLES_LANES 8
+#elif defined(__AVX2__)
+#define DOUBLES_LANES 4
+#else
+#define DOUBLES_LANES 2
+#endif
+
+typedef double doubles __attribute__((vector_size(DOUBLES_LANES * sizeof(double))));
+typedef __typeof__((doubles){0} < 1) doubles_mask;
+
+typedef struct doubles3 {
+    doubles x, y, z;
+} doubles3;
+
+ALWAYS_INLINE doubles doubles_splat(double value) {
+    return value - (doubles){0};
+}
+
+ALWAYS_INLINE doubles doubles_load(const double *values) {
+    doubles loaded;
+    memcpy(&loaded, values, sizeof loaded);
+    return loaded;
+}
+
+ALWAYS_INLINE doubles doubles_from_floats(const float *values) {
+#if defined(__AVX512F__)
+    return _mm512_cvtps_pd(_mm256_loadu_ps(values));
+#elif defined(__AVX2__)
+    return _mm256_cvtps_pd(_mm_loadu_ps(values));
+#else
+    return (doubles){values[0], values[1]};
+#endif
+}
+
+ALWAYS_INLINE void doubles_store(double *values, doubles a) {
+    memcpy(values, &a, sizeof a);
+}
+
+ALWAYS_INLINE doubles doubles_either(doubles_mask first, doubles a, doubles b) {
+    return (doubles)((first & (doubles_mask)a) | (~first & (doubles_mask)b));
+}
+
+/* A bit for each lane where a <= b; false for a NaN. */
+ALWAYS_INLINE unsigned doubles_less_equal(doubles a, doubles b) {
+#if defined(__AVX512F__)
+    return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ);
+#elif defined(__AVX2__)
+    return (unsigned)_mm256_movemask_pd((doubles)(a <= b));
+#elif defined(__SSE2__)
+    return (unsigned)_mm_movemask_pd((doubles)(a <= b));
+#else
+    return (a[0] <= b[0]) | (a[1] <= b[1]) << 1;
+#endif
+}
+
+/* With a NaN, these two give `b`. */
+ALWAYS_INLINE doubles doubles_min(doubles a, doubles b) {
+    return doubles_either(a < b, a, b);
+}
+
+ALWAYS_INLINE doubles doubles_max(doubles a, doubles b) {
+    return doubles_either(a > b, a, b);
+}
+
+ALWAYS_INLINE doubles doubles_abs(doubles a) {
+    return (doubles)((doubles_mask)a & ~(doubles_mask)doubles_splat(-0.0));
+}
+
+ALWAYS_INLINE doubles doubles_sqrt(doubles a) {
+    double lanes[DOUBLES_LANES];
+    doubles_store(lanes, a);
+    for (int lane = 0; lane < DOUBLES_LANES; lane++)
+        lanes[lane] = sqrt(lanes[lane]);
+    return doubles_load(lanes);
+}
+
+ALWAYS_INLINE doubles3 doubles3_splat(vec3 v) {
+    return (doubles3){doubles_splat(v.x), doubles_splat(v.y), doubles_splat(v.z)};
+}
+
+ALWAYS_INLINE doubles3 doubles3_either(doubles_mask first, doubles3 a, doubles3 b) {
+    return (doubles3){doubles_either(first, a.x, b.x), doubles_either(first, a.y, b.y),
+                      doubles_either(first, a.z, b.z)};
+}
+
+ALWAYS_INLINE doubles3 doubles3_sub(doubles3 a, doubles3 b) {
+    return (doubles3){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+/* a + b * factor */
+ALWAYS_INLINE doubles3 doubles3_mul_add(doubles3 a, doubles3 b, doubles factor) {
+    return (doubles3){a.x + b.x * factor, a.y + b.y * factor, a.z + b.z * factor};
+}
+
+ALWAYS_INLINE doubles doubles3_dot(doubles3 a, doubles3 b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+ALWAYS_INLINE doubles doubles3_length(doubles3 v) {
+    return doubles_sqrt(doubles3_dot(v, v));
+}
+
+ALWAYS_INLINE doubles3 doubles3_cross(doubles3 a, doubles3 b) {
+    return (doubles3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+#endif

@@ -1,0 +1,3 @@
+simd_sources = files(
+  'dispatch.c', 'set_bits.c',
+)

@@ -1,0 +1,60 @@
+/* Eight float lanes. A file named *_kernel.c is written once over this type and compiled for each
+ * instruction set; simd/dispatch.h names and finds the copies.
+ *
+ *   wide_splat, wide_load, wide_store          any alignment
+ *   wide_of, wide_low, wide_high               from and to its two halves, as quads
+ *   wide_zip_front, wide_zip_back              a0 b0 a1 b1, and a2 b2 a3 b3, within each half
+ *   wide_add, _sub, _mul, _div, _sqrt, _abs, _negate
+ *   wide_min, wide_max, wide_max_abs           unspecified for a NaN
+ *   wide_fold                                  the maximum of its two halves, as a quad
+ *   wide_if_less(a, b, then, otherwise)        lane by lane; keeps the chosen lane's bits
+ *   wide_mul_add, wide_mul_sub                 a * b + c and a * b - c, fused where the CPU can,
+ *                                              so no answer may depend on their last bit
+ *   wide_less, wide_less_equal                 a bit per lane; false for a NaN
+ *   wide_push(order, enter, leave, refs, out_refs, out_enter)
+ *       Takes the lanes in `order` (three bits each, from the low end), writes the ref and `enter`
+ *       of those where enter <= leave, and counts them. May write all eight places. */
+#ifndef SIMD_WIDE_H
+#define SIMD_WIDE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    WIDE_LANES = 8,
+    WIDE_IN_ORDER = 076543210,
+};
+
+/* For each mask, the places of its set bits, a byte each. */
+extern const uint64_t wide_set_bits[256];
+
+#ifdef __AVX2__
+#include "simd/avx.h"
+#else
+#include "simd/portable.h"
+#endif
+
+static inline wide wide_min3(wide a, wide b, wide c) {
+    return wide_min(wide_min(a, b), c);
+}
+
+static inline wide wide_max3(wide a, wide b, wide c) {
+    return wide_max(wide_max(a, b), c);
+}
+
+static inline quad wide_fold(wide a) {
+    return quad_max(wide_low(a), wide_high(a));
+}
+
+static inline float wide_largest(wide a) {
+    quad half = wide_fold(a);
+    half = quad_max(half, __builtin_shufflevector(half, half, 2, 3, 0, 1));
+    return half[0] > half[1] ? half[0] : half[1];
+}
+
+/* The bits of the first `count` lanes. */
+static inline unsigned wide_first(size_t count) {
+    return (1U << count) - 1;
+}
+
+#endif
