@@ -47,6 +47,16 @@ typedef struct octray_mesh {
     bool colors_are_linear, v_runs_down;
 } octray_mesh;
 
+/* An attribute's `width` values at a triangle's corner, or NULL if the file gave none. */
+static inline const float *octray_corner_values(const octray_mesh *mesh,
+                                                const octray_attribute *attribute, size_t width,
+                                                size_t triangle, size_t corner) {
+    if (!attribute->values)
+        return NULL;
+    uint32_t row = (attribute->corners ? attribute->corners : mesh->triangles)[triangle][corner];
+    return row == OCTRAY_NO_VALUE ? NULL : attribute->values + row * width;
+}
+
 /* Fills `mesh` with copies of the arrays, three numbers to a row. */
 bool octray_mesh_init(octray_mesh *mesh, const double *positions, size_t vertex_count,
                       const uint32_t *triangles, size_t triangle_count, const octray_host *host,

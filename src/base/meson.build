@@ -1,3 +1,3 @@
 base_sources = files(
-  'error.c', 'memory.c', 'parallel.c',
+  'arena.c', 'error.c', 'memory.c', 'parallel.c',
 )

@@ -1,3 +1,4 @@
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/parallel.h"
@@ -35,6 +36,44 @@ bool octray_run_ranges(const octray_host *host, size_t count, size_t grain, octr
                        void *argument, octray_error *error) {
     ranges all = {count, grain, task, argument};
     return octray_run(host, count / grain + (count % grain != 0), run_range, &all, error);
+}
+
+typedef struct fallible_run {
+    fallible_task *task; /* or else the next */
+    fallible_range_task *range_task;
+    void *argument;
+    octray_error *error;
+    atomic_size_t first_failure;
+    atomic_flag busy; /* guards changes to the two above */
+} fallible_run;
+
+static void try_range(void *argument, size_t first, size_t end) {
+    fallible_run *run = argument;
+    octray_error error;
+    if (first > run->first_failure ||
+        (run->task ? run->task(run->argument, first, &error)
+                   : run->range_task(run->argument, first, end, &error)))
+        return;
+    while (atomic_flag_test_and_set(&run->busy)) {
+    }
+    if (first < run->first_failure) {
+        run->first_failure = first;
+        *run->error = error;
+    }
+    atomic_flag_clear(&run->busy);
+}
+
+bool parallel_try(const octray_host *host, size_t count, fallible_task *task, void *argument,
+                  octray_error *error) {
+    fallible_run run = {task, NULL, argument, error, count, ATOMIC_FLAG_INIT};
+    return octray_run_ranges(host, count, 1, try_range, &run, error) && run.first_failure == count;
+}
+
+bool parallel_try_ranges(const octray_host *host, size_t count, size_t grain,
+                         fallible_range_task *task, void *argument, octray_error *error) {
+    fallible_run run = {NULL, task, argument, error, count, ATOMIC_FLAG_INIT};
+    return octray_run_ranges(host, count, grain, try_range, &run, error) &&
+           run.first_failure == count;
 }
 
 typedef struct stoppable_sort {

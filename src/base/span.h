@@ -44,4 +44,12 @@ static inline bool span_holds(span bytes, const char *text) {
     return memmem(bytes.start, span_size(bytes), text, strlen(text)) != NULL;
 }
 
+/* Of `place`, counted from 1. A line ends in LF, CRLF or CR. */
+static inline size_t span_line_at(span text, const char *place) {
+    size_t line = 1;
+    for (const char *at = text.start; at < place; at++)
+        line += *at == '\n' || (*at == '\r' && (at + 1 == text.end || at[1] != '\n'));
+    return line;
+}
+
 #endif

@@ -147,7 +147,7 @@ static void end_build(entry_cache *cache, catalog_entry *entry, bool ok) {
         cache->statistics.cache_entries += entry->charge > 0;
         cache->statistics.builds++;
         cache->statistics.built_bytes += entry->size;
-        cache->statistics.build_seconds += clock_seconds() - entry->content.started;
+        cache->statistics.build_seconds += clock_seconds() - entry->started;
     }
     trim(cache);
     pthread_cond_broadcast(&cache->build_ended);
@@ -156,7 +156,7 @@ static void end_build(entry_cache *cache, catalog_entry *entry, bool ok) {
 /* Takes over the caller's reference, and gives it back if the build succeeds. */
 static catalog_entry *run_build(entry_cache *cache, catalog_entry *entry, cache_builder *build,
                                 void *argument, const octray_host *host, octray_error *error) {
-    entry->content.started = clock_seconds();
+    entry->started = clock_seconds();
     bool ok = build ? build(argument, &entry->content, host, error)
                     : cache->load(cache->load_context, entry->kind, &entry->id, &entry->content,
                                   host, error);
@@ -177,7 +177,7 @@ static void run_load(void *argument, const octray_host *host) {
     catalog_entry *entry = argument;
     entry_cache *cache = entry->cache;
     octray_error error;
-    entry->content.started = clock_seconds();
+    entry->started = clock_seconds();
     bool ok =
         cache->load(cache->load_context, entry->kind, &entry->id, &entry->content, host, &error);
     pthread_mutex_lock(&cache->mutex);

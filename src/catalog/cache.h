@@ -14,7 +14,6 @@ typedef struct cache_content {
     octray_scene *scene;
     catalog_entry **meshes; /* a reference to each of the scene's meshes, in order of ID */
     size_t mesh_count;
-    double started; /* by `clock_seconds`; a builder whose work began earlier says when */
 } cache_content;
 
 typedef enum entry_state {
@@ -33,6 +32,7 @@ struct catalog_entry {
     octray_error failure; /* of a load, which is that of all who wait for it; else it has no kind */
     struct entry_cache *cache;
     double vouched; /* by `clock_seconds`: when the store last had it, and all its meshes */
+    double started; /* when its build began */
     size_t references;
     size_t size;         /* 0 until it is built, and for a scene with no ID */
     size_t charge;       /* 0 if it is not worth keeping once nobody uses it */

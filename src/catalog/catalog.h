@@ -52,9 +52,8 @@ typedef struct catalog_summary {
 typedef struct catalog_upload {
     const void *bytes; /* a mesh file, which may be gzipped */
     size_t size;
-    size_t max_size;        /* what it may unpack to */
-    const char *name;       /* up to 1,024 bytes, or NULL */
-    catalog_coming_id hash; /* of `bytes`, if the caller has started on it */
+    size_t max_size;  /* what it may unpack to */
+    const char *name; /* up to 1,024 bytes, or NULL */
 } catalog_upload;
 
 /* Stores the file, and leaves a new one built in the cache. It is on disk for good when this

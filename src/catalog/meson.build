@@ -1,4 +1,5 @@
 catalog_sources = files(
-  'cache.c', 'catalog.c', 'draft.c', 'head_start.c', 'id.c', 'layout.c', 'meshes.c', 'scene_file.c',
-  'scenes.c', 'store.c', 'usage.c',
+  'cache.c', 'catalog.c', 'entries.c', 'id.c', 'migration.c', 'scene_file.c', 'scenes.c',
+  'summary.c',
+  'store/folder.c', 'store/paths.c', 'store/store.c',
 )

@@ -1,92 +1,11 @@
-/* What the catalog does for scenes alone. Stored or not, a scene is built from its file, so that
- * it gives the same answers before and after a restart. */
+/* From a list of instances to a scene's file. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/parallel.h"
-#include "catalog/items.h"
+#include "catalog/entries.h"
 #include "catalog/scene_file.h"
-
-bool scene_check_mesh(mesh_catalog *catalog, const catalog_id *mesh, octray_error *error) {
-    if (store_has(&catalog->store, CATALOG_MESH, mesh))
-        return true;
-    cache_forget(&catalog->cache, CATALOG_MESH, mesh);
-    return octray_fail(error, OCTRAY_NOT_FOUND,
-                       "the scene's mesh %s has been deleted; upload it again to restore the scene",
-                       mesh->text);
-}
-
-bool scene_check_file(const item_file *file, octray_error *error) {
-    scene_file scene;
-    bool ok = scene_file_open(&scene, file->bytes, file->size, error);
-    for (size_t i = 0; ok && i < scene.mesh_count; i++) {
-        catalog_id id;
-        ok = scene_file_read_mesh(&scene, i, &id, error) &&
-             scene_check_mesh(file->catalog, &id, error);
-    }
-    return ok;
-}
-
-static bool acquire_meshes(mesh_catalog *catalog, const scene_file *scene, cache_content *content,
-                           const octray_host *host, octray_error *error) {
-    content->meshes = octray_allocate(host, scene->mesh_count, sizeof(catalog_entry *), error);
-    if (!content->meshes)
-        return false;
-    for (size_t bytes = 0; content->mesh_count < scene->mesh_count;) {
-        catalog_id id;
-        if (!scene_file_read_mesh(scene, content->mesh_count, &id, error) ||
-            !scene_check_mesh(catalog, &id, error))
-            return false;
-        catalog_entry *mesh = catalog_acquire(catalog, CATALOG_MESH, id.text, host, error);
-        if (!mesh && error->kind == OCTRAY_NO_MEMORY && bytes > catalog_measure(catalog).cache_size)
-            return octray_fail_limit(
-                error, "memory",
-                "the scene's meshes do not fit in --cache-size, and the memory "
-                "budget has no room for the rest");
-        if (!mesh)
-            return false;
-        bytes += octray_model_describe(mesh->content.model)->bytes;
-        content->meshes[content->mesh_count++] = mesh;
-    }
-    return true;
-}
-
-bool scene_build(void *argument, cache_content *content, const octray_host *host,
-                 octray_error *error) {
-    const item_file *file = argument;
-    scene_file scene;
-    if (!scene_file_open(&scene, file->bytes, file->size, error) ||
-        !acquire_meshes(file->catalog, &scene, content, host, error))
-        return false;
-    octray_instance *instances =
-        octray_allocate(host, scene.instance_count, sizeof *instances, error);
-    bool ok = instances != NULL;
-    for (size_t i = 0; ok && i < scene.instance_count; i++) {
-        uint32_t mesh;
-        ok = keep_going_at(i, host, error) &&
-             scene_file_read_instance(&scene, i, &mesh, &instances[i].transform, error);
-        if (ok)
-            instances[i].model = content->meshes[mesh]->content.model;
-    }
-    if (ok)
-        content->scene = octray_scene_create(instances, scene.instance_count, host, error);
-    octray_free(host, instances);
-    return content->scene != NULL;
-}
-
-bool scene_describe(const cache_content *content, text_writer *writer) {
-    const octray_scene_facts *facts = octray_scene_describe(content->scene);
-    json_put_integer(writer, "instances", (int64_t)facts->instance_count);
-    json_open(writer, "meshes", '[');
-    for (size_t i = 0; i < content->mesh_count; i++)
-        json_put_string(writer, NULL, content->meshes[i]->id.text);
-    json_close(writer, ']');
-    json_put_integer(writer, "triangles", (int64_t)facts->triangle_count);
-    catalog_put_box(writer, "bounds", &facts->bounds);
-    item_put_octree(writer, &facts->octree);
-    return true;
-}
 
 /* The distinct meshes of some instances, in order of ID, and each instance's place among them. */
 typedef struct mesh_table {
@@ -176,7 +95,7 @@ catalog_entry *catalog_compose(mesh_catalog *catalog, const catalog_instance *in
     item_file file;
     void *bytes = write_file(catalog, instances, count, &file, host, error);
     catalog_entry *entry =
-        bytes ? cache_build_unlisted(&catalog->cache, scene_build, &file, host, error) : NULL;
+        bytes ? cache_build_unlisted(&catalog->cache, item_build, &file, host, error) : NULL;
     octray_free(host, bytes);
     return entry;
 }

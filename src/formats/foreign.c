@@ -161,8 +161,7 @@ bool refuse_unknown(mesh_reader *reader, octray_error *error) {
         return refuse("a point cloud, as rows of numbers", reconstruct, error);
     if (reader->is_text && is_file_name(file))
         return octray_fail(error, OCTRAY_MALFORMED,
-                           "'%s' looks like a file's name, not its content; with curl, put @ "
-                           "before the name",
+                           "'%s' looks like a file's name, not its content",
                            words_quote(file).text);
     return reader_fail(reader, file.start, error, OCTRAY_MALFORMED,
                        "the file is not a mesh in OBJ, STL, PLY, OFF, GLB, glTF or JSON, or is cut "

@@ -4,6 +4,7 @@
 #include "formats/readers.h"
 #include "formats/stored.h"
 #include "formats/words.h"
+#include "text/encoding.h"
 #include "text/utf8.h"
 
 enum {
@@ -110,10 +111,7 @@ static void suggest_lost_line_breaks(const mesh_reader *reader, octray_error *er
         cursor.end == reader->file.start)
         return;
     int64_t line = error->line;
-    octray_error_set(error, error->kind,
-                     "%s (the text has no line breaks: curl's -d removes them, and --data-binary "
-                     "keeps them)",
-                     error->message);
+    octray_error_set(error, error->kind, "%s; the text has no line breaks", error->message);
     error->line = line;
 }
 
@@ -139,12 +137,10 @@ static bool read_file(mesh_reader reader, const char **format, const void *bytes
     span file = {bytes, (const char *)bytes + size};
     const mesh_format *found = recognise(&reader, file, false);
     char *narrow = NULL;
-    if (!found && text_is_wide(bytes, size)) {
-        narrow = text_narrow(bytes, size, &size, host, error);
-        if (!narrow)
-            return false;
-        found = recognise(&reader, (span){narrow, narrow + size}, true);
-    }
+    if (!found && !encoding_to_utf8(&file, &narrow, host, error))
+        return false;
+    if (narrow)
+        found = recognise(&reader, file, true);
     bool ok = read_as(&reader, found, error);
     if (!ok && narrow)
         error->offset = -1; /* it counts bytes of the copy */

@@ -2,6 +2,7 @@
 #include "formats/json_list.h"
 #include "formats/readers.h"
 #include "text/names.h"
+#include "json/writer.h"
 
 /* The first four fill the channel with the same number; the rest are three names for the faces. */
 static const char *const keys[] = {"vertices",  "uvs",   "normals", "colors",
@@ -22,6 +23,7 @@ static const json_sink row_shapes[CHANNEL_COUNT] = {
 
 typedef struct json_mesh {
     mesh_reader *reader;
+    json_index index;
     json_list lists[KEY_COUNT];
     const json_list *faces; /* NULL if each three vertices are a triangle */
 } json_mesh;
@@ -43,14 +45,8 @@ bool is_json_mesh_key(const char *key) {
 
 /* Points an error that is filled at a member of the document, and is false. */
 static bool blame_key(const char *key, octray_error *error) {
-    char escaped[2 * JSON_MAX_KEY], *out = escaped;
-    for (; *key; key++) {
-        bool is_special = *key == '~' || *key == '/';
-        *out++ = is_special ? '~' : *key;
-        if (is_special)
-            *out++ = *key == '~' ? '0' : '1';
-    }
-    octray_error_point_at(error, "/%.*s", (int)(out - escaped), escaped);
+    text_writer pointer = writer_over(error->pointer, sizeof error->pointer);
+    json_pointer_add_key(&pointer, key);
     return false;
 }
 
@@ -76,7 +72,7 @@ static bool survey_member(json_mesh *mesh, json_scanner *scanner, const char *ke
     json_list *list = &mesh->lists[index];
     list->key = keys[index];
     mesh->faces = index >= KEY_TRIANGLES ? list : mesh->faces;
-    return json_list_survey(list, mesh->reader, scanner);
+    return json_list_survey(list, mesh->reader, &mesh->index, index == KEY_FACES, scanner);
 }
 
 static bool survey(json_mesh *mesh, octray_error *error) {
@@ -188,7 +184,9 @@ static bool read_faces(const json_mesh *mesh, octray_error *error) {
 bool read_json(mesh_reader *reader, octray_error *error) {
     json_mesh mesh = {.reader = reader};
     size_t vertex_count;
-    bool ok = survey(&mesh, error) &&
+    bool ok = json_index_init(&mesh.index, reader->file.start, span_size(reader->file),
+                              reader->host, error) &&
+              survey(&mesh, error) &&
               count_triples(&mesh, &mesh.lists[CHANNEL_POSITION], &vertex_count, error) &&
               reader_allocate_positions(reader, vertex_count, error);
     for (channel_kind channel = 0; ok && channel < CHANNEL_COUNT; channel++)
@@ -196,5 +194,6 @@ bool read_json(mesh_reader *reader, octray_error *error) {
     ok = ok && read_faces(&mesh, error);
     for (size_t i = 0; i < KEY_COUNT; i++)
         octray_free(reader->host, mesh.lists[i].blocks);
+    json_index_finish(&mesh.index, reader->host);
     return ok;
 }

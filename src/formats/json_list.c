@@ -1,64 +1,52 @@
 #include "formats/json_list.h"
 
+enum {
+    ITEMS_PER_BLOCK = 4096
+};
+
 static const size_t no_column = SIZE_MAX;
 
-static bool add_block(json_list *list, const mesh_reader *reader, const char *start,
+static bool add_block(json_list *list, const mesh_reader *reader, json_block block,
                       octray_error *error) {
     if (!octray_keep_going(reader->host, error) ||
         !octray_grow(reader->host, &list->blocks, &list->block_capacity, list->block_count + 1,
                      sizeof *list->blocks, error))
         return false;
-    list->blocks[list->block_count++] =
-        (json_block){start, list->tally.count, list->tally.corner_count};
+    list->blocks[list->block_count++] = block;
     return true;
 }
 
-static const char *closing_quote(const char *at, const char *end) {
-    for (at++; at < end && *at != '"'; at++)
-        at += *at == '\\' && end - at > 1;
-    return at;
+static size_t row_length(const json_index *index, json_scanner row) {
+    if (!json_take(&row, '['))
+        return 1;
+    return json_index_advance(index, (json_position){.at = row.at}, SIZE_MAX, row.end).commas + 1;
 }
 
-/* The comma or bracket that ends the item at `at`, or else `end`. */
-static const char *pass_item(const char *at, const char *end, size_t *commas) {
-    static const bool is_mark[256] = {
-        ['['] = true, [']'] = true, ['{'] = true, ['}'] = true, [','] = true, ['"'] = true};
-    for (size_t depth = 0; at < end; at += at < end) {
-        if (!is_mark[(unsigned char)*at])
-            continue;
-        if (*at == '"')
-            at = closing_quote(at, end);
-        else if (*at == '[' || *at == '{')
-            depth++;
-        else if (depth == 0)
-            break;
-        else if (*at == ',')
-            ++*commas;
-        else
-            depth--;
-    }
-    return at;
-}
-
-bool json_list_survey(json_list *list, const mesh_reader *reader, json_scanner *scanner) {
+bool json_list_survey(json_list *list, const mesh_reader *reader, const json_index *index,
+                      bool of_polygons, json_scanner *scanner) {
     json_next_byte(scanner);
     json_scanner whole = *scanner;
     list->start = scanner->at++;
     if (json_take(scanner, ']'))
         return true;
     list->has_rows = json_peek(scanner) == JSON_ARRAY || json_peek(scanner) == JSON_OBJECT;
-    for (const char *block = NULL;; scanner->at++) {
-        if (!block || scanner->at - block >= BLOCK_BYTES) {
-            block = scanner->at;
-            if (!add_block(list, reader, block, scanner->error))
-                return false;
-        }
-        size_t commas = 0;
-        scanner->at = pass_item(scanner->at, scanner->end, &commas);
-        polygons_count(&list->tally, commas + 1);
-        if (scanner->at == scanner->end || *scanner->at != ',')
-            break;
+    of_polygons &= list->has_rows;
+    json_position next = {.at = scanner->at};
+    while (next.depth >= 0 && next.at < scanner->end) {
+        size_t item = next.commas;
+        size_t number = of_polygons ? list->tally.corner_count : list->has_rows ? 3 * item : item;
+        if (item % ITEMS_PER_BLOCK == 0 &&
+            !add_block(list, reader, (json_block){next.at, item, number}, scanner->error))
+            return false;
+        scanner->at = next.at;
+        if (of_polygons)
+            polygons_count(&list->tally, row_length(index, *scanner));
+        next = json_index_advance(index, next, item + (of_polygons ? 1 : ITEMS_PER_BLOCK),
+                                  scanner->end);
     }
+    if (!of_polygons)
+        list->tally = polygons_of_triangles(next.commas + 1);
+    scanner->at = next.at - (next.depth < 0);
     /* The list is not closed, and a strict reading finds the first fault. */
     return json_take(scanner, ']') || (json_skip(&whole) && json_expected(scanner, "']'"));
 }
@@ -180,5 +168,5 @@ static bool read_block(void *argument, size_t index, octray_error *error) {
 bool json_list_read(const json_list *list, const mesh_reader *reader, const json_sink *sink,
                     octray_error *error) {
     list_reading job = {list, reader, sink};
-    return reader_run(reader, list->block_count, read_block, &job, error);
+    return parallel_try(reader->host, list->block_count, read_block, &job, error);
 }

@@ -3,6 +3,7 @@
 #define FORMATS_JSON_LIST_H
 
 #include "formats/reader.h"
+#include "json/index.h"
 #include "json/scanner.h"
 
 /* Items that one task reads. */
@@ -15,14 +16,15 @@ typedef struct json_list {
     const char *key;   /* NULL for a list that the document does not have */
     const char *start; /* the opening bracket */
     bool has_rows;
-    polygon_list tally; /* each item as a face, with a corner for each of its numbers */
+    polygon_list tally; /* each item as a face: a triangle, unless the list is of polygons */
     json_block *blocks; /* for `octray_free`, on failure too */
     size_t block_count, block_capacity;
 } json_list;
 
 /* Moves past the list that is next, counting only its commas and brackets. What lies between them
  * is checked when it is read. */
-bool json_list_survey(json_list *list, const mesh_reader *reader, json_scanner *scanner);
+bool json_list_survey(json_list *list, const mesh_reader *reader, const json_index *index,
+                      bool of_polygons, json_scanner *scanner);
 
 /* Where a number stands. In a flat list each is an item, and has no column. */
 typedef struct json_place {

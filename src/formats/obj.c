@@ -335,11 +335,11 @@ static bool report_what_was_skipped(const obj_file *file, octray_error *error) {
 bool read_obj(mesh_reader *reader, octray_error *error) {
     obj_file file = {.reader = reader};
     bool ok = cut_into_blocks(&file, error) &&
-              reader_run(reader, file.block_count, tally_block, &file, error);
+              parallel_try(reader->host, file.block_count, tally_block, &file, error);
     if (ok)
         sum_tallies(&file);
     ok = ok && allocate(&file, error) &&
-         reader_run(reader, file.block_count, decode_block, &file, error) &&
+         parallel_try(reader->host, file.block_count, decode_block, &file, error) &&
          obj_make_groups(reader, file.names, file.total.statements[STATEMENT_NAME], error) &&
          report_what_was_skipped(&file, error);
     octray_free(reader->host, file.blocks);

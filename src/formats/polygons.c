@@ -168,7 +168,7 @@ bool polygons_triangulate(mesh_reader *reader, octray_error *error) {
     splitting job = {.reader = reader};
     bool ok =
         plan_batches(&job, error) && allocate_triangles(reader, error) &&
-        reader_run(reader, job.batch_count - 1, split_batch, &job, error) &&
+        parallel_try(reader->host, job.batch_count - 1, split_batch, &job, error) &&
         reader_warn(reader, job.short_count, "face has", "faces have",
                     "fewer than three corners, and so no triangles", error) &&
         reader_warn(reader, job.tangled_count, "face has", "faces have",

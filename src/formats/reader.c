@@ -3,10 +3,8 @@
 #include "formats/attributes.h"
 
 size_t reader_line(const mesh_reader *reader, const char *place) {
-    size_t line = 1;
-    for (const char *at = reader->file.start; at < place && at + 1 < reader->file.end; at++)
-        line += *at == '\n' || (*at == '\r' && at[1] != '\n');
-    return line;
+    span file = reader->file;
+    return span_line_at(file, place == file.end && place > file.start ? place - 1 : place);
 }
 
 bool reader_admit(const mesh_reader *reader, size_t vertex_count, size_t triangle_count,
@@ -58,32 +56,4 @@ bool reader_refuse_points(octray_error *error) {
                        "the file has vertices but no faces, so it is a point cloud, a set of lines "
                        "or cut short; make a surface from a point cloud first, as with Poisson "
                        "reconstruction in MeshLab or Open3D");
-}
-
-typedef struct fallible_run {
-    reader_task *task;
-    void *argument;
-    octray_error *error;
-    atomic_size_t first_failure;
-    atomic_flag busy; /* guards changes to the two above */
-} fallible_run;
-
-static void run_one(void *argument, size_t index) {
-    fallible_run *run = argument;
-    octray_error error;
-    if (index > run->first_failure || run->task(run->argument, index, &error))
-        return;
-    while (atomic_flag_test_and_set(&run->busy)) {
-    }
-    if (index < run->first_failure) {
-        run->first_failure = index;
-        *run->error = error;
-    }
-    atomic_flag_clear(&run->busy);
-}
-
-bool reader_run(const mesh_reader *reader, size_t count, reader_task *task, void *argument,
-                octray_error *error) {
-    fallible_run run = {task, argument, error, count, ATOMIC_FLAG_INIT};
-    return octray_run(reader->host, count, run_one, &run, error) && run.first_failure == count;
 }

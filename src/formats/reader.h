@@ -9,6 +9,7 @@
 #include <math.h>
 #include <stdatomic.h>
 
+#include "base/parallel.h"
 #include "formats/groups.h"
 #include "formats/polygons.h"
 
@@ -41,7 +42,8 @@ typedef struct mesh_reader {
 #define reader_fail(reader, place, error, ...)                                                     \
     octray_fail_at_offset(error, (place) - (reader)->file.start, __VA_ARGS__)
 
-/* Counted from 1. Takes time in proportion to the place's offset. */
+/* Counted from 1; the file's end is on its last line. Takes time in proportion to the place's
+ * offset. */
 size_t reader_line(const mesh_reader *reader, const char *place);
 
 /* Fails if a mesh of this size would pass the limit. */
@@ -61,10 +63,5 @@ bool reader_warn_of_leftovers(const mesh_reader *reader, size_t bytes, octray_er
 
 /* For a file that has vertices and nothing that joins them. */
 bool reader_refuse_points(octray_error *error);
-
-/* As `octray_run`, for tasks that can fail. The error is that of the lowest index that fails. */
-typedef bool reader_task(void *argument, size_t index, octray_error *error);
-bool reader_run(const mesh_reader *reader, size_t count, reader_task *task, void *argument,
-                octray_error *error);
 
 #endif

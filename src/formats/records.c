@@ -266,7 +266,7 @@ bool records_read(mesh_reader *reader, const record_layout *layout, octray_error
     const record_survey *survey = &file.survey;
     bool ok = records_survey(&file.survey, reader, layout, error) &&
               allocate(&file, layout, error) &&
-              reader_run(reader, survey->block_count, decode_block, &file, error);
+              parallel_try(reader->host, survey->block_count, decode_block, &file, error);
     if (ok && (reader->is_text || survey->bytes_left_over > HARMLESS_PADDING))
         ok = reader_warn_of_leftovers(reader, survey->bytes_left_over, error);
     octray_free(reader->host, survey->blocks);

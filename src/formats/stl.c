@@ -2,7 +2,7 @@
 #include "formats/readers.h"
 #include "formats/scalar.h"
 #include "formats/weld.h"
-#include "text/utf8.h"
+#include "text/encoding.h"
 
 enum {
     COUNT_OFFSET = 80,
@@ -45,7 +45,7 @@ bool looks_like_binary_stl(span file) {
     size_t present = facets_present(file);
     if (present > 0 && present == facets_declared(file))
         return true;
-    if (text_is_wide(file.start, span_size(file)))
+    if (encoding_by_mark(file) || encoding_by_zeros(file))
         return false;
     bool has_extent = present == 0 && facets_declared(file) > 0;
     for (size_t corner = 0; corner < 3 * present && corner < 3 * FACETS_PROBED; corner++) {

@@ -205,7 +205,7 @@ static bool join_blocks(stl_file *file, octray_error *error) {
 bool read_text_stl(mesh_reader *reader, octray_error *error) {
     stl_file file = {.reader = reader};
     bool ok = cut_into_blocks(&file, error) &&
-              reader_run(reader, file.block_count, read_block, &file, error) &&
+              parallel_try(reader->host, file.block_count, read_block, &file, error) &&
               join_blocks(&file, error);
     for (size_t i = 0; i < file.block_count; i++) {
         octray_free(reader->host, file.blocks[i].corners);

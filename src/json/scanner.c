@@ -3,18 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/span.h"
 #include "text/number.h"
 #include "text/utf8.h"
 
 json_scanner json_scan(const char *text, size_t size, octray_error *error) {
     return (json_scanner){text, text + utf8_mark_length(text, size), text + size, error, false};
-}
-
-static size_t line_of(const json_scanner *scanner) {
-    size_t line = 1;
-    for (const char *at = scanner->start; at < scanner->at; at++)
-        line += *at == '\n' || (*at == '\r' && (at + 1 == scanner->end || at[1] != '\n'));
-    return line;
 }
 
 bool json_expected(json_scanner *scanner, const char *what) {
@@ -30,7 +24,8 @@ bool json_expected(json_scanner *scanner, const char *what) {
                                              : "the byte 0x%02x",
                  byte);
     }
-    size_t line = line_of(scanner), offset = scanner->at - scanner->start;
+    size_t line = span_line_at((span){scanner->start, scanner->end}, scanner->at);
+    size_t offset = scanner->at - scanner->start;
     octray_error_set(scanner->error, OCTRAY_MALFORMED,
                      "the JSON is malformed at line %zu, offset %zu: expected %s, but found %s",
                      line, offset, what, found);
@@ -118,14 +113,23 @@ static bool skip_number(json_scanner *scanner) {
     return skip_digits(scanner);
 }
 
+/* Whether it begins as a JSON number does. From there on, the library's grammar is JSON's. */
+static bool starts_plainly(const char *at, const char *end) {
+    const char *first = at += at < end && *at == '-';
+    while (at < end && is_digit(*at))
+        at++;
+    return at > first && (*first != '0' || at == first + 1) && end - at >= 2 &&
+           (*at != '.' || is_digit(at[1]));
+}
+
 bool json_read_number(json_scanner *scanner, double *number) {
     json_next_byte(scanner);
-    const char *first = scanner->at, *stop = number_parse_plain(first, scanner->end, number);
-    if (stop) {
-        scanner->at = stop;
-        return true;
-    }
-    return skip_number(scanner) && number_parse(first, scanner->at, number);
+    const char *first = scanner->at;
+    if (!starts_plainly(first, scanner->end))
+        return skip_number(scanner) && number_parse(first, scanner->at, number);
+    scanner->at = number_parse(first, scanner->end, number);
+    return scanner->at == scanner->end || (*scanner->at | 0x20) != 'e' ||
+           json_expected(scanner, "an exponent with digits");
 }
 
 bool json_read_boolean(json_scanner *scanner, bool *flag) {

@@ -92,3 +92,12 @@ void json_close(text_writer *writer, char bracket) {
     writer_append(writer, &bracket, 1);
     writer->needs_comma = true;
 }
+
+void json_pointer_add_key(text_writer *pointer, const char *key) {
+    writer_append(pointer, "/", 1);
+    for (; *key; key++)
+        if (*key == '~' || *key == '/')
+            writer_append(pointer, *key == '~' ? "~0" : "~1", 2);
+        else
+            writer_append(pointer, key, 1);
+}

@@ -24,4 +24,7 @@ void json_put_raw(text_writer *writer, const char *key, const char *json, size_t
 void json_open(text_writer *writer, const char *key, char bracket);
 void json_close(text_writer *writer, char bracket);
 
+/* Appends a member's name to a JSON pointer (RFC 6901). */
+void json_pointer_add_key(text_writer *pointer, const char *key);
+
 #endif

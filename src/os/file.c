@@ -37,6 +37,13 @@ void file_explain(octray_error *error, const char *action, const char *path) {
     octray_error_set(error, kind_of(number), "cannot %s %s: %s", action, path, strerror(number));
 }
 
+bool file_fail_or_missing(octray_error *error, const char *action, const char *path) {
+    bool missing = errno == ENOENT;
+    file_explain(error, action, path);
+    error->kind = missing ? OCTRAY_NOT_FOUND : error->kind;
+    return false;
+}
+
 bool folder_make(int root, const char *path, octray_error *error) {
     return mkdirat(root, path, S_IRWXU) == 0 || errno == EEXIST ||
            file_fail(error, "create the folder", path);
@@ -137,44 +144,47 @@ static ssize_t read_all(int file, char *bytes, size_t size) {
     return (ssize_t)done;
 }
 
-static char *read_open_file(int file, const char *path, size_t *size, const octray_host *host,
-                            octray_error *error) {
+/* A pipe has no size, so the first guess may have to grow. */
+static bool read_open_file(int file, const char *path, size_t max_size, char **bytes, size_t *size,
+                           const octray_host *host, octray_error *error) {
     struct stat facts;
-    if (fstat(file, &facts) != 0) {
-        file_explain(error, "read", path);
-        return NULL;
-    }
-    char *bytes = octray_allocate(host, (size_t)facts.st_size + 1, 1, error);
-    if (!bytes)
-        return NULL;
-    size_t done = 0;
-    for (ssize_t got = STEP; got == STEP; done += (size_t)got) {
-        got = read_all(file, bytes + done, next_step(done, (size_t)facts.st_size));
+    if (fstat(file, &facts) != 0)
+        return file_fail(error, "read", path);
+    size_t capacity = (size_t)facts.st_size + 1;
+    for (*size = 0; *size <= max_size && (size_t)facts.st_size <= max_size;) {
+        capacity *= *size == capacity ? 2 : 1;
+        char *grown = octray_reallocate(host, *bytes, capacity, 1, error);
+        if (!grown)
+            return false;
+        *bytes = grown;
+        size_t wanted = next_step(*size, capacity);
+        ssize_t got = read_all(file, grown + *size, wanted);
         if (got < 0)
-            file_explain(error, "read", path);
-        if (got < 0 || (got == STEP && !octray_keep_going(host, error))) {
-            octray_free(host, bytes);
-            return NULL;
+            return file_fail(error, "read", path);
+        *size += (size_t)got;
+        if ((size_t)got < wanted && *size <= max_size) {
+            grown[*size] = '\0';
+            return true;
         }
+        if (!octray_keep_going(host, error))
+            return false;
     }
-    bytes[done] = '\0';
-    *size = done;
-    return bytes;
+    return octray_fail(error, OCTRAY_TOO_LARGE, "%s has more than %zu bytes", path, max_size);
 }
 
-char *disk_read(int root, const char *path, size_t *size, const octray_host *host,
+char *file_read(int root, const char *path, size_t max_size, size_t *size, const octray_host *host,
                 octray_error *error) {
     int file = openat(root, path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
-        bool missing = errno == ENOENT;
-        file_explain(error, "open", path);
-        if (missing)
-            error->kind = OCTRAY_NOT_FOUND;
+        file_fail_or_missing(error, "open", path);
         return NULL;
     }
-    char *bytes = read_open_file(file, path, size, host, error);
+    char *bytes = NULL;
+    bool ok = read_open_file(file, path, max_size, &bytes, size, host, error);
     close(file);
-    return bytes;
+    if (!ok)
+        octray_free(host, bytes);
+    return ok ? bytes : NULL;
 }
 
 bool file_holds(int root, const char *path, const void *bytes, size_t size,

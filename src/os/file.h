@@ -9,6 +9,9 @@
 void file_explain(octray_error *error, const char *action, const char *path);
 #define file_fail(...) (file_explain(__VA_ARGS__), octray_failed())
 
+/* As `file_fail`, but a missing file is OCTRAY_NOT_FOUND. */
+bool file_fail_or_missing(octray_error *error, const char *action, const char *path);
+
 /* Opens the folder, first creating it and its parents if need be. Returns -1 on failure. */
 int folder_open_root(const char *path, octray_error *error);
 
@@ -22,8 +25,9 @@ bool folder_flush(int root, const char *path, octray_error *error);
 bool file_write(int root, const char *path, const void *bytes, size_t size, const octray_host *host,
                 octray_error *error);
 
-/* Returns a block that holds the file and then a NUL, or fails with OCTRAY_NOT_FOUND. */
-char *disk_read(int root, const char *path, size_t *size, const octray_host *host,
+/* Returns a block that holds the file and then a NUL, or fails with OCTRAY_NOT_FOUND. More than
+ * `max_size` bytes is OCTRAY_TOO_LARGE. The file may be a pipe. */
+char *file_read(int root, const char *path, size_t max_size, size_t *size, const octray_host *host,
                 octray_error *error);
 
 /* Whether the file can be read and holds exactly these bytes. False if the host stops. */

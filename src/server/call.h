@@ -2,7 +2,6 @@
 #ifndef SERVER_CALL_H
 #define SERVER_CALL_H
 
-#include "catalog/id.h"
 #include "octray/isa.h"
 #include "wire/message.h"
 
@@ -28,8 +27,7 @@ typedef enum call_phase {
 
 typedef struct server_call {
     wire_request request;
-    const char *id;              /* the path's {id}, or NULL */
-    catalog_coming_id body_hash; /* if it was begun as the body came */
+    const char *id; /* the path's {id}, or NULL */
     /* The pool, the memory budget, the deadline and the client's presence. What is still reserved
      * when the request ends is released then. */
     const octray_host *host;
@@ -38,10 +36,9 @@ typedef struct server_call {
     octray_isa isa;
     server_state *server; /* for the routes that report on the daemon itself */
 
-    /* Set when a small request is tried on the network thread. The route must not block then.
-     * If it would, or expects to work for long, it sets `deferred` and returns false, with no error
-     * and nothing held. It is called again off that thread, as it is if the host stops it. */
-    bool in_place, deferred;
+    /* False on the network thread. A route that would wait for the disk then fails with
+     * OCTRAY_STOPPED, and is called again on a thread of its own. */
+    bool may_block;
 
     wire_reply reply;
     bool created;                /* 201 in place of 200; a reply with no content type is a 204 */

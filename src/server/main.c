@@ -1,11 +1,12 @@
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "os/file.h"
 #include "server/address.h"
-#include "server/file.h"
 #include "server/http/network.h"
 #include "server/lease.h"
 
@@ -22,7 +23,7 @@ static void allow_many_files(void) {
 
 static bool register_file(server_state *server, const char *path, octray_error *error) {
     size_t size, max_size = server->settings->limits.body;
-    char *bytes = file_read(path, max_size, &size, error);
+    char *bytes = file_read(AT_FDCWD, path, max_size, &size, NULL, error);
     if (!bytes && error->kind == OCTRAY_TOO_LARGE)
         error->limit = "body";
     work_lease lease;
@@ -38,6 +39,8 @@ static bool register_file(server_state *server, const char *path, octray_error *
         printf("%s  %s\n", summary.id.text, path);
         return true;
     }
+    if (!bytes)
+        return false;
     const char *limit = error->limit;
     octray_error_set(error, error->kind, "%s: %s", path, error->message);
     error->limit = limit;
@@ -93,7 +96,7 @@ int main(int count, char **arguments) {
 
     server_settings settings;
     octray_error error;
-    if (!settings_read(&settings, arguments + (count > 0), system_limits_measure(""), &error))
+    if (!settings_read(&settings, count, arguments, system_limits_measure(""), &error))
         return report(&error, EXIT_USAGE);
     bool ok = true;
     if (settings.help)

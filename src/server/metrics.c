@@ -1,14 +1,21 @@
 #include "server/metrics.h"
 
-#include <math.h>
+bool metrics_init(server_metrics *metrics, octray_error *error) {
+    *metrics = (server_metrics){.row_count = server_route_count + 1};
+    metrics->rows = octray_allocate_zeroed(NULL, metrics->row_count, sizeof *metrics->rows, error);
+    for (size_t i = 0; metrics->rows && i < server_route_count; i++)
+        metrics->rows[i].route = &server_routes[i];
+    return metrics->rows != NULL;
+}
 
-const double metrics_buckets[METRICS_BUCKET_COUNT] = {
-    0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 25, 100, 250, INFINITY,
-};
+void metrics_finish(server_metrics *metrics) {
+    octray_free(NULL, metrics->rows);
+}
 
 void metrics_count(server_metrics *metrics, const request_record *record) {
     route_metrics_row *row =
-        &metrics->routes[record->route ? record->route - server_routes : ROUTE_COUNT];
+        &metrics
+             ->rows[record->route ? (size_t)(record->route - server_routes) : server_route_count];
     struct status_count *place = row->statuses, *last = place + METRICS_MAX_STATUSES - 1;
     while (place < last && place->status != 0 && place->status != record->status)
         place++;

@@ -2,6 +2,8 @@
 #ifndef SERVER_METRICS_H
 #define SERVER_METRICS_H
 
+#include <math.h>
+
 #include "server/record.h"
 
 enum {
@@ -10,9 +12,12 @@ enum {
 };
 
 /* The latency histogram's upper bounds, in seconds. The last is infinite. */
-extern const double metrics_buckets[METRICS_BUCKET_COUNT];
+static const double metrics_buckets[METRICS_BUCKET_COUNT] = {
+    0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 25, 100, 250, INFINITY,
+};
 
 typedef struct route_metrics_row {
+    const server_route *route; /* or NULL */
     struct status_count {
         unsigned status; /* 0 for a place that is still free */
         uint64_t count;
@@ -21,11 +26,14 @@ typedef struct route_metrics_row {
     double seconds;
 } route_metrics_row;
 
-/* Starts as zeros. */
 typedef struct server_metrics {
-    route_metrics_row routes[ROUTE_COUNT + 1]; /* the last is for requests that match none */
+    route_metrics_row *rows; /* one for each route, and then one for requests that match none */
+    size_t row_count;
     uint64_t rays, points, bytes_in, bytes_out;
 } server_metrics;
+
+bool metrics_init(server_metrics *metrics, octray_error *error);
+void metrics_finish(server_metrics *metrics);
 
 void metrics_count(server_metrics *metrics, const request_record *record);
 

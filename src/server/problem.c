@@ -1,6 +1,6 @@
 #include "server/problem.h"
 
-#include <stdio.h>
+#include <fnmatch.h>
 
 #include "server/settings.h"
 
@@ -58,12 +58,28 @@ const char *problem_title(problem_kind kind) {
     return problems[kind].title;
 }
 
+/* The layers below know nothing of routes, flags or curl. */
+static const char *advice_for(const char *message) {
+    static const char *const advice[][2] = {
+        {"*there is no mesh [0-9a-f]*[0-9a-f]", "; POST /meshes adds one"},
+        {"*there is no scene [0-9a-f]*[0-9a-f]", "; POST /scenes adds one"},
+        {"*the text has no line breaks", ": curl's -d removes them, and --data-binary keeps them"},
+        {"*a file's name, not its content", "; with curl, put @ before the name"},
+        {"the form holds *", ", as curl -F file=@FILE does"},
+        {"*do not fit in the cache, *", "; --cache-size sets the cache's size"},
+    };
+    for (size_t i = 0; i < sizeof advice / sizeof *advice; i++)
+        if (fnmatch(advice[i][0], message, 0) == 0)
+            return advice[i][1];
+    return "";
+}
+
 const char *problem_detail(const octray_error *error, char detail[PROBLEM_MAX_DETAIL]) {
     const char *flag = settings_flag_for_limit(error->limit);
+    text_writer writer = writer_over(detail, PROBLEM_MAX_DETAIL);
+    writer_print(&writer, "%s%s", error->message, advice_for(error->message));
     if (flag)
-        snprintf(detail, PROBLEM_MAX_DETAIL, "%s (--%s sets this limit)", error->message, flag);
-    else
-        snprintf(detail, PROBLEM_MAX_DETAIL, "%s", error->message);
+        writer_print(&writer, " (--%s sets this limit)", flag);
     return detail;
 }
 

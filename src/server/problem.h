@@ -32,7 +32,7 @@ typedef struct server_problem {
 } server_problem;
 
 enum {
-    PROBLEM_MAX_DETAIL = 600,
+    PROBLEM_MAX_DETAIL = 640,
     PROBLEM_MAX_SIZE = 8192, /* of a document, even if every character of it is escaped */
 };
 
@@ -47,7 +47,7 @@ unsigned problem_status(problem_kind kind);
 const char *problem_code(problem_kind kind);
 const char *problem_title(problem_kind kind);
 
-/* The error's message, and the flag that sets its limit. Returns `detail`. */
+/* The error's message, any advice, and the flag that sets its limit. Returns `detail`. */
 const char *problem_detail(const octray_error *error, char detail[PROBLEM_MAX_DETAIL]);
 
 void problem_write(const server_problem *problem, text_writer *writer);

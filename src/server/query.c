@@ -9,8 +9,8 @@
 #include "server/query_instances.h"
 #include "text/names.h"
 
-bool query_defer(const query_state *query) {
-    return query->call->deferred = query->call->in_place;
+static bool check_may_block(const server_call *call, octray_error *error) {
+    return call->may_block || octray_fail(error, OCTRAY_STOPPED, "the request needs the store");
 }
 
 void query_end_phase(query_state *query, call_phase phase) {
@@ -28,7 +28,7 @@ static bool acquire_stored(query_state *query, catalog_kind kind, wire_value nam
     query->entry = catalog_acquire_cached(call->catalog, kind, id.text);
     if (query->entry)
         return true;
-    if (query_defer(query))
+    if (!check_may_block(call, error))
         return false;
     query_end_phase(query, PHASE_DECODE);
     query->entry = catalog_acquire(call->catalog, kind, id.text, call->host, error);
@@ -40,7 +40,7 @@ static bool acquire_stored(query_state *query, catalog_kind kind, wire_value nam
 
 static bool compose(query_state *query, wire_value list, octray_error *error) {
     server_call *call = query->call;
-    if (query_defer(query))
+    if (!check_may_block(call, error))
         return false;
     size_t count;
     const catalog_instance *instances =
@@ -75,7 +75,7 @@ static bool hide_groups(query_state *query, wire_value list, octray_error *error
     size_t count;
     if (!wire_read_items(list, &items, &count, error))
         return false;
-    const char **names = wire_allocate(&query->input, count, sizeof *names, error);
+    const char **names = arena_allocate(&query->input.arena, count, sizeof *names, error);
     if (!names)
         return false;
     for (size_t i = 0; i < count; i++) {
@@ -113,23 +113,20 @@ static bool open_view(query_state *query, octray_error *error) {
         return false;
     wire_value exclude = query_option(query, "exclude");
     wire_object lists;
-    return !wire_given(exclude) ||
-           (!query_defer(query) && wire_read_object(exclude, keys, &lists, error) &&
-            hide_groups(query, wire_get(&lists, "groups"), error) &&
-            hide_instances(query, wire_get(&lists, "instances"), error));
+    return !wire_given(exclude) || (wire_read_object(exclude, keys, &lists, error) &&
+                                    hide_groups(query, wire_get(&lists, "groups"), error) &&
+                                    hide_instances(query, wire_get(&lists, "instances"), error));
 }
 
 bool query_serve(server_call *call, const query_route *route, octray_error *error) {
     query_state query = {.call = call, .clock = clock_seconds()};
-    if (!route->quick && query_defer(&query))
-        return false;
     bool ok = wire_input_open(&query.input, &call->request, route->keys, call->host, error) &&
               wire_read_layout(&query.input.options, call->request.accept, &query.layout, error) &&
               acquire_target(&query, error) && open_view(&query, error) &&
               route->answer(&query, error);
     octray_view_finish(&query.view, call->host);
     catalog_release(call->catalog, query.entry);
-    wire_input_close(&query.input, ok || call->deferred ? NULL : error);
+    wire_input_close(&query.input, ok ? NULL : error);
     query_end_phase(&query, ok ? PHASE_ENCODE : PHASE_DECODE);
     return ok;
 }
@@ -156,8 +153,6 @@ static bool check_attribute(const query_state *query, const char *field, size_t 
 static bool prepare_smooth_normals(query_state *query, octray_error *error) {
     if (!wire_layout_has(&query->layout, "smooth_normal"))
         return true;
-    if (query_defer(query))
-        return false;
     query_end_phase(query, PHASE_DECODE);
     bool ok = octray_surface_prepare_smooth(&query->view, query->call->host, error);
     query_end_phase(query, PHASE_COMPUTE);

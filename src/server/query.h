@@ -33,17 +33,11 @@ typedef struct query_state {
 
 typedef struct query_route {
     const char *const *keys; /* ends in NULL */
-    /* `answer` does nothing slow before `query_run`, so a small request may run in place. */
-    bool quick;
     bool (*answer)(query_state *query, octray_error *error);
 } query_route;
 
 /* All that a query's `route_handler` has to call. */
 bool query_serve(server_call *call, const query_route *route, octray_error *error);
-
-/* For a quick route that is about to do something slow after all. If this is true the request is
- * running in place, and the route must return false at once, to be called again. */
-bool query_defer(const query_state *query);
 
 static inline wire_value query_option(const query_state *query, const char *key) {
     return wire_get(&query->input.options, key);

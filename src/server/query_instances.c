@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/parallel.h"
 #include "wire/rows.h"
-#include "wire/tasks.h"
 
 enum {
     INSTANCES_PER_TASK = 512
@@ -43,14 +43,15 @@ static bool read_listed(void *argument, size_t first, size_t end, octray_error *
 
 catalog_instance *query_read_instances(wire_value list, const char *mesh, size_t limit,
                                        size_t *count, octray_error *error) {
-    wire_input *input = list.document->input;
+    memory_arena *arena = list.document->arena;
     listing all = {.mesh = mesh};
-    bool ok = (wire_kind(list) == JSON_ARRAY || wire_fail_kind(list, "a list", error)) &&
-              check_count(wire_count(list), limit, error) &&
-              wire_read_items(list, &all.items, count, error) &&
-              (all.instances = wire_allocate(input, *count, sizeof *all.instances, error)) &&
-              (all.ids = wire_allocate(input, *count, sizeof *all.ids, error)) &&
-              wire_run_ranges(input->host, *count, INSTANCES_PER_TASK, read_listed, &all, error);
+    bool ok =
+        (wire_kind(list) == JSON_ARRAY || wire_fail_kind(list, "a list", error)) &&
+        check_count(wire_count(list), limit, error) &&
+        wire_read_items(list, &all.items, count, error) &&
+        (all.instances = arena_allocate(arena, *count, sizeof *all.instances, error)) &&
+        (all.ids = arena_allocate(arena, *count, sizeof *all.ids, error)) &&
+        parallel_try_ranges(arena->host, *count, INSTANCES_PER_TASK, read_listed, &all, error);
     return ok ? all.instances : NULL;
 }
 
@@ -113,9 +114,9 @@ static bool place_on_points(wire_input *input, placing *all, size_t limit, octra
                          "is missing: give ?mesh=ID for the thing to put on the points");
     if (!check_count(all->rows.count, limit, error))
         return false;
-    all->instances = wire_allocate(input, all->rows.count, sizeof *all->instances, error);
-    return all->instances && wire_run_ranges(input->host, all->rows.count, INSTANCES_PER_TASK,
-                                             read_placed, all, error);
+    all->instances = arena_allocate(&input->arena, all->rows.count, sizeof *all->instances, error);
+    return all->instances && parallel_try_ranges(input->host, all->rows.count, INSTANCES_PER_TASK,
+                                                 read_placed, all, error);
 }
 
 catalog_instance *query_read_scene(wire_input *input, size_t limit, size_t *count,

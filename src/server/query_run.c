@@ -1,20 +1,19 @@
 /* Running a query. A worker takes a chunk of rows all the way from the request's bytes to the
- * reply's while it is in its cache, so no whole table ever exists. */
+ * reply's while it is in its cache. */
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/parallel.h"
 #include "math/srgb.h"
 #include "server/query.h"
 #include "wire/spool.h"
-#include "wire/tasks.h"
 
 enum {
     CHUNK_ROWS = 1024,       /* with their columns, they fit a core's second cache */
     RAGGED_CHUNK_ROWS = 256, /* each may become many */
     CHUNK_RAYS = 8192,       /* about a millisecond */
-    IN_PLACE_ROWS = 16,
 };
 
 typedef struct buffer {
@@ -222,13 +221,8 @@ static size_t grain_of(const query_job *job) {
     return job->ragged ? RAGGED_CHUNK_ROWS : CHUNK_ROWS;
 }
 
-static bool is_brief(const query_job *job) {
-    return !job->ragged && job->count <= IN_PLACE_ROWS && job->samples <= 1;
-}
-
 bool query_run(query_state *query, const query_job *job, octray_error *error) {
-    if (!query_check_size(query, job->count, job->samples, error) ||
-        (!is_brief(job) && query_defer(query)))
+    if (!query_check_size(query, job->count, job->samples, error))
         return false;
     query_end_phase(query, PHASE_DECODE);
     const wire_encoding *encoding = wire_encoding_of(&query->layout);
@@ -242,7 +236,7 @@ bool query_run(query_state *query, const query_job *job, octray_error *error) {
     bool ok =
         admit_reply(&run, error) &&
         wire_spool_init(&run.spool, (job->count + run.grain - 1) / run.grain, run.host, error) &&
-        wire_run_ranges(run.host, job->count, run.grain, run_chunk, &run, error);
+        parallel_try_ranges(run.host, job->count, run.grain, run_chunk, &run, error);
     charge_phases(&run);
     ok = ok && assemble_reply(&run, error);
     finish_run(&run);

@@ -7,29 +7,35 @@
 #include "text/names.h"
 
 const server_route server_routes[] = {
-    {"POST", "/raycast", route_raycast, ACCESS_READ, .quick = true},
-    {"POST", "/scatter", route_scatter, ACCESS_READ, .quick = true},
-    {"POST", "/interpolate", route_interpolate, ACCESS_READ, .quick = true},
-    {"POST", "/occlusion", route_occlusion, ACCESS_READ, .quick = true},
-    {"POST", "/nearest", route_nearest, ACCESS_READ, .quick = true},
-    {"GET", "/meshes", route_mesh_list, .access = ACCESS_READ},
-    {"POST", "/meshes", route_mesh_upload, ACCESS_WRITE, .hashes = true},
-    {"GET", "/meshes/{id}", route_mesh_get, .access = ACCESS_READ},
-    {"DELETE", "/meshes/{id}", route_mesh_delete, .access = ACCESS_WRITE},
-    {"GET", "/meshes/{id}/file", route_mesh_file, .access = ACCESS_READ},
-    {"GET", "/meshes/{id}/octree", route_mesh_octree, .access = ACCESS_READ},
-    {"GET", "/meshes/{id}/preview.png", route_mesh_preview, .access = ACCESS_READ},
-    {"GET", "/scenes", route_scene_list, .access = ACCESS_READ},
-    {"POST", "/scenes", route_scene_create, .access = ACCESS_WRITE},
-    {"GET", "/scenes/{id}", route_scene_get, .access = ACCESS_READ},
-    {"DELETE", "/scenes/{id}", route_scene_delete, .access = ACCESS_WRITE},
-    {"GET", "/scenes/{id}/preview.png", route_scene_preview, .access = ACCESS_READ},
-    {"GET", "/healthz", route_health, ACCESS_PUBLIC, .quick = true},
-    {"GET", "/metrics", route_metrics, ACCESS_READ, .quick = true},
-    {"GET", "/openapi.json", route_openapi, ACCESS_READ, .quick = true},
-    {"GET", "/", route_viewer, ACCESS_PUBLIC, .quick = true},
-    {"GET", "/viewer/{id}", route_viewer_file, ACCESS_PUBLIC, .quick = true},
+    {"POST", "/raycast", route_raycast, ACCESS_READ, IN_PLACE_IF_TINY},
+    {"POST", "/scatter", route_scatter, ACCESS_READ, ON_OWN_THREAD},
+    {"POST", "/interpolate", route_interpolate, ACCESS_READ, IN_PLACE_IF_TINY},
+    {"POST", "/occlusion", route_occlusion, ACCESS_READ, ON_OWN_THREAD},
+    {"POST", "/nearest", route_nearest, ACCESS_READ, ON_OWN_THREAD},
+    {"GET", "/meshes", route_mesh_list, ACCESS_READ, ON_OWN_THREAD},
+    {"POST", "/meshes", route_mesh_upload, ACCESS_WRITE, ON_OWN_THREAD},
+    {"GET", "/meshes/{id}", route_mesh_get, ACCESS_READ, ON_OWN_THREAD},
+    {"DELETE", "/meshes/{id}", route_mesh_delete, ACCESS_WRITE, ON_OWN_THREAD},
+    {"GET", "/meshes/{id}/file", route_mesh_file, ACCESS_READ, ON_OWN_THREAD},
+    {"GET", "/meshes/{id}/octree", route_mesh_octree, ACCESS_READ, ON_OWN_THREAD},
+    {"GET", "/meshes/{id}/preview.png", route_mesh_preview, ACCESS_READ, ON_OWN_THREAD},
+    {"GET", "/scenes", route_scene_list, ACCESS_READ, ON_OWN_THREAD},
+    {"POST", "/scenes", route_scene_create, ACCESS_WRITE, ON_OWN_THREAD},
+    {"GET", "/scenes/{id}", route_scene_get, ACCESS_READ, ON_OWN_THREAD},
+    {"DELETE", "/scenes/{id}", route_scene_delete, ACCESS_WRITE, ON_OWN_THREAD},
+    {"GET", "/scenes/{id}/preview.png", route_scene_preview, ACCESS_READ, ON_OWN_THREAD},
+    {"GET", "/healthz", route_health, ACCESS_PUBLIC, IN_PLACE_ALWAYS},
+    {"GET", "/metrics", route_metrics, ACCESS_READ, IN_PLACE_ALWAYS},
+    {"GET", "/openapi.json", route_openapi, ACCESS_READ, IN_PLACE_ALWAYS},
+    {"GET", "/", route_viewer, ACCESS_PUBLIC, IN_PLACE_ALWAYS},
+    {"GET", "/viewer/{id}", route_viewer_file, ACCESS_PUBLIC, IN_PLACE_ALWAYS},
 };
+
+enum {
+    ROUTE_COUNT = sizeof server_routes / sizeof *server_routes
+};
+
+const size_t server_route_count = ROUTE_COUNT;
 
 static bool path_matches(const char *pattern, const char *path, char *id) {
     *id = '\0';

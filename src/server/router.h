@@ -10,20 +10,26 @@ typedef enum route_access {
     ACCESS_WRITE,
 } route_access;
 
+/* In place is on the network thread. */
+typedef enum route_placement {
+    ON_OWN_THREAD,
+    IN_PLACE_IF_TINY, /* the route must heed its host, and `may_block` */
+    IN_PLACE_ALWAYS,  /* with no host; only for GET */
+} route_placement;
+
 typedef struct server_route {
     const char *method, *path;
     route_handler *handle;
     route_access access;
-    bool quick;  /* worth trying on the network thread, if the request is small */
-    bool hashes; /* it will need the hash of its body */
+    route_placement placement;
 } server_route;
 
 enum {
-    ROUTE_COUNT = 22,
-    ROUTE_MAX_ID = 255,
+    ROUTE_MAX_ID = 255
 };
 
-extern const server_route server_routes[ROUTE_COUNT];
+extern const server_route server_routes[];
+extern const size_t server_route_count;
 
 typedef struct route_match {
     const server_route *route; /* NULL if none has both the path and the method */

@@ -1,6 +1,7 @@
 #include "server/settings.h"
 
 #include <ctype.h>
+#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -188,7 +189,8 @@ static const flag flags[] = {
 };
 
 enum {
-    FLAG_COUNT = sizeof flags / sizeof *flags
+    FLAG_COUNT = sizeof flags / sizeof *flags,
+    FIRST_FLAG = 256, /* what getopt gives for it */
 };
 
 /* `source` is the flag or variable that `text` came from. */
@@ -198,52 +200,45 @@ static bool set(server_settings *settings, const flag *option, const char *sourc
            octray_fail(error, OCTRAY_INVALID, "%s is '%s', but %s", source, text, error->message);
 }
 
-static const flag *find_flag(const char *word, octray_error *error) {
+static bool fail_unknown(const char *word, octray_error *error) {
     const char *names[FLAG_COUNT + 1] = {NULL};
     for (size_t i = 0; i < FLAG_COUNT; i++)
         names[i] = flags[i].name;
-    const char *start = strcmp(word, "-h") == 0 ? "help" : word + strspn(word, "-");
     char name[64];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
-    int place = names_find(names, name);
-    if (place >= 0)
-        return &flags[place];
-    const char *nearest = names_nearest(names, name);
-    int length = (int)strcspn(word, "=");
-    if (nearest)
-        octray_error_set(error, OCTRAY_INVALID, "there is no flag %.*s; did you mean --%s?", length,
-                         word, nearest);
-    else
-        octray_error_set(error, OCTRAY_INVALID, "there is no flag %.*s; --help lists them", length,
-                         word);
-    return NULL;
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    const char *nearest = names_nearest(names, name + strspn(name, "-"));
+    return nearest
+               ? octray_fail(error, OCTRAY_INVALID, "there is no flag %s; did you mean --%s?", name,
+                             nearest)
+               : octray_fail(error, OCTRAY_INVALID, "there is no flag %s; --help lists them", name);
 }
 
 /* Sets the bit in `*given` of each flag that it finds. */
-static bool read_arguments(server_settings *settings, char **arguments, uint64_t *given,
+static bool read_arguments(server_settings *settings, int count, char **arguments, uint64_t *given,
                            octray_error *error) {
-    settings->files = arguments;
-    bool only_files = false;
-    for (char *word; (word = *arguments++);) {
-        if (only_files || word[0] != '-') {
-            settings->files[settings->file_count++] = word;
+    struct option options[FLAG_COUNT + 1] = {0};
+    for (int i = 0; i < FLAG_COUNT; i++)
+        options[i] = (struct option){flags[i].name,
+                                     flags[i].placeholder ? required_argument : optional_argument,
+                                     .val = FIRST_FLAG + i};
+    for (int found; (found = getopt_long_only(count, arguments, ":h", options, NULL)) != -1;) {
+        const char *word = arguments[optind - 1];
+        settings->help |= found == 'h';
+        if (found == 'h')
             continue;
-        }
-        if ((only_files = strcmp(word, "--") == 0))
-            continue;
-        const flag *option = find_flag(word, error);
-        if (!option)
-            return false;
+        if (found == '?')
+            return fail_unknown(word, error);
+        const flag *option = &flags[(found == ':' ? optopt : found) - FIRST_FLAG];
         char source[32];
         snprintf(source, sizeof source, "--%s", option->name);
-        const char *equals = strchr(word, '=');
-        const char *text = equals ? equals + 1 : option->placeholder ? *arguments++ : "true";
-        if (!text || (!equals && strncmp(text, "--", 2) == 0))
+        if (found == ':' || (optarg == word && strncmp(word, "--", 2) == 0))
             return octray_fail(error, OCTRAY_INVALID, "%s needs a value", source);
-        if (!set(settings, option, source, text, error))
+        if (!set(settings, option, source, optarg ? optarg : "true", error))
             return false;
         *given |= (uint64_t)1 << (option - flags);
     }
+    settings->files = arguments + optind;
+    settings->file_count = count > optind ? (size_t)(count - optind) : 0;
     return true;
 }
 
@@ -267,7 +262,7 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-bool settings_read(server_settings *settings, char **arguments, system_limits machine,
+bool settings_read(server_settings *settings, int count, char **arguments, system_limits machine,
                    octray_error *error) {
     *settings = (server_settings){
         .threads = machine.cpus,
@@ -277,7 +272,7 @@ bool settings_read(server_settings *settings, char **arguments, system_limits ma
         .max_connections = smaller(smaller(4096, machine.memory / MEBIBYTE), machine.files / 3),
     };
     uint64_t given = 0;
-    if (!read_arguments(settings, arguments, &given, error))
+    if (!read_arguments(settings, count, arguments, &given, error))
         return false;
     if (settings->help || settings->version)
         return true;

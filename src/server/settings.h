@@ -36,8 +36,8 @@ typedef struct server_settings {
 } server_settings;
 
 /* Takes the defaults for `machine`, then the environment, then the flags. Reorders `arguments`,
- * which end with a NULL and do not start with the program's name. */
-bool settings_read(server_settings *settings, char **arguments, system_limits machine,
+ * which are those of `main`. */
+bool settings_read(server_settings *settings, int count, char **arguments, system_limits machine,
                    octray_error *error);
 
 void settings_print_help(FILE *out);

@@ -20,11 +20,12 @@ bool state_init(server_state *server, const server_settings *settings, bool loop
     server->catalog = catalog_create(&options, error);
     server->pool = server->catalog ? pool_create(settings->threads, error) : NULL;
     server->log = server->pool ? log_create(STDERR_FILENO, error) : NULL;
-    return server->log != NULL;
+    return server->log && metrics_init(&server->metrics, error);
 }
 
 void state_finish(server_state *server) {
     builders_finish(&server->builders);
+    metrics_finish(&server->metrics);
     log_destroy(server->log);
     pool_destroy(server->pool);
     catalog_destroy(server->catalog);

@@ -1,10 +1,12 @@
 #include "server/tokens.h"
 
+#include <fcntl.h>
 #include <openssl/crypto.h>
 #include <string.h>
 #include <strings.h>
 
-#include "server/file.h"
+#include "os/file.h"
+#include "text/encoding.h"
 #include "text/utf8.h"
 
 enum {
@@ -14,7 +16,7 @@ enum {
 static const char blanks[] = " \t";
 
 static known_token digest_of(const char *token, size_t length) {
-    return (known_token){.digest = catalog_id_of(token, length)};
+    return (known_token){.digest = sha256_of(token, length)};
 }
 
 route_access tokens_check(const token_set *set, const char *token, size_t length) {
@@ -101,15 +103,13 @@ static bool read_lines(token_set *set, char *text, size_t size, octray_error *er
 
 bool tokens_load(token_set *set, const char *path, octray_error *error) {
     size_t size = 0;
-    char *text = file_read(path, LARGEST_FILE, &size, error);
-    if (text && text_is_wide(text, size)) {
-        char *wide = text;
-        text = text_narrow(wide, size, &size, NULL, error);
-        octray_free(NULL, wide);
-    }
+    char *file = file_read(AT_FDCWD, path, LARGEST_FILE, &size, NULL, error), *copy = NULL;
+    span text = {file, file ? file + size : NULL};
     token_set loaded = {0};
-    bool ok = text && read_lines(&loaded, text, size, error);
-    octray_free(NULL, text);
+    bool ok = file && encoding_to_utf8(&text, &copy, NULL, error) &&
+              read_lines(&loaded, copy ? copy : file, span_size(text), error);
+    octray_free(NULL, copy);
+    octray_free(NULL, file);
     tokens_finish(ok ? set : &loaded);
     if (!ok)
         return octray_fail(error, error->kind, "the token file %s: %s", path, error->message);

@@ -2,11 +2,11 @@
 #ifndef SERVER_TOKENS_H
 #define SERVER_TOKENS_H
 
-#include "catalog/id.h"
+#include "os/sha256.h"
 #include "server/router.h"
 
 typedef struct known_token {
-    catalog_id digest;
+    sha256_hex digest;
     route_access access;
 } known_token;
 

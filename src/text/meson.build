@@ -1,3 +1,3 @@
 text_sources = files(
-  'charconv.cc', 'names.c', 'number_parse.c', 'number_print.c', 'utf8.c', 'writer.c',
+  'encoding.c', 'names.c', 'number.cc', 'utf8.c', 'writer.c',
 )

@@ -1,4 +1,4 @@
-/* Decimal numbers to and from text: exact, fast, and blind to the locale. */
+/* Decimal numbers to and from text: C++'s <charconv>, which is exact and ignores the locale. */
 #ifndef TEXT_NUMBER_H
 #define TEXT_NUMBER_H
 
@@ -20,10 +20,6 @@ static inline bool is_digit(char byte) {
 /* Reads a number at `text`, not past `end`, and returns where it stops, or NULL if there is none.
  * Takes a sign, ".5", "1.", "inf" and "nan". Too large gives infinity, and too small zero. */
 const char *number_parse(const char *text, const char *end, double *value);
-
-/* The quick path of `number_parse`. It reads only what JSON calls a number, with no exponent, and
- * gives NULL for a few of those too, leaving nonsense in `*value`. */
-const char *number_parse_plain(const char *text, const char *end, double *value);
 
 /* Each writes the fewest digits that read back as `value`, with no NUL, and returns their end. It
  * may use all of NUMBER_MAX_LENGTH bytes at `out`, and keeps 24 at most. */

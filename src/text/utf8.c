@@ -3,7 +3,6 @@
 #include <string.h>
 
 enum {
-    BYTE_ORDER_MARK = 0xfeff,
     LAST_CHARACTER = 0x10ffff,
 };
 
@@ -70,72 +69,4 @@ bool utf16_join(uint32_t *code, uint32_t second) {
         return false;
     *code = 0x10000 + ((*code & 0x3ff) << 10 | (second & 0x3ff));
     return true;
-}
-
-typedef struct wide_encoding {
-    size_t unit; /* in bytes; 0 for text that is not wide */
-    bool big_endian;
-} wide_encoding;
-
-static uint32_t unit_at(const char *text, wide_encoding encoding) {
-    uint32_t unit = 0;
-    for (size_t i = 0; i < encoding.unit; i++)
-        unit = unit << 8 | (unsigned char)text[encoding.big_endian ? i : encoding.unit - 1 - i];
-    return unit;
-}
-
-static bool is_plain(uint32_t unit) {
-    return unit >= '\t' && unit < 0x7f;
-}
-
-static wide_encoding encoding_of(const char *text, size_t size) {
-    /* UTF-32 goes first, because its little-endian mark starts with UTF-16's. */
-    static const wide_encoding encodings[] = {{4, false}, {4, true}, {2, false}, {2, true}};
-    for (size_t i = 0; i < sizeof encodings / sizeof *encodings; i++) {
-        wide_encoding encoding = encodings[i];
-        uint32_t first = size >= encoding.unit ? unit_at(text, encoding) : 0;
-        if (first == BYTE_ORDER_MARK || (size >= 2 * encoding.unit && is_plain(first) &&
-                                         is_plain(unit_at(text + encoding.unit, encoding))))
-            return encoding;
-    }
-    return (wide_encoding){0};
-}
-
-bool text_is_wide(const char *text, size_t size) {
-    return encoding_of(text, size).unit > 0;
-}
-
-/* Reads one character and moves past it. */
-static uint32_t decode_wide(const char **text, const char *end, wide_encoding encoding) {
-    if ((size_t)(end - *text) < encoding.unit) {
-        *text = end;
-        return UTF8_REPLACEMENT;
-    }
-    uint32_t code = unit_at(*text, encoding);
-    *text += encoding.unit;
-    if (encoding.unit == 2 && end - *text >= 2 && utf16_join(&code, unit_at(*text, encoding)))
-        *text += 2;
-    return is_character(code) ? code : UTF8_REPLACEMENT;
-}
-
-char *text_narrow(const char *text, size_t size, size_t *length, const octray_host *host,
-                  octray_error *error) {
-    wide_encoding encoding = encoding_of(text, size);
-    if (encoding.unit == 0) {
-        octray_error_set(error, OCTRAY_MALFORMED, "the text is neither UTF-16 nor UTF-32");
-        return NULL;
-    }
-    const char *end = text + size;
-    if (unit_at(text, encoding) == BYTE_ORDER_MARK)
-        text += encoding.unit;
-    *length = 0;
-    for (const char *at = text; at < end;)
-        *length += encoded_length(decode_wide(&at, end, encoding));
-    char *narrow = octray_allocate(host, *length + 1, 1, error), *out = narrow;
-    if (!narrow)
-        return NULL;
-    while (text < end)
-        out = utf8_encode(out, decode_wide(&text, end, encoding));
-    *out = '\0';
-    return narrow;
 }

@@ -25,12 +25,4 @@ char *utf8_clean(const char *text, size_t size, const octray_host *host, octray_
 /* If `*code` and `second` are a surrogate pair, makes `*code` their character. */
 bool utf16_join(uint32_t *code, uint32_t second);
 
-/* Whether `text` is UTF-16 or UTF-32, by its byte order mark or the zeros in its first characters.
- * Rule out binary formats first. */
-bool text_is_wide(const char *text, size_t size);
-
-/* Such text as UTF-8 with no byte order mark: `*length` bytes and a NUL, for `octray_free`. */
-char *text_narrow(const char *text, size_t size, size_t *length, const octray_host *host,
-                  octray_error *error);
-
 #endif

@@ -17,12 +17,7 @@ typedef struct path {
 
 static void add_key(path *way, const char *key) {
     writer_print(&way->name, "%s%s", way->name.size > 0 ? "." : "", *key ? key : "\"\"");
-    writer_append(&way->pointer, "/", 1);
-    for (; *key; key++)
-        if (*key == '~' || *key == '/')
-            writer_append(&way->pointer, *key == '~' ? "~0" : "~1", 2);
-        else
-            writer_append(&way->pointer, key, 1);
+    json_pointer_add_key(&way->pointer, key);
 }
 
 static void trace(path *way, wire_value value) {

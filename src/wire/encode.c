@@ -12,13 +12,6 @@ const wire_encoding *wire_encoding_of(const wire_layout *layout) {
     return encodings[layout->format];
 }
 
-void wire_write_warnings(const wire_summary *summary, const char *key, text_writer *out) {
-    json_open(out, key, '[');
-    for (size_t i = 0; i < summary->warning_count; i++)
-        json_put_string(out, NULL, summary->warnings[i]);
-    json_close(out, ']');
-}
-
 /* Makes what has been written a header, and empties the writer. */
 static bool move_to_header(text_writer *value, const char *name, wire_reply *reply) {
     value->size = 0;

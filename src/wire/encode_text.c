@@ -94,6 +94,13 @@ static size_t text_row_size(const wire_layout *layout) {
     return size;
 }
 
+void wire_write_warnings(const wire_summary *summary, const char *key, text_writer *out) {
+    json_open(out, key, '[');
+    for (size_t i = 0; i < summary->warning_count; i++)
+        json_put_string(out, NULL, summary->warnings[i]);
+    json_close(out, ']');
+}
+
 static void write_json_head(const wire_layout *layout, const wire_heading *heading,
                             size_t row_count, text_writer *out) {
     (void)layout;

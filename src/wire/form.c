@@ -4,24 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+
+#include "base/span.h"
 
 /* RFC 2046 allows 70 bytes; some clients write more. */
 enum {
     MAX_BOUNDARY = 200
 };
-
-typedef struct span {
-    const char *start, *end;
-} span;
-
-static size_t span_size(span text) {
-    return (size_t)(text.end - text.start);
-}
-
-static bool starts_with(span text, const char *word) {
-    return span_size(text) >= strlen(word) && strncasecmp(text.start, word, strlen(word)) == 0;
-}
 
 /* Takes one line off `text`, and gives it without the white space at its end. */
 static span take_line(span *text) {
@@ -35,10 +24,10 @@ static span take_line(span *text) {
 
 /* Takes a header parameter's value, quoted or not, off `text`, and copies what fits. */
 static void take_value(span *text, char *out, size_t capacity) {
-    bool quoted = starts_with(*text, "\"");
+    bool quoted = span_begins(*text, "\"");
     size_t length = 0;
     for (text->start += quoted; text->start < text->end; text->start++) {
-        if (quoted && starts_with(*text, "\\\""))
+        if (quoted && span_begins(*text, "\\\""))
             text->start++;
         else if (quoted ? *text->start == '"' : *text->start == ';' || *text->start == ' ')
             break;
@@ -51,9 +40,9 @@ static void take_value(span *text, char *out, size_t capacity) {
 /* Copies the value after `key`, which ends in "=", from a header such as `form-data; name="f"`. */
 static bool find_parameter(span header, const char *key, char *out, size_t capacity) {
     while ((header.start = memchr(header.start, ';', span_size(header)))) {
-        while (starts_with(header, ";") || starts_with(header, " ") || starts_with(header, "\t"))
+        while (span_begins(header, ";") || span_begins(header, " ") || span_begins(header, "\t"))
             header.start++;
-        bool wanted = starts_with(header, key);
+        bool wanted = span_begins(header, key);
         const char *equals = memchr(header.start, '=', span_size(header));
         if (!equals)
             break;
@@ -101,7 +90,7 @@ static void read_part(span text, form_part *part) {
     part->field[0] = part->file_name[0] = '\0';
     part->is_file = false;
     for (span header; header = take_line(&text), span_size(header) > 0;)
-        if (starts_with(header, "content-disposition:"))
+        if (span_begins(header, "content-disposition:"))
             read_disposition(header, part);
     part->content = text;
 }
@@ -118,7 +107,7 @@ static const char *pass_delimiter(form *parts) {
          (found = memmem(parts->rest.start, span_size(parts->rest), parts->delimiter, length));) {
         parts->rest.start = found + length;
         span after = parts->rest;
-        if (starts_with(after, "--") || span_size(take_line(&after)) == 0)
+        if (span_begins(after, "--") || span_size(take_line(&after)) == 0)
             return found;
     }
     return NULL;
@@ -129,16 +118,16 @@ static bool open_form(const wire_request *request, form *parts) {
     span body = {request->body, request->body + request->body_size}, rest = body;
     *parts = (form){"\n--", body};
     char *boundary = parts->delimiter + strlen(parts->delimiter);
-    span first = starts_with(body, "--") ? take_line(&rest) : (span){body.start, body.start};
+    span first = span_begins(body, "--") ? take_line(&rest) : (span){body.start, body.start};
     if (span_size(first) > 2 && span_size(first) - 2 <= MAX_BOUNDARY &&
-        !memchr(first.start, '\0', span_size(first)) && starts_with(rest, "content-")) {
+        !memchr(first.start, '\0', span_size(first)) && span_begins(rest, "content-")) {
         memcpy(boundary, first.start + 2, span_size(first) - 2);
         parts->rest.start = first.end;
         return true;
     }
     const char *type = request->content_type ? request->content_type : "";
     span header = {type, type + strlen(type)};
-    return starts_with(header, "multipart/") &&
+    return span_begins(header, "multipart/") &&
            find_parameter(header, "boundary=", boundary, MAX_BOUNDARY + 1) && pass_delimiter(parts);
 }
 
@@ -166,7 +155,7 @@ static const char *base_name(const char *path) {
 static bool read_form(form *parts, wire_upload *upload, octray_error *error) {
     span file = {0}, field = {0}, name = {0};
     size_t files = 0, fields = 0;
-    for (form_part part; !starts_with(parts->rest, "--");) {
+    for (form_part part; !span_begins(parts->rest, "--");) {
         if (!take_part(parts, &part, error))
             return false;
         if (span_size(part.content) == 0 && !part.file_name[0])
@@ -181,8 +170,7 @@ static bool read_form(form *parts, wire_upload *upload, octray_error *error) {
         }
     }
     if (files != 1 && (files > 0 || fields != 1))
-        return octray_fail(error, OCTRAY_INVALID,
-                           "the form holds %zu files; send exactly one, as curl -F file=@FILE does",
+        return octray_fail(error, OCTRAY_INVALID, "the form holds %zu files; send exactly one",
                            files);
     if (name.start)
         snprintf(upload->name, sizeof upload->name, "%.*s",

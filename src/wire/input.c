@@ -3,22 +3,10 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "text/encoding.h"
 #include "text/names.h"
 #include "text/utf8.h"
 #include "wire/parameters.h"
-
-void *wire_keep(wire_input *input, void *block, octray_error *error) {
-    if (!block || !octray_grow(input->host, &input->kept, &input->kept_capacity,
-                               input->kept_count + 1, sizeof *input->kept, error)) {
-        octray_free(input->host, block);
-        return NULL;
-    }
-    return input->kept[input->kept_count++] = block;
-}
-
-void *wire_allocate(wire_input *input, size_t count, size_t size, octray_error *error) {
-    return wire_keep(input, octray_allocate(input->host, count, size, error), error);
-}
 
 static wire_value root_of(const wire_document *document) {
     const json_index *index = &document->index;
@@ -33,7 +21,7 @@ static bool read_parameters(wire_input *input, const wire_request *request, cons
     if (request->parameter_count > 0) {
         text_writer json = writer_growing(input->host, error);
         parameters_write(request, &json);
-        if (!wire_keep(input, json.text, error) || json.failed)
+        if (!arena_keep(&input->arena, json.text, error) || json.failed)
             return false;
         input->query.index = (json_index){json.text, json.text + json.size, NULL};
     }
@@ -113,12 +101,13 @@ static bool is_json_text(const char *text, size_t size) {
 
 static bool check_not_text(const char *body, size_t size, const octray_host *host,
                            octray_error *error) {
-    /* Floats such as 1 and 2 have zeros where UTF-16 has them, so only its mark counts here. */
+    /* Raw floats can begin as a mark does, and are then seldom valid text. */
+    span text = {body, body + size};
     char *narrow = NULL;
-    if (size >= 2 && (memcmp(body, "\xff\xfe", 2) == 0 || memcmp(body, "\xfe\xff", 2) == 0) &&
-        !(body = narrow = text_narrow(body, size, &size, host, error)))
-        return false;
-    bool is_json = is_json_text(body, size), is_table = is_table_of_text(body, size);
+    if (encoding_by_mark(text) && !encoding_to_utf8(&text, &narrow, host, error))
+        return error->kind == OCTRAY_MALFORMED;
+    bool is_json = is_json_text(text.start, span_size(text));
+    bool is_table = is_table_of_text(text.start, span_size(text));
     octray_free(host, narrow);
     if (is_json)
         return octray_fail(error, OCTRAY_INVALID,
@@ -128,11 +117,13 @@ static bool check_not_text(const char *body, size_t size, const octray_host *hos
 
 static bool read_text(wire_input *input, const char *text, size_t size, const char *const *keys,
                       octray_error *error) {
-    if (text_is_wide(text, size)) {
-        text = wire_keep(input, text_narrow(text, size, &size, input->host, error), error);
-        if (!text)
-            return false;
-    }
+    span body = {text, text + size};
+    char *copy;
+    if (!encoding_to_utf8(&body, &copy, input->host, error) ||
+        (copy && !arena_keep(&input->arena, copy, error)))
+        return false;
+    text = body.start;
+    size = span_size(body);
     json_scanner scanner = json_scan(text, size, error);
     json_kind kind = json_peek(&scanner);
     if (scanner.at == scanner.end && !memchr(text, '\0', size))
@@ -155,8 +146,10 @@ static bool read_text(wire_input *input, const char *text, size_t size, const ch
 bool wire_input_open(wire_input *input, const wire_request *request, const char *const *keys,
                      const octray_host *host, octray_error *error) {
     static const char *const raw_types[] = {"float32", "float64", NULL};
-    *input = (wire_input){
-        .host = host, .body.input = input, .query = {.input = input, .from_query = true}};
+    *input = (wire_input){.host = host,
+                          .arena.host = host,
+                          .body.arena = &input->arena,
+                          .query = {.arena = &input->arena, .from_query = true}};
     int raw_type = -1;
     if (!read_parameters(input, request, keys, error) ||
         !wire_read_choice(wire_get(&input->options, "input"), raw_types, &raw_type, error))
@@ -189,7 +182,5 @@ void wire_input_close(wire_input *input, octray_error *failure) {
         json_end(&scanner);
     }
     json_index_finish(&input->body.index, input->host);
-    for (size_t i = 0; i < input->kept_count; i++)
-        octray_free(input->host, input->kept[i]);
-    octray_free(input->host, input->kept);
+    arena_finish(&input->arena);
 }

@@ -8,14 +8,13 @@
 #include "wire/value.h"
 
 /* It points into itself, so it must not move while it is open. */
-struct wire_input {
+typedef struct wire_input {
     wire_object options;
     wire_array array; /* `array.data` is NULL unless the body is binary */
     const octray_host *host;
     wire_document body, query;
-    void **kept;
-    size_t kept_count, kept_capacity;
-};
+    memory_arena arena; /* is freed when the input is closed */
+} wire_input;
 
 /* `keys` ends in NULL, and the body may be binary if it has "input". Close the input on failure
  * too. */
@@ -26,12 +25,5 @@ bool wire_input_open(wire_input *input, const wire_request *request, const char 
  * what is read gets checked, so a syntax error further on may be the real cause, and then takes its
  * place. */
 void wire_input_close(wire_input *input, octray_error *failure);
-
-/* Takes over a block from `octray_allocate` until the input is closed, and returns it. NULL stays
- * NULL. Not for tasks. */
-void *wire_keep(wire_input *input, void *block, octray_error *error);
-
-/* Allocates and keeps. */
-void *wire_allocate(wire_input *input, size_t count, size_t size, octray_error *error);
 
 #endif

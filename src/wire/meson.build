@@ -1,5 +1,5 @@
 wire_sources = files(
   'array.c', 'complaint.c', 'encode.c', 'encode_binary.c', 'encode_text.c', 'form.c', 'input.c',
-  'layout.c', 'message.c', 'npy.c', 'parameters.c', 'rows.c', 'rows_pattern.c', 'rows_read.c',
-  'spool.c', 'table.c', 'tasks.c', 'transform.c', 'value.c',
+  'layout.c', 'message.c', 'npy.c', 'parameters.c', 'rows.c', 'spool.c', 'table.c', 'transform.c',
+  'value.c',
 )

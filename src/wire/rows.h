@@ -49,9 +49,6 @@ typedef struct rows_source {
     unsigned char slots[ROWS_MAX_WIDTH]; /* where in a row each plain number goes */
 } rows_source;
 
-/* Whether the row that is next is an object of parts, and not a plain row or {"x", "y", "z"}. */
-bool rows_is_object(const rows_source *source, json_scanner *scanner);
-
 typedef struct wire_rows {
     bool given; /* false if the request has no table, and no option for a plain part */
     size_t count;

@@ -7,23 +7,12 @@
 #include <string.h>
 
 #include "text/names.h"
-#include "wire/input.h"
 
 const wire_range wire_finite = {-DBL_MAX, DBL_MAX, .whole = false};
 const wire_range wire_positive = {DBL_TRUE_MIN, DBL_MAX, .whole = false};
 const wire_range wire_not_negative = {0, DBL_MAX, .whole = false};
 const wire_range wire_distance = {0, INFINITY, .whole = false};
 const wire_range wire_index = {0, INT32_MAX, .whole = true};
-
-json_scanner wire_scanner(wire_value value, octray_error *error) {
-    const json_index *index = &value.document->index;
-    return (json_scanner){index->text, value.at, index->end, error, false};
-}
-
-json_kind wire_kind(wire_value value) {
-    json_scanner scanner = wire_scanner(value, NULL);
-    return wire_given(value) ? json_peek(&scanner) : JSON_NOTHING;
-}
 
 wire_value wire_here(const wire_document *document, json_scanner *scanner) {
     json_next_byte(scanner);
@@ -226,7 +215,7 @@ bool wire_read_text(wire_value value, const char **text, octray_error *error) {
     char none, *copy;
     if (!read_string(value, &none, 1, &length, error))
         return false;
-    *text = copy = wire_allocate(value.document->input, length + 1, 1, error);
+    *text = copy = arena_allocate(value.document->arena, length + 1, 1, error);
     return copy && read_string(value, copy, length + 1, &length, error);
 }
 
@@ -259,7 +248,7 @@ bool wire_read_items(wire_value value, wire_value **items, size_t *count, octray
     *count = wire_count(value);
     if (*count == 0)
         return true;
-    *items = wire_allocate(value.document->input, *count, sizeof **items, error);
+    *items = arena_allocate(value.document->arena, *count, sizeof **items, error);
     if (!*items)
         return false;
     **items = value;

@@ -4,16 +4,15 @@
 #ifndef WIRE_VALUE_H
 #define WIRE_VALUE_H
 
+#include "base/arena.h"
 #include "octray/transform.h"
 #include "json/index.h"
 #include "json/scanner.h"
 
-typedef struct wire_input wire_input;
-
 /* The body's JSON, or the query string rewritten as a JSON object. */
 typedef struct wire_document {
     json_index index;
-    wire_input *input;
+    memory_arena *arena; /* for what readers keep */
     bool from_query;
 } wire_document;
 
@@ -58,8 +57,16 @@ static inline bool wire_given(wire_value value) {
     return value.end != NULL;
 }
 
+static inline json_scanner wire_scanner(wire_value value, octray_error *error) {
+    const json_index *index = &value.document->index;
+    return (json_scanner){index->text, value.at, index->end, error, false};
+}
+
 /* JSON_NOTHING if it is absent. */
-json_kind wire_kind(wire_value value);
+static inline json_kind wire_kind(wire_value value) {
+    json_scanner scanner = wire_scanner(value, NULL);
+    return wire_given(value) ? json_peek(&scanner) : JSON_NOTHING;
+}
 
 /* Fills an OCTRAY_INVALID error that points at `value`. The message goes on from the value's name:
  * "must be positive" comes out as "slope.min must be positive". */
@@ -121,8 +128,6 @@ size_t wire_count(wire_value value);
 bool wire_read_items(wire_value value, wire_value **items, size_t *count, octray_error *error);
 
 /* For readers that walk a value with a scanner of their own, and report to its error. */
-
-json_scanner wire_scanner(wire_value value, octray_error *error);
 
 /* Where the scanner is, for `wire_fail`. */
 wire_value wire_here(const wire_document *document, json_scanner *scanner);

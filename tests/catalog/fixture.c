@@ -59,7 +59,7 @@ const strip_file *strip_init(strip_file *file, int height, size_t triangles) {
         writer_print(&writer, "f %zu %zu %zu\n", i, i + 1, i + 2);
     assert_false(writer.failed);
     file->size = writer.size;
-    file->id = catalog_id_of(file->text, file->size);
+    file->id = sha256_of(file->text, file->size);
     return file;
 }
 

@@ -2,8 +2,8 @@
 #include <semaphore.h>
 #include <unistd.h>
 
+#include "catalog/entries.h"
 #include "catalog/fixture.h"
-#include "catalog/items.h"
 #include "support/check.h"
 #include "support/hosts.h"
 #include "support/shapes.h"

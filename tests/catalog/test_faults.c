@@ -119,7 +119,7 @@ TEST(files_are_flushed_then_renamed_then_their_folders_are_flushed) {
     assert_string_equal(calls_among("FRSD"), "FFRSDDD");
     arrange(0, 0);
     assert_ok(catalog_delete(test.catalog, CATALOG_MESH, strip.id.text, NULL, &error), error);
-    assert_string_equal(calls_among("uD"), "uuDDD");
+    assert_string_equal(calls_among("uD"), "uuuDDD");
     test_catalog_finish(&test);
 }
 

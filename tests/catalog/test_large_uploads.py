@@ -1,9 +1,8 @@
-"""Files large enough to be hashed while they arrive, and built before their ID is known."""
+"""Files large enough to arrive in many pieces, and to be written to disk while they are built."""
 import gzip
 import itertools
 import os
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -20,16 +19,6 @@ FORM = {"Content-Type": "multipart/form-data; boundary=edge"}
 def large_plate(height, size=2 << 20):
     file = plate(height, 200)
     return file.replace(b"end_header", b"comment".ljust(size - len(file) - 1) + b"\nend_header")
-
-
-def hashers(daemon):
-    """How many threads are following a body."""
-    def is_hasher(name):
-        try:
-            return name.read_text() == "hasher\n"
-        except OSError:
-            return False
-    return sum(map(is_hasher, Path(f"/proc/{daemon.process.pid}/task").glob("*/comm")))
 
 
 @pytest.mark.parametrize("size", [(2 << 20) - 1, 2 << 20, (2 << 20) + 1])
@@ -60,14 +49,14 @@ def test_a_sender_may_pause_or_leave_halfway():
         with RawClient(daemon) as leaving:
             leaving.begin("POST", "/meshes", {"Content-Length": len(file)})
             leaving.socket.sendall(file[:-1])
-            wait_until(lambda: hashers(daemon) == 1)
-        wait_until(lambda: hashers(daemon) == 0)
+            wait_until(lambda: not holds_nothing(daemon))
+        wait_until(lambda: holds_nothing(daemon))
         assert listed(daemon) == []
 
         with RawClient(daemon) as pausing:
             pausing.begin("POST", "/meshes", {"Content-Length": len(file)})
             pausing.socket.sendall(file[:1_000_001])
-            wait_until(lambda: hashers(daemon) == 1)
+            wait_until(lambda: not holds_nothing(daemon))
             pausing.socket.sendall(file[1_000_001:])
             assert pausing.reply().ok().json()["id"] == sha256(file)
 

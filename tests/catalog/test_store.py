@@ -243,6 +243,36 @@ def test_a_released_store_opens_whole_and_its_summaries_are_made_again(tmp_path)
     assert len(before) == 8
 
 
+def test_stored_text_with_no_mark_gets_a_converted_copy_beside_it(tmp_path):
+    shutil.copytree(Path(__file__).parent / "store-v1-formats", tmp_path, dirs_exist_ok=True)
+    (file,) = tmp_path.glob("meshes/5d/*83")
+    copy, original = file.with_suffix(".copy"), file.read_bytes()
+    for _ in range(2):
+        with Daemon(data_dir=tmp_path) as daemon:
+            daemon.post("/scatter", {"mesh": file.name, "count": 1}).ok()
+            assert daemon.post("/meshes", original).status == 200
+        assert copy.read_text().split("\n", 1)[1] == original.decode("utf-16-le")
+        assert file.read_bytes() == original
+        flip_a_bit(copy)
+    with Daemon(data_dir=tmp_path) as daemon:
+        daemon.request("DELETE", f"/meshes/{file.name}").ok()
+        assert not list(file.parent.iterdir())
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("ending", [b"", b"#", b"\x3c\xd8"])
+def test_stored_text_with_broken_characters_still_opens(tmp_path, mark, ending):
+    text = f"{mark}v 0 0 0\nv 2 0 0\n# \ud83c \udf32\nv 0 2 0\nf 1 2 3\n# "
+    file = text.encode("utf-16-le", "surrogatepass") + ending
+    summary = json.dumps({"id": sha256(file), "name": "old"}, separators=",:")
+    file_path(tmp_path, sha256(file)).parent.mkdir(parents=True)
+    file_path(tmp_path, sha256(file)).write_bytes(file)
+    summary_path(tmp_path, sha256(file)).write_text(
+        f'{{"sha256":"{sha256(summary.encode())}","summary":{summary}}}\n')
+    with Daemon(data_dir=tmp_path) as daemon:
+        assert daemon.get(f"/meshes/{sha256(file)}").ok().json()["area"] == 2
+
+
 def test_a_later_store_is_refused_and_left_alone(tmp_path):
     (tmp_path / "version").write_text("octray store 2\n")
     with pytest.raises(RuntimeError, match='"octray store 2".*"octray store 1"'):

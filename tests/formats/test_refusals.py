@@ -66,8 +66,8 @@ def test_another_kind_of_file_is_named_with_what_to_do(daemon, file, name, advic
     ("Dear reader,\nthis is no mesh.\n", "not a mesh"),
     (bytes(84 + 50 * 20), "not a mesh"),
     (random.Random(1).randbytes(5000), "not a mesh"),
-    (("#E\0" + "覉" * 26 + "\0\0ok").encode("utf-16-le"), "not a mesh"),
-    (("#E" + "覉" * 27 + "\1ok").encode("utf-16-le"), "not a mesh"),
+    (("#E\0" + "覉" * 26 + "\0\0ok").encode("utf-16"), "not a mesh"),
+    (("#E" + "覉" * 27 + "\1ok").encode("utf-16"), "not a mesh"),
 ], ids=["empty", "name", "joined lines", "prose", "zeros", "noise", "wide nuls", "wide noise"])
 def test_what_is_no_file_of_any_kind_is_a_400(daemon, file, words):
     refusal(daemon, file, 400, words)

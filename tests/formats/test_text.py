@@ -14,9 +14,8 @@ LINE_FILES = {"obj": writers.as_obj(BOX), "off": writers.as_off(BOX),
 FILES = {**LINE_FILES, "json": writers.as_json(BOX), "gltf": writers.gltf_of(BOX).gltf()}
 SAVINGS = {
     "bom": lambda text: text.encode("utf-8-sig"),
-    **{f"{coding} {'with' if mark else 'without'} bom":
-       lambda text, coding=coding, mark=mark: (mark + text).encode(coding)
-       for coding in ("utf-16-le", "utf-16-be", "utf-32-le") for mark in ("", "\ufeff")},
+    **{f"{coding} with bom": lambda text, coding=coding: ("\ufeff" + text).encode(coding)
+       for coding in ("utf-16-le", "utf-16-be", "utf-32-le")},
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "cr cr lf": lambda text: text.replace("\n", "\r\r\n"),
@@ -49,6 +48,17 @@ def test_how_a_file_is_saved_changes_nothing(daemon, name, saving):
 @pytest.mark.parametrize("name", LINE_FILES)
 def test_how_a_file_is_typed_changes_nothing(daemon, name, typing):
     assert facts(daemon, TYPINGS[typing](FILES[name].decode())) == facts(daemon, FILES[name])
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("coding", ["UTF-16LE", "UTF-16BE", "UTF-32LE"])
+def test_wide_text_with_no_mark_is_refused_by_name(daemon, name, coding):
+    refusal(daemon, FILES[name].decode().encode(coding), 415, coding, "byte order mark")
+
+
+def test_wide_text_of_many_megabytes_is_converted_whole(daemon):
+    text = f"# {'一🌲' * 700_000}\n{FILES['obj'].decode()}"
+    assert facts(daemon, text.encode("utf-16")) == facts(daemon, FILES["obj"])
 
 
 @pytest.mark.parametrize("note", ["it’s – ", "一体 "])

@@ -183,4 +183,5 @@ def test_spaces_after_a_value_are_ignored(daemon, cube):
     "Transfer-Encoding: identity", "Transfer-Encoding: chunked\r\nTransfer-Encoding: gzip"])
 def test_a_body_whose_end_is_in_doubt_is_refused_before_it_comes(daemon, headers):
     reply = send_raw(daemon, f"POST /raycast HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n\r\n")
-    assert reply.status == 400
+    # From version 1 on, libmicrohttpd refuses an unknown coding itself, in HTML.
+    assert reply.status == 400 or (reply.status == 501 and reply.body.startswith(b"<html>"))

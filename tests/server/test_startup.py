@@ -29,7 +29,7 @@ def test_version_agrees_with_healthz(daemon):
 
 
 @pytest.mark.parametrize("words, complaint", [
-    (["--thread", 2], "did you mean --threads?"),
+    (["--thraeds", 2], "did you mean --threads?"),
     (["--verbose"], "there is no flag --verbose; --help lists them"),
     (["--port"], "--port needs a value"),
     (["--data-dir", "--quiet"], "--data-dir needs a value"),

@@ -1,9 +1,9 @@
 #include <string.h>
 
+#include "base/parallel.h"
 #include "support/check.h"
 #include "support/hosts.h"
 #include "wire/spool.h"
-#include "wire/tasks.h"
 
 enum {
     PART_COUNT = 200,
@@ -25,7 +25,7 @@ static bool put_part(void *spool, size_t part, size_t end, octray_error *error) 
 static bool spool_all(test_host *host, wire_reply *reply, octray_error *error) {
     wire_spool spool;
     bool ok = wire_spool_init(&spool, PART_COUNT, &host->host, error) &&
-              wire_run_ranges(&host->host, PART_COUNT, 1, put_part, &spool, error) &&
+              parallel_try_ranges(&host->host, PART_COUNT, 1, put_part, &spool, error) &&
               wire_spool_drain(&spool, 1, reply, error);
     wire_spool_finish(&spool);
     return ok;

@@ -66,6 +66,7 @@ bool gltf_document_init(gltf_document *document, mesh_reader *reader, span json,
     *document = (gltf_document){
         .reader = reader,
         .error = error,
+        .arena.host = reader->host,
         .binary = binary,
         .expansion_left = MAX_EXPANSION * span_size(reader->file) + FREE_EXPANSION,
     };
@@ -77,21 +78,15 @@ bool gltf_document_init(gltf_document *document, mesh_reader *reader, span json,
 
 void gltf_document_finish(gltf_document *document) {
     const octray_host *host = document->reader->host;
-    for (size_t i = 0; i < document->block_count; i++)
-        octray_free(host, document->blocks[i]);
-    octray_free(host, document->blocks);
+    arena_finish(&document->arena);
     cJSON_Delete(document->root);
     if (document->tree_bytes > 0 && host->release)
         host->release(host->context, document->tree_bytes);
 }
 
 void *gltf_allocate(gltf_document *document, size_t count, size_t size) {
-    const octray_host *host = document->reader->host;
-    if (!octray_grow(host, &document->blocks, &document->block_capacity, document->block_count + 1,
-                     sizeof *document->blocks, document->error))
-        return NULL;
-    void *block = octray_allocate_zeroed(host, count, size, document->error);
-    return document->blocks[document->block_count++] = block;
+    void *block = octray_allocate_zeroed(document->reader->host, count, size, document->error);
+    return arena_keep(&document->arena, block, document->error);
 }
 
 void *gltf_expand(gltf_document *document, const cJSON *owner, size_t count, size_t size) {
@@ -117,7 +112,7 @@ static void print_path(text_writer *writer, const step *last) {
         return;
     print_path(writer, last->before);
     if (last->value->string)
-        writer_print(writer, "/%s", last->value->string);
+        json_pointer_add_key(writer, last->value->string);
     else
         writer_print(writer, "/%zu", last->index);
 }

@@ -5,6 +5,7 @@
 
 #include <cJSON.h>
 
+#include "base/arena.h"
 #include "formats/reader.h"
 
 /* The top-level lists, whose entries are referred to by index. */
@@ -38,9 +39,8 @@ typedef struct gltf_document {
     span binary;       /* a GLB's second chunk */
     gltf_entry *entries[GLTF_LIST_COUNT];
     size_t counts[GLTF_LIST_COUNT];
-    bool has_parents; /* the nodes have theirs */
-    void **blocks;    /* all that `gltf_allocate` gave out */
-    size_t block_count, block_capacity;
+    bool has_parents;      /* the nodes have theirs */
+    memory_arena arena;    /* all that `gltf_allocate` gave out */
     size_t expansion_left; /* bytes that compressed and sparse data may still unpack to */
 } gltf_document;
 

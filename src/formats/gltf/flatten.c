@@ -181,7 +181,8 @@ bool gltf_flatten(gltf_document *document, const gltf_scene *scene) {
         octray_allocate(reader->host, mesh->triangle_count, sizeof *mesh->triangles, error);
     bool ok = mesh->triangles != NULL;
     for (job.kind = 0; ok && job.kind < ROW_KINDS; job.kind++)
-        ok = reader_run(reader, job.pieces[job.piece_count].firsts[job.kind] / ROWS_PER_TASK + 1,
-                        write_rows, &job, error);
+        ok = parallel_try(reader->host,
+                          job.pieces[job.piece_count].firsts[job.kind] / ROWS_PER_TASK + 1,
+                          write_rows, &job, error);
     return ok;
 }

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "base/parallel.h"
 #include "geometry/octree/cut.h"
 #include "geometry/octree/leaf.h"
 
@@ -25,8 +26,6 @@ typedef struct builder {
     float *leaves;
     branch_costs *top_costs;
     const octray_host *host;
-    octray_error *error;
-    atomic_bool failed;
 } builder;
 
 /* One district's task. */
@@ -35,14 +34,14 @@ typedef struct nursery {
     cut_terms terms;
     size_t placed, end;       /* among the items of all leaves */
     branch *next, *block_end; /* branches to hand out */
-    octray_error error;
+    octray_error *error;
 } nursery;
 
 static branch *new_pair(nursery *from) {
     if (from->next == from->block_end) {
         size_t count = 2 * (((from->end - from->placed) >> from->terms.leaf_bits) + LEAST_BLOCK);
         branch_block *block = octray_allocate(from->build->host, 1,
-                                              sizeof *block + count * sizeof(branch), &from->error);
+                                              sizeof *block + count * sizeof(branch), from->error);
         if (!block)
             return NULL;
         block->next = atomic_exchange(&from->build->tree->blocks, block);
@@ -86,7 +85,7 @@ static bool grow(nursery *from, const span *items, int depth, branch *place, bra
         *own = (branch_costs){0};
         return true;
     }
-    if (items->count > LONG_SPAN && !octray_keep_going(from->build->host, &from->error))
+    if (items->count > LONG_SPAN && !octray_keep_going(from->build->host, from->error))
         return false;
     span sides[2];
     branch_costs side_costs[2];
@@ -111,17 +110,18 @@ static bool are_alike(const span *all) {
            ALIKE_FACTOR * vec3_max_abs((vec3){sum[0], sum[1], sum[2]});
 }
 
-static void grow_district(void *argument, size_t index) {
-    builder *build = argument;
+static bool grow_district(void *argument, size_t index, octray_error *error) {
+    const builder *build = argument;
     const districts *map = build->map;
     const signpost *post = &map->posts[index];
-    if (post->next != index || build->failed)
-        return;
+    if (post->next != index)
+        return true;
     nursery own = {build,
                    {.leaf_bits = item_leaf_bits(build->source)},
                    post->first,
-                   .end = post->first + post->count};
-    wide_box *items = octray_allocate(build->host, post->count, 2 * sizeof *items, &own.error);
+                   .end = post->first + post->count,
+                   .error = error};
+    wide_box *items = octray_allocate(build->host, post->count, 2 * sizeof *items, error);
     bool ok = items != NULL;
     if (ok) {
         items_gather(build->source, map->order + post->first, post->count, items);
@@ -130,18 +130,16 @@ static void grow_district(void *argument, size_t index) {
         ok = grow(&own, &all, post->depth, &build->tree->top[index], &build->top_costs[index]);
     }
     octray_free(build->host, items);
-    if (!ok && !atomic_exchange(&build->failed, true))
-        *build->error = own.error;
+    return ok;
 }
 
 bool KERNEL(hierarchy_init)(hierarchy *tree, const item_source *source, const districts *map,
                             float *leaves, const octray_host *host, octray_error *error) {
     size_t count = map->post_count;
-    builder build = {tree, source, map, leaves, .host = host, .error = error};
+    builder build = {tree, source, map, leaves, .host = host};
     tree->top = octray_allocate(host, count, sizeof(branch), error);
     build.top_costs = tree->top ? octray_allocate(host, count, sizeof(branch_costs), error) : NULL;
-    bool ok =
-        build.top_costs && octray_run(host, count, grow_district, &build, error) && !build.failed;
+    bool ok = build.top_costs && parallel_try(host, count, grow_district, &build, error);
     for (size_t i = count; ok && i-- > 0;) {
         const signpost *post = &map->posts[i];
         if (post->next != i)

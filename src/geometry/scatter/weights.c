@@ -90,7 +90,7 @@ static double corner_weight(const octray_weights *given, const facet *f, size_t 
         return given->values[triangle];
     if (given->kind == OCTRAY_WEIGHTS_VERTEX)
         return given->values[f->mesh->triangles[triangle][corner]];
-    const float *color = corner_values(f->mesh, &f->mesh->colors, 4, triangle, corner);
+    const float *color = octray_corner_values(f->mesh, &f->mesh->colors, 4, triangle, corner);
     return color ? color[given->channel] : 0;
 }
 

@@ -4,19 +4,10 @@
 
 #include "geometry/scene.h"
 
-/* The attribute's values at a triangle's corner, or NULL if the file gave none. */
-static inline const float *corner_values(const octray_mesh *mesh, const octray_attribute *attribute,
-                                         size_t width, size_t triangle, size_t corner) {
-    if (!attribute->values)
-        return NULL;
-    uint32_t row = (attribute->corners ? attribute->corners : mesh->triangles)[triangle][corner];
-    return row == OCTRAY_NO_VALUE ? NULL : attribute->values + row * width;
-}
-
 /* The file's normal there, made unit; false if it is missing or has no direction. */
 static inline bool corner_normal(const octray_mesh *mesh, size_t triangle, size_t corner,
                                  vec3 *normal) {
-    const float *values = corner_values(mesh, &mesh->normals, 3, triangle, corner);
+    const float *values = octray_corner_values(mesh, &mesh->normals, 3, triangle, corner);
     if (!values)
         return false;
     *normal = vec3_normalize((vec3){values[0], values[1], values[2]});

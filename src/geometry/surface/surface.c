@@ -100,8 +100,8 @@ static void interpolate(const surface_hit *hit, const octray_attribute *attribut
                         double *out) {
     const float *at[3];
     for (size_t corner = 0; corner < 3; corner++)
-        at[corner] =
-            corner_values(&hit->model->mesh, attribute, width, (size_t)hit->spot->triangle, corner);
+        at[corner] = octray_corner_values(&hit->model->mesh, attribute, width,
+                                          (size_t)hit->spot->triangle, corner);
     if (!at[0] || !at[1] || !at[2]) {
         fill_reals(out, 0, width);
         return;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "server/http/in_place.h"
+
 static bool check_route(http_exchange *exchange) {
     const route_match *match = &exchange->match;
     if (match->route)
@@ -45,7 +47,6 @@ bool admission_check_head(http_connection *connection) {
         !access_check_token(&server->access, &exchange->head.access, route->access, problem))
         return false;
     exchange->body.ignored = strcmp(route->method, "POST") != 0;
-    exchange->body.wants_hash = route->hashes;
     return (head_read_encoding(&exchange->head, &exchange->gzipped, &problem->error) &&
             head_read_parameters(connection->handle, &exchange->call.request, &problem->error) &&
             body_admit(&exchange->body, &exchange->lease.host, &problem->error) &&

@@ -4,12 +4,6 @@
 
 #include "server/http/connection.h"
 
-enum {
-    /* With a body up to this size, a request may be answered on the network thread: it takes little
-     * longer than handing it to another would. */
-    LARGEST_IN_PLACE = 4 << 10
-};
-
 /* Checks all that the headers tell, and reads the encoding and the query string. A failure fills
  * the exchange's problem. */
 bool admission_check_head(http_connection *connection);

@@ -7,7 +7,6 @@
 enum {
     FIRST_STEP = 64 << 10,
     GROWTH = 8,
-    WORTH_A_HASHER = 1 << 20,
 };
 
 /* Room follows the bytes that have come, so a client cannot hold memory by promising a large body.
@@ -33,19 +32,6 @@ bool body_admit(const request_body *body, const octray_host *host, octray_error 
     return true;
 }
 
-/* The hasher starts once the bytes have room enough never to move again. Gzip and forms only wrap
- * what needs hashing. */
-static void hash_so_far(request_body *body, const octray_host *host) {
-    if (body->wants_hash && body->declared >= WORTH_A_HASHER && body->size >= FIRST_STEP &&
-        octray_block_size(body->bytes) > body->declared) {
-        body->wants_hash = false;
-        if (!octray_is_gzip(body->bytes, body->size) && strncmp(body->bytes, "--", 2) != 0)
-            body->hasher = hasher_create(body->bytes, body->declared, host);
-    }
-    if (body->hasher)
-        hasher_advance(body->hasher, body->size);
-}
-
 bool body_append(request_body *body, const char *bytes, size_t size, const octray_host *host,
                  octray_error *error) {
     body->received += size;
@@ -65,13 +51,7 @@ bool body_append(request_body *body, const char *bytes, size_t size, const octra
     }
     *(char *)mempcpy(body->bytes + body->size, bytes, size) = '\0';
     body->size += size;
-    hash_so_far(body, host);
     return true;
-}
-
-catalog_coming_id body_hash(const request_body *body) {
-    bool is_whole = body->hasher && body->size == body->declared;
-    return is_whole ? hasher_result(body->hasher) : (catalog_coming_id){0};
 }
 
 bool body_gunzip(request_body *body, const octray_host *host, octray_error *error) {
@@ -89,8 +69,6 @@ bool body_gunzip(request_body *body, const octray_host *host, octray_error *erro
 }
 
 void body_finish(request_body *body, const octray_host *host) {
-    hasher_destroy(body->hasher);
-    body->hasher = NULL;
     heap_retire(body->heap, body->bytes, host);
     body->bytes = NULL;
     body->size = 0;

@@ -3,7 +3,6 @@
 #define SERVER_HTTP_BODY_H
 
 #include "server/heap.h"
-#include "server/http/hasher.h"
 
 /* Starts as zeros but for `heap`, `limit` and `declared`. */
 typedef struct request_body {
@@ -11,9 +10,7 @@ typedef struct request_body {
     size_t limit;
     size_t declared; /* the Content-Length, or 0 if there is none */
     bool ignored;    /* its bytes are counted and dropped */
-    bool wants_hash;
-    body_hasher *hasher; /* or NULL */
-    char *bytes;         /* `size` of them and a NUL, or NULL while there are none */
+    char *bytes;     /* `size` of them and a NUL, or NULL while there are none */
     size_t size;
     size_t received; /* as sent, so before gunzip */
 } request_body;
@@ -23,9 +20,6 @@ bool body_admit(const request_body *body, const octray_host *host, octray_error 
 
 bool body_append(request_body *body, const char *bytes, size_t size, const octray_host *host,
                  octray_error *error);
-
-/* Of a whole body, if it was begun as the bytes came. */
-catalog_coming_id body_hash(const request_body *body);
 
 /* Replaces the bytes with what they unpack to. */
 bool body_gunzip(request_body *body, const octray_host *host, octray_error *error);

@@ -82,23 +82,21 @@ static bool needs_gunzip(const http_exchange *exchange) {
     return exchange->gzipped || (!raw && octray_is_gzip(exchange->body.bytes, exchange->body.size));
 }
 
-static bool call_route(server_state *server, http_exchange *exchange, const octray_host *host) {
+static server_call *prepare_call(server_state *server, http_exchange *exchange) {
     static _Alignas(64) const char no_body[64];
     server_call *call = &exchange->call;
     call->request.body = exchange->body.bytes ? exchange->body.bytes : no_body;
     call->request.body_size = exchange->body.size;
-    call->body_hash = body_hash(&exchange->body);
     call->request.accept = exchange->head.accept;
     call->request.content_type = exchange->head.content_type;
     call->id = exchange->match.id[0] ? exchange->match.id : NULL;
-    call->host = host;
+    call->host = &exchange->lease.host;
     call->catalog = server->catalog;
     call->limits = &server->settings->limits;
     call->isa = server->settings->isa;
     call->server = server;
-    call->in_place = host != &exchange->lease.host;
-    call->deferred = false;
-    return exchange->match.route->handle(call, &exchange->problem.error);
+    call->may_block = true;
+    return call;
 }
 
 /* Keeps only the reply, since a slow client may take long over it. */
@@ -127,9 +125,11 @@ static void work(void *argument) {
               body_gunzip(&exchange->body, &exchange->lease.host, &exchange->problem.error);
     double called = clock_seconds();
     seconds[PHASE_DECODE] += called - started;
-    ok = ok && call_route(server, exchange, &exchange->lease.host);
+    double timed = seconds[PHASE_DECODE];
+    ok = ok &&
+         exchange->match.route->handle(prepare_call(server, exchange), &exchange->problem.error);
     /* Queries time their own phases. For the other routes it is all computing. */
-    if (!exchange->match.route->quick && seconds[PHASE_COMPUTE] == 0)
+    if (seconds[PHASE_DECODE] == timed && seconds[PHASE_COMPUTE] == 0)
         seconds[PHASE_COMPUTE] = clock_seconds() - called;
     settle(exchange, ok);
     heap_trim_after_builds(&server->heap, catalog_measure(server->catalog).built_bytes);
@@ -153,17 +153,10 @@ static bool hand_over(http_connection *connection) {
 
 /* False if the request needs a thread of its own. */
 static bool try_in_place(server_state *server, http_exchange *exchange) {
-    if (!exchange->match.route->quick || exchange->body.size > LARGEST_IN_PLACE ||
-        needs_gunzip(exchange))
+    bool ok;
+    if (!in_place_try(exchange->match.route, needs_gunzip(exchange), prepare_call(server, exchange),
+                      &ok, &exchange->problem.error))
         return false;
-    in_place_turn turn;
-    in_place_begin(&turn);
-    bool ok = call_route(server, exchange, &turn.host);
-    exchange->call.host = NULL;
-    if (!ok && (exchange->call.deferred || turn.is_over)) {
-        wire_reply_finish(&exchange->call.reply, NULL);
-        return false;
-    }
     settle(exchange, ok);
     return true;
 }

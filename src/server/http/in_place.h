@@ -1,18 +1,17 @@
-/* The host for a request that is tried on the network thread. It has no workers and no budget, and
- * stops the work once that has taken half a millisecond. */
+/* Whether a request runs on the network thread. Handing a tiny one to another thread would cost
+ * more than answering it, so it is tried here first, and dropped if it turns out not to be tiny. */
 #ifndef SERVER_HTTP_IN_PLACE_H
 #define SERVER_HTTP_IN_PLACE_H
 
-#include "octray/host.h"
+#include "server/router.h"
 
-typedef struct in_place_turn {
-    octray_host host;
-    double watch_from; /* by `clock_seconds` */
-    double cpu_limit;  /* by the thread's own clock; 0 until then */
-    bool is_over;
-} in_place_turn;
+enum {
+    LARGEST_IN_PLACE = 4 << 10 /* bytes of a body */
+};
 
-/* The turn must not move afterwards. */
-void in_place_begin(in_place_turn *turn);
+/* False if the request needs a thread of its own, and then holds nothing. Otherwise `*ok` is what
+ * the route said. */
+bool in_place_try(const server_route *route, bool needs_gunzip, server_call *call, bool *ok,
+                  octray_error *error);
 
 #endif

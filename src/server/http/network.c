@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "os/thread.h"
 #include "server/address.h"
 #include "server/http/exchange.h"
 #include "server/http/patrol.h"
@@ -279,8 +278,6 @@ void network_run(http_network *network) {
         [LINGERING] = {network->site.lingering.poller, POLLIN, 0},
         [SIGNALS] = {network->signals, POLLIN, 0},
     };
-    /* Busy workers would otherwise keep each tiny request waiting for milliseconds. */
-    thread_prefer_short_turns();
     while (!may_exit(network)) {
         if (poll(sources, SOURCE_COUNT, milliseconds_to_wait(network)) < 0)
             continue;

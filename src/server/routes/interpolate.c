@@ -94,5 +94,5 @@ static bool answer(query_state *query, octray_error *error) {
 bool route_interpolate(server_call *call, octray_error *error) {
     static const char *const keys[] = {QUERY_KEYS,     "input",    "points", "triangles",
                                        "barycentrics", "instance", NULL};
-    return query_serve(call, &(query_route){.keys = keys, .quick = true, .answer = answer}, error);
+    return query_serve(call, &(query_route){.keys = keys, .answer = answer}, error);
 }

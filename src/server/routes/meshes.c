@@ -8,8 +8,6 @@ static bool add_upload(server_call *call, const char *name, octray_error *error)
         return false;
     catalog_upload upload = {sent.bytes, sent.size, call->limits->body,
                              .name = *name ? name : sent.name};
-    if (sent.size == call->request.body_size)
-        upload.hash = call->body_hash;
     catalog_summary summary;
     return catalog_add_mesh(call->catalog, &upload, &summary, call->host, error) &&
            stored_reply_added(call, CATALOG_MESH, &summary, error);

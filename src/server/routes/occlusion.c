@@ -159,7 +159,7 @@ static bool add_column(query_state *query, const char *field, size_t count, size
                        void *column, octray_error *error) {
     if (!wire_layout_has(&query->layout, field))
         return true;
-    void *room = wire_allocate(&query->input, count, size, error);
+    void *room = arena_allocate(&query->input.arena, count, size, error);
     memcpy(column, &room, sizeof room);
     return room != NULL;
 }
@@ -175,7 +175,7 @@ static bool describe_vertices(query_state *query, occlusion_bake *bake, octray_e
     if (!wire_layout_has(layout, "point") && !wire_layout_has(layout, "normal") &&
         !wire_layout_has(layout, "instance"))
         return true;
-    bake->sensors = wire_allocate(&query->input, count, sizeof *bake->sensors, error);
+    bake->sensors = arena_allocate(&query->input.arena, count, sizeof *bake->sensors, error);
     return bake->sensors &&
            add_column(query, "instance", count, sizeof *bake->instances, &bake->instances, error) &&
            octray_sense_vertices(&query->view, bake->first, count, bake->sensors, bake->instances,
@@ -186,7 +186,7 @@ static bool compute(query_state *query, const octray_sky *sky, occlusion_bake *b
                     octray_error *error) {
     const octray_host *host = query->call->host;
     query_end_phase(query, PHASE_DECODE);
-    bake->occlusion = wire_allocate(&query->input, bake->count, sizeof(double), error);
+    bake->occlusion = arena_allocate(&query->input.arena, bake->count, sizeof(double), error);
     bool ok = bake->occlusion && add_column(query, "bent_normal", bake->count,
                                             sizeof *bake->bent_normals, &bake->bent_normals, error);
     if (ok && bake->of_vertices)

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "geometry/surface/normals.h"
 #include "math/srgb.h"
 #include "octray/occlusion.h"
 
@@ -28,7 +27,7 @@ static void color_vertices(const octray_mesh *mesh, size_t first, size_t count, 
         set_color(colors[i], by_vertex ? given->values + 4 * (first + i) : NULL, from_srgb);
     for (size_t index = mesh->triangle_count; given->values && given->corners && index-- > 0;)
         for (size_t corner = 0; corner < 3; corner++) {
-            const float *own = corner_values(mesh, given, 4, index, corner);
+            const float *own = octray_corner_values(mesh, given, 4, index, corner);
             size_t row = mesh->triangles[index][corner] - first;
             if (own && row < count)
                 set_color(colors[row], own, from_srgb);
@@ -54,8 +53,8 @@ void occlusion_mesh_colors(const octray_scene *scene, size_t first, size_t count
 
 static bool corners_agree(const octray_mesh *mesh, const octray_attribute *attribute, size_t width,
                           uint32_t one, uint32_t other) {
-    const float *a = corner_values(mesh, attribute, width, one / 3, one % 3);
-    const float *b = corner_values(mesh, attribute, width, other / 3, other % 3);
+    const float *a = octray_corner_values(mesh, attribute, width, one / 3, one % 3);
+    const float *b = octray_corner_values(mesh, attribute, width, other / 3, other % 3);
     size_t same = 0;
     while (a && b && same < width && a[same] == b[same])
         same++;

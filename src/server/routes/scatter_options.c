@@ -58,7 +58,7 @@ static bool read_region(query_state *query, octray_scatter_options *options, oct
     if (!wire_given(value))
         return true;
     wire_object corners;
-    octray_box *region = wire_allocate(&query->input, 1, sizeof *region, error);
+    octray_box *region = arena_allocate(&query->input.arena, 1, sizeof *region, error);
     options->region = region;
     return region && wire_read_object(value, range_keys, &corners, error) &&
            read_corners(&corners, 3, region->min, region->max, error);
@@ -70,7 +70,8 @@ static bool read_groups(query_state *query, octray_scatter_options *options, oct
         return true;
     if (!wire_read_items(list, &items, &options->group_count, error))
         return false;
-    const char **names = wire_allocate(&query->input, options->group_count, sizeof *names, error);
+    const char **names =
+        arena_allocate(&query->input.arena, options->group_count, sizeof *names, error);
     options->groups = names;
     for (size_t i = 0; names && i < options->group_count; i++)
         if (!wire_read_text(items[i], &names[i], error))
@@ -95,7 +96,7 @@ static bool read_map_values(query_state *query, wire_value values, octray_weight
         map->columns = length;
     }
     map->count = row_count * map->columns;
-    double *numbers = wire_allocate(&query->input, map->count, sizeof *numbers, error);
+    double *numbers = arena_allocate(&query->input.arena, map->count, sizeof *numbers, error);
     map->values = numbers;
     for (size_t row = 0; numbers && row < row_count; row++) {
         json_scanner scanner = wire_scanner(rows[row], error);
@@ -198,7 +199,7 @@ static bool read_avoid(query_state *query, octray_scatter_options *options, octr
         octray_free(host, list.items);
         return ok;
     }
-    options->avoid = wire_keep(&query->input, list.items, error);
+    options->avoid = arena_keep(&query->input.arena, list.items, error);
     options->avoid_count = list.count;
     return options->avoid != NULL;
 }

@@ -20,19 +20,18 @@ static void declare(text_writer *out, const char *name, const char *type, const 
 }
 
 /* Leaves the braces open for more labels. */
-static void begin_sample(text_writer *out, const char *name, size_t route) {
-    bool known = route < ROUTE_COUNT;
-    writer_print(out, "octray_%s{method=\"%s\",route=\"%s\"", name,
-                 known ? server_routes[route].method : "other",
-                 known ? server_routes[route].path : "other");
+static void begin_sample(text_writer *out, const char *name, const server_route *route) {
+    writer_print(out, "octray_%s{method=\"%s\",route=\"%s\"", name, route ? route->method : "other",
+                 route ? route->path : "other");
 }
 
 static void write_requests(text_writer *out, const server_metrics *metrics) {
     declare(out, "requests_total", "counter", "Requests that have ended.");
-    for (size_t route = 0; route <= ROUTE_COUNT; route++) {
-        const struct status_count *statuses = metrics->routes[route].statuses;
+    for (const route_metrics_row *row = metrics->rows; row < metrics->rows + metrics->row_count;
+         row++) {
+        const struct status_count *statuses = row->statuses;
         for (size_t i = 0; i < METRICS_MAX_STATUSES && statuses[i].status != 0; i++) {
-            begin_sample(out, "requests_total", route);
+            begin_sample(out, "requests_total", row->route);
             writer_print(out, ",status=\"%u\"} %" PRIu64 "\n", statuses[i].status,
                          statuses[i].count);
         }
@@ -42,8 +41,8 @@ static void write_requests(text_writer *out, const server_metrics *metrics) {
 static void write_latencies(text_writer *out, const server_metrics *metrics) {
     declare(out, "request_duration_seconds", "histogram",
             "Time from a request's headers to the end of its reply.");
-    for (size_t route = 0; route <= ROUTE_COUNT; route++) {
-        const route_metrics_row *row = &metrics->routes[route];
+    for (const route_metrics_row *row = metrics->rows; row < metrics->rows + metrics->row_count;
+         row++) {
         if (row->statuses[0].count == 0)
             continue;
         uint64_t count = 0;
@@ -52,12 +51,12 @@ static void write_latencies(text_writer *out, const server_metrics *metrics) {
             if (isfinite(metrics_buckets[i]))
                 snprintf(bound, sizeof bound, "%g", metrics_buckets[i]);
             count += row->buckets[i];
-            begin_sample(out, "request_duration_seconds_bucket", route);
+            begin_sample(out, "request_duration_seconds_bucket", row->route);
             writer_print(out, ",le=\"%s\"} %" PRIu64 "\n", bound, count);
         }
-        begin_sample(out, "request_duration_seconds_sum", route);
+        begin_sample(out, "request_duration_seconds_sum", row->route);
         writer_print(out, "} %.15g\n", row->seconds);
-        begin_sample(out, "request_duration_seconds_count", route);
+        begin_sample(out, "request_duration_seconds_count", row->route);
         writer_print(out, "} %" PRIu64 "\n", count);
     }
 }

@@ -1,22 +1,25 @@
-/* What the catalog does for meshes alone. */
+#include "catalog/summary.h"
+
 #include <math.h>
 #include <stdio.h>
 
-#include "catalog/items.h"
-#include "formats/stored.h"
 #include "octray/solid.h"
+#include "json/scanner.h"
 
-bool mesh_build(void *argument, cache_content *content, const octray_host *host,
-                octray_error *error) {
-    const item_file *file = argument;
-    octray_mesh mesh;
-    if (!(file->stored
-              ? mesh_read_stored(&mesh, &content->format, file->bytes, file->size, host, error)
-              : octray_mesh_read(&mesh, &content->format, file->bytes, file->size,
-                                 file->catalog->max_triangles, host, error)))
-        return false;
-    content->model = octray_model_create(&mesh, host, error);
-    return content->model != NULL;
+void catalog_put_box(text_writer *writer, const char *key, const octray_box *box) {
+    json_open(writer, key, '{');
+    json_put_numbers(writer, "min", box->min, 3);
+    json_put_numbers(writer, "max", box->max, 3);
+    json_close(writer, '}');
+}
+
+static void put_octree(text_writer *writer, const octray_octree_facts *octree) {
+    json_open(writer, "octree", '{');
+    json_put_integer(writer, "nodes", (int64_t)octree->nodes);
+    json_put_integer(writer, "leaves", (int64_t)octree->leaves);
+    json_put_integer(writer, "depth", (int64_t)octree->depth);
+    json_put_integer(writer, "bytes", (int64_t)octree->bytes);
+    json_close(writer, '}');
 }
 
 static void put_strings(text_writer *writer, char *const *strings, size_t count) {
@@ -50,7 +53,7 @@ static void put_attributes(text_writer *writer, const octray_mesh *mesh) {
     json_close(writer, ']');
 }
 
-bool mesh_describe(const cache_content *content, text_writer *writer) {
+static bool mesh_describe(const cache_content *content, text_writer *writer) {
     const octray_mesh *mesh = octray_model_mesh(content->model);
     const octray_model_facts *facts = octray_model_describe(content->model);
     const octray_solid_facts *solid =
@@ -75,24 +78,44 @@ bool mesh_describe(const cache_content *content, text_writer *writer) {
     if (!solid->oriented)
         put_winding_warning(writer, solid);
     json_close(writer, ']');
-    item_put_octree(writer, &facts->octree);
+    put_octree(writer, &facts->octree);
     return true;
 }
 
-bool catalog_add_mesh(mesh_catalog *catalog, const catalog_upload *upload, catalog_summary *summary,
-                      const octray_host *host, octray_error *error) {
-    *summary = (catalog_summary){0};
-    item_file file = {catalog, CATALOG_MESH, upload->bytes, upload->size, .id = upload->hash};
-    void *unpacked = NULL;
-    if (octray_is_gzip(file.bytes, file.size)) {
-        unpacked =
-            octray_gunzip(upload->bytes, upload->size, upload->max_size, &file.size, host, error);
-        if (!unpacked)
-            return false;
-        file.bytes = unpacked;
-        file.id = (catalog_coming_id){0};
-    }
-    bool ok = item_add(&file, upload->name, summary, host, error);
-    octray_free(host, unpacked);
-    return ok;
+static bool scene_describe(const cache_content *content, text_writer *writer) {
+    const octray_scene_facts *facts = octray_scene_describe(content->scene);
+    json_put_integer(writer, "instances", (int64_t)facts->instance_count);
+    json_open(writer, "meshes", '[');
+    for (size_t i = 0; i < content->mesh_count; i++)
+        json_put_string(writer, NULL, content->meshes[i]->id.text);
+    json_close(writer, ']');
+    json_put_integer(writer, "triangles", (int64_t)facts->triangle_count);
+    catalog_put_box(writer, "bounds", &facts->bounds);
+    put_octree(writer, &facts->octree);
+    return true;
+}
+
+bool summary_write(const catalog_entry *entry, const char *name, catalog_summary *summary,
+                   const octray_host *host, octray_error *error) {
+    text_writer writer = writer_growing(host, error);
+    json_open(&writer, NULL, '{');
+    json_put_string(&writer, "id", entry->id.text);
+    json_put_string(&writer, "name", name && *name ? name : NULL);
+    bool ok =
+        (entry->kind == CATALOG_MESH ? mesh_describe : scene_describe)(&entry->content, &writer);
+    json_close(&writer, '}');
+    summary->json = writer.text;
+    summary->json_size = writer.size;
+    return ok && !writer.failed;
+}
+
+/* A summary starts with its ID and its name. */
+void summary_read_name(const catalog_summary *summary, char *name, size_t capacity) {
+    octray_error ignored;
+    json_scanner scanner = json_scan(summary->json, summary->json_size, &ignored);
+    json_cursor member = json_enter(&scanner);
+    *name = '\0';
+    if (json_next(&scanner, &member) && json_skip(&scanner) && json_next(&scanner, &member) &&
+        json_peek(&scanner) == JSON_STRING)
+        json_read_string(&scanner, name, capacity, NULL);
 }

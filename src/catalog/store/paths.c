@@ -1,15 +1,15 @@
-#include "catalog/layout.h"
+#include "catalog/store/paths.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-size_t layout_shard_of(const catalog_id *id) {
+size_t shard_of(const catalog_id *id) {
     const char digits[] = {id->text[0], id->text[1] ? id->text[1] : '0', '\0'};
     return strtoul(digits, NULL, 16);
 }
 
-store_path layout_shard(catalog_kind kind, size_t shard) {
+store_path path_of_shard(catalog_kind kind, size_t shard) {
     store_path path;
     snprintf(path.text, sizeof path.text, "%s/%02zx", catalog_plural(kind), shard);
     return path;
@@ -23,17 +23,21 @@ static store_path item_path(catalog_kind kind, const catalog_id *id, const char 
     return path;
 }
 
-store_path layout_file(catalog_kind kind, const catalog_id *id) {
+store_path path_of_file(catalog_kind kind, const catalog_id *id) {
     return item_path(kind, id, "");
 }
 
-store_path layout_summary(catalog_kind kind, const catalog_id *id) {
-    return item_path(kind, id, LAYOUT_SUMMARY_SUFFIX);
+store_path path_of_summary(catalog_kind kind, const catalog_id *id) {
+    return item_path(kind, id, STORE_SUMMARY_SUFFIX);
 }
 
-bool layout_is_summary(const char *name, catalog_id *id) {
+store_path path_of_copy(catalog_kind kind, const catalog_id *id) {
+    return item_path(kind, id, STORE_COPY_SUFFIX);
+}
+
+bool is_summary_name(const char *name, catalog_id *id) {
     if (strspn(name, "0123456789abcdef") != CATALOG_ID_LENGTH ||
-        strcmp(name + CATALOG_ID_LENGTH, LAYOUT_SUMMARY_SUFFIX) != 0)
+        strcmp(name + CATALOG_ID_LENGTH, STORE_SUMMARY_SUFFIX) != 0)
         return false;
     *id = (catalog_id){0};
     memcpy(id->text, name, CATALOG_ID_LENGTH);

@@ -1,7 +1,8 @@
-#include "text/charconv.h"
+#include "text/number.h"
 
 #include <charconv>
 #include <cmath>
+#include <limits>
 
 namespace {
 
@@ -23,9 +24,18 @@ bool is_above_one(const char *text, const char *end) {
     return place + exponent > 0;
 }
 
+/* Everyday sizes have no exponent, even where one would be shorter. */
+template <typename real> char *print_real(char *out, real value) {
+    constexpr real exact = 1ULL << std::numeric_limits<real>::digits;
+    char *end = out + NUMBER_MAX_LENGTH;
+    return std::abs(value) >= 1e-5 && std::abs(value) < exact
+               ? std::to_chars(out, end, value, std::chars_format::fixed).ptr
+               : std::to_chars(out, end, value).ptr;
+}
+
 } // namespace
 
-const char *charconv_parse(const char *text, const char *end, double *value) {
+const char *number_parse(const char *text, const char *end, double *value) {
     if (end - text > 1 && text[0] == '+' && text[1] != '-')
         text++;
     auto [stop, problem] = std::from_chars(text, end, *value);
@@ -36,14 +46,14 @@ const char *charconv_parse(const char *text, const char *end, double *value) {
     return stop;
 }
 
-char *charconv_print_double(char *out, double value) {
-    return std::to_chars(out, out + NUMBER_MAX_LENGTH, value).ptr;
+char *number_print_double(char *out, double value) {
+    return print_real(out, value);
 }
 
-char *charconv_print_float(char *out, float value) {
-    return std::to_chars(out, out + NUMBER_MAX_LENGTH, value).ptr;
+char *number_print_float(char *out, float value) {
+    return print_real(out, value);
 }
 
-char *charconv_print_integer(char *out, int64_t value) {
+char *number_print_integer(char *out, int64_t value) {
     return std::to_chars(out, out + NUMBER_MAX_LENGTH, value).ptr;
 }

@@ -1,0 +1,203 @@
+#include "catalog/entries.h"
+
+#include "base/clock.h"
+#include "base/parallel.h"
+#include "catalog/migration.h"
+#include "catalog/scene_file.h"
+#include "octray/formats.h"
+
+/* In seconds: for how long the store's word that it has an item holds. */
+static const double trust = 0.9;
+
+static bool mesh_build(const item_file *file, cache_content *content, const octray_host *host,
+                       octray_error *error) {
+    octray_mesh mesh;
+    span bytes = {file->bytes, (const char *)file->bytes + file->size};
+    if (!(file->stored ? migration_read_mesh(&file->catalog->store, &file->id, bytes, &mesh,
+                                             &content->format, host, error)
+                       : octray_mesh_read(&mesh, &content->format, file->bytes, file->size,
+                                          file->catalog->max_triangles, host, error)))
+        return false;
+    content->model = octray_model_create(&mesh, host, error);
+    return content->model != NULL;
+}
+
+static bool scene_check_mesh(mesh_catalog *catalog, const catalog_id *mesh, octray_error *error) {
+    if (store_has(&catalog->store, CATALOG_MESH, mesh))
+        return true;
+    cache_forget(&catalog->cache, CATALOG_MESH, mesh);
+    return octray_fail(error, OCTRAY_NOT_FOUND,
+                       "the scene's mesh %s has been deleted; upload it again to restore the scene",
+                       mesh->text);
+}
+
+static bool scene_check_file(const item_file *file, octray_error *error) {
+    scene_file scene;
+    bool ok = scene_file_open(&scene, file->bytes, file->size, error);
+    for (size_t i = 0; ok && i < scene.mesh_count; i++) {
+        catalog_id id;
+        ok = scene_file_read_mesh(&scene, i, &id, error) &&
+             scene_check_mesh(file->catalog, &id, error);
+    }
+    return ok;
+}
+
+static bool acquire_meshes(mesh_catalog *catalog, const scene_file *scene, cache_content *content,
+                           const octray_host *host, octray_error *error) {
+    content->meshes = octray_allocate(host, scene->mesh_count, sizeof(catalog_entry *), error);
+    if (!content->meshes)
+        return false;
+    for (size_t bytes = 0; content->mesh_count < scene->mesh_count;) {
+        catalog_id id;
+        if (!scene_file_read_mesh(scene, content->mesh_count, &id, error) ||
+            !scene_check_mesh(catalog, &id, error))
+            return false;
+        catalog_entry *mesh = catalog_acquire(catalog, CATALOG_MESH, id.text, host, error);
+        if (!mesh && error->kind == OCTRAY_NO_MEMORY && bytes > catalog_measure(catalog).cache_size)
+            return octray_fail_limit(error, "memory",
+                                     "the scene's meshes do not fit in the cache, and the memory "
+                                     "budget has no room for the rest");
+        if (!mesh)
+            return false;
+        bytes += octray_model_describe(mesh->content.model)->bytes;
+        content->meshes[content->mesh_count++] = mesh;
+    }
+    return true;
+}
+
+static bool scene_build(const item_file *file, cache_content *content, const octray_host *host,
+                        octray_error *error) {
+    scene_file scene;
+    if (!scene_file_open(&scene, file->bytes, file->size, error) ||
+        !acquire_meshes(file->catalog, &scene, content, host, error))
+        return false;
+    octray_instance *instances =
+        octray_allocate(host, scene.instance_count, sizeof *instances, error);
+    bool ok = instances != NULL;
+    for (size_t i = 0; ok && i < scene.instance_count; i++) {
+        uint32_t mesh;
+        ok = keep_going_at(i, host, error) &&
+             scene_file_read_instance(&scene, i, &mesh, &instances[i].transform, error);
+        if (ok)
+            instances[i].model = content->meshes[mesh]->content.model;
+    }
+    if (ok)
+        content->scene = octray_scene_create(instances, scene.instance_count, host, error);
+    octray_free(host, instances);
+    return content->scene != NULL;
+}
+
+bool item_build(void *file, cache_content *content, const octray_host *host, octray_error *error) {
+    return (((const item_file *)file)->kind == CATALOG_MESH ? mesh_build : scene_build)(
+        file, content, host, error);
+}
+
+static bool load(void *context, catalog_kind kind, const catalog_id *id, cache_content *content,
+                 const octray_host *host, octray_error *error) {
+    mesh_catalog *catalog = context;
+    size_t size;
+    void *bytes = store_read_file(&catalog->store, kind, id, &size, host, error);
+    if (!bytes)
+        return false;
+    item_file file = {catalog, kind, bytes, size, *id, .stored = true};
+    bool ok = item_build(&file, content, host, error);
+    octray_free(host, bytes);
+    return ok;
+}
+
+mesh_catalog *catalog_create(const catalog_options *options, octray_error *error) {
+    mesh_catalog *catalog = octray_allocate_zeroed(NULL, 1, sizeof *catalog, error);
+    if (!catalog)
+        return NULL;
+    catalog->max_triangles = options->max_triangles;
+    cache_init(&catalog->cache, options->cache_size, options->sponsor, load, catalog);
+    if (store_init(&catalog->store, options->directory, options->store_size, error))
+        return catalog;
+    catalog_destroy(catalog);
+    return NULL;
+}
+
+void catalog_destroy(mesh_catalog *catalog) {
+    if (!catalog)
+        return;
+    cache_finish(&catalog->cache);
+    store_finish(&catalog->store);
+    octray_free(NULL, catalog);
+}
+
+/* The store has the last word on what exists, which is how another replica's delete is noticed. */
+bool item_find(mesh_catalog *catalog, catalog_kind kind, const char *text, catalog_id *id,
+               octray_error *error) {
+    if (store_find(&catalog->store, kind, text, id, error))
+        return true;
+    if (error->kind == OCTRAY_NOT_FOUND && catalog_id_parse_whole(text, id))
+        cache_forget(&catalog->cache, kind, id);
+    return false;
+}
+
+/* Gives the entry back if all its meshes are still stored. Otherwise it lets go of it, and of the
+ * deleted mesh that it would keep in memory. */
+static catalog_entry *check_meshes(mesh_catalog *catalog, catalog_entry *entry,
+                                   octray_error *error) {
+    for (size_t i = 0; entry && i < entry->content.mesh_count; i++)
+        if (!scene_check_mesh(catalog, &entry->content.meshes[i]->id, error)) {
+            cache_forget(&catalog->cache, entry->kind, &entry->id);
+            cache_release(&catalog->cache, entry);
+            return NULL;
+        }
+    return entry;
+}
+
+catalog_entry *catalog_acquire(mesh_catalog *catalog, catalog_kind kind, const char *id,
+                               const octray_host *host, octray_error *error) {
+    double asked = clock_seconds();
+    catalog_id whole;
+    if (!item_find(catalog, kind, id, &whole, error))
+        return NULL;
+    catalog_entry *entry = check_meshes(
+        catalog, cache_acquire(&catalog->cache, kind, &whole, NULL, NULL, host, error), error);
+    if (entry)
+        cache_vouch(&catalog->cache, entry, asked);
+    return entry;
+}
+
+catalog_entry *catalog_acquire_cached(mesh_catalog *catalog, catalog_kind kind, const char *id) {
+    catalog_id whole;
+    return catalog_id_parse_whole(id, &whole)
+               ? cache_find_vouched(&catalog->cache, kind, &whole, clock_seconds() - trust)
+               : NULL;
+}
+
+void catalog_release(mesh_catalog *catalog, catalog_entry *entry) {
+    cache_release(&catalog->cache, entry);
+}
+
+const octray_scene *catalog_entry_scene(const catalog_entry *entry) {
+    return entry->content.model ? octray_model_scene(entry->content.model) : entry->content.scene;
+}
+
+const octray_model *catalog_entry_model(const catalog_entry *entry) {
+    return entry->content.model;
+}
+
+bool item_check_usable(mesh_catalog *catalog, catalog_kind kind, const catalog_id *id,
+                       const octray_host *host, octray_error *error) {
+    catalog_entry *entry = cache_find(&catalog->cache, kind, id);
+    if (entry) {
+        entry = check_meshes(catalog, entry, error);
+        catalog_release(catalog, entry);
+        return entry != NULL;
+    }
+    item_file file = {.catalog = catalog, .kind = kind};
+    void *bytes = store_read_file(&catalog->store, kind, id, &file.size, host, error);
+    file.bytes = bytes;
+    bool ok = bytes && (kind != CATALOG_SCENE || scene_check_file(&file, error));
+    octray_free(host, bytes);
+    return ok;
+}
+
+catalog_statistics catalog_measure(mesh_catalog *catalog) {
+    catalog_statistics statistics = cache_measure(&catalog->cache);
+    statistics.damaged = atomic_load(&catalog->store.damaged);
+    return statistics;
+}

@@ -1,0 +1,36 @@
+/* Where the store keeps things, relative to its folder. docs/store.md promises this layout. */
+#ifndef CATALOG_STORE_PATHS_H
+#define CATALOG_STORE_PATHS_H
+
+#include "catalog/id.h"
+
+#define STORE_VERSION "octray store 1"
+#define STORE_VERSION_FILE "version"
+#define STORE_LOCK_FILE "lock"
+#define STORE_TEMP_FOLDER "incoming"
+#define STORE_TEMP_SUFFIX ".part"
+#define STORE_SUMMARY_SUFFIX ".json"
+#define STORE_COPY_SUFFIX ".copy"
+
+enum {
+    STORE_SHARD_COUNT = 256,
+    /* Raise it when a file would now get another summary. One with no revision is of the first. */
+    STORE_SUMMARY_REVISION = 2,
+};
+
+typedef struct store_path {
+    char text[sizeof "meshes/00/" + CATALOG_ID_LENGTH + sizeof STORE_SUMMARY_SUFFIX];
+} store_path;
+
+/* The number that the first two digits spell. A digit that is missing counts as 0. */
+size_t shard_of(const catalog_id *id);
+
+store_path path_of_shard(catalog_kind kind, size_t shard);
+store_path path_of_file(catalog_kind kind, const catalog_id *id);
+store_path path_of_summary(catalog_kind kind, const catalog_id *id);
+store_path path_of_copy(catalog_kind kind, const catalog_id *id);
+
+/* Whether `name`, in a shard, is a summary's, and if so whose. */
+bool is_summary_name(const char *name, catalog_id *id);
+
+#endif
