@@ -6,7 +6,7 @@
 #ifndef GEOMETRY_TOLERANCE_H
 #define GEOMETRY_TOLERANCE_H
 
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 
 /* All lengths are in the world. */
 typedef struct surface_tolerance {

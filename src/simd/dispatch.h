@@ -23,6 +23,11 @@
 #define KERNEL_FOR(isa, name) ((void)(isa), name##_portable)
 #endif
 
+/* The rays that a packet or a fan tests as one vector. A node's width is the tree's own affair. */
+enum {
+    RAY_LANES = 8
+};
+
 /* For a loop body that must be compiled into its loop, or a function specialised by a constant. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 

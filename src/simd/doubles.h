@@ -12,10 +12,13 @@
 
 #if defined(__AVX512F__)
 #define DOUBLES_LANES 8
+#define DOUBLES_INTRINSIC(name) _mm512_##name
 #elif defined(__AVX2__)
 #define DOUBLES_LANES 4
+#define DOUBLES_INTRINSIC(name) _mm256_##name
 #else
 #define DOUBLES_LANES 2
+#define DOUBLES_INTRINSIC(name) _mm_##name
 #endif
 
 typedef double doubles __attribute__((vector_size(DOUBLES_LANES * sizeof(double))));
@@ -68,11 +71,19 @@ ALWAYS_INLINE unsigned doubles_less_equal(doubles a, doubles b) {
 
 /* With a NaN, these two give `b`. */
 ALWAYS_INLINE doubles doubles_min(doubles a, doubles b) {
+#ifdef __SSE2__
+    return DOUBLES_INTRINSIC(min_pd)(a, b);
+#else
     return doubles_either(a < b, a, b);
+#endif
 }
 
 ALWAYS_INLINE doubles doubles_max(doubles a, doubles b) {
+#ifdef __SSE2__
+    return DOUBLES_INTRINSIC(max_pd)(a, b);
+#else
     return doubles_either(a > b, a, b);
+#endif
 }
 
 ALWAYS_INLINE doubles doubles_abs(doubles a) {

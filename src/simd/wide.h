@@ -20,10 +20,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "simd/dispatch.h"
+
 enum {
     WIDE_LANES = 8,
     WIDE_IN_ORDER = 076543210,
 };
+
+_Static_assert((int)RAY_LANES == (int)WIDE_LANES, "ray lanes are held in a `wide`");
 
 /* For each mask, the places of its set bits, a byte each. */
 extern const uint64_t wide_set_bits[256];

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 #include "octray/camera.h"
 #include "octray/nearest.h"
 #include "octray/occlusion.h"

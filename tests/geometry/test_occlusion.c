@@ -38,7 +38,7 @@ static void aim_fan(ray_fan *fan, size_t count, uint64_t *seed) {
         fan->directions[0][i] = (float)direction.x;
         fan->directions[1][i] = (float)direction.y;
         fan->directions[2][i] = (float)direction.z;
-        fan->open[i / FAN_TILE] |= (i < count) << i % FAN_TILE;
+        fan->open[i / RAY_LANES] |= (i < count) << i % RAY_LANES;
     }
 }
 
@@ -71,7 +71,7 @@ static void check_fans(test_world *world) {
         ray_fan traced[OCTRAY_ISA_COUNT];
         FOR_EACH_KERNEL(world->view) {
             traced[world->view.isa] = given;
-            KERNEL_FOR(world->view.isa, trace_fan)(&world->view, &traced[world->view.isa], NULL);
+            fan_trace(&world->view, &traced[world->view.isa], NULL, NULL);
             assert_memory_equal(traced[world->view.isa].open, traced[0].open, FAN_TILES);
         }
         for (size_t i = 0; i < count; i++) {
@@ -177,6 +177,57 @@ TEST(no_ray_leaves_through_an_edge_or_a_vertex) {
     octray_model_destroy(model);
 }
 
+/* Aims at corners and edges, and a hair to either side. Each direction's weight is its own bit. */
+static void check_edges(test_world *world) {
+    enum {
+        DIRECTIONS = 40
+    };
+    static const double hairs[] = {0, 0, 1e-16, 1e-14, 1e-12, 1e-9, 1e-7};
+    uint64_t seed = 9;
+    size_t hit_count = 0, count = 0;
+    for (size_t round = 0; round < 60; round++) {
+        const triangle3 *t = &world->triangles[round * world->triangle_count / 60].corners;
+        vec3 point =
+            vec3_mul_add(t->a, random_direction(&seed), world->size * (round % 2 ? 0.5 : 3));
+        octray_sensor sensor;
+        vec3_store(sensor.point, point);
+        vec3_store(sensor.normal, vec3_sub(t->a, point));
+        double directions[DIRECTIONS][3], weights[DIRECTIONS], total = 0, expected = 0;
+        octray_sky sky = {round % 3 ? DIRECTIONS : 5, INFINITY, directions, .weights = weights};
+        if (round % 5 == 0)
+            sky.max_distance = vec3_length(vec3_sub(t->a, point));
+        for (size_t i = 0; i < sky.samples; i++) {
+            vec3 target = triangle_point(*t, i % 4 ? random_between(&seed, 0, 1) : 0, 0);
+            target = vec3_mul_add(target, random_direction(&seed), hairs[i % 7] * world->size);
+            octray_ray ray = ray_from(point, vec3_sub(target, point));
+            ray.max_distance = sky.max_distance;
+            memcpy(directions[i], ray.direction, sizeof ray.direction);
+            bool hit = cast_one(world->view, (octray_batch){0}, ray).spot.triangle >= 0;
+            total += weights[i] = ldexp(1, (int)i);
+            expected += hit * weights[i];
+            hit_count += hit;
+            count++;
+        }
+        FOR_EACH_KERNEL(world->view) {
+            octray_error error;
+            double occlusion;
+            assert_ok(
+                octray_occlude(&world->view, &sky, &sensor, 1, &occlusion, NULL, NULL, &error),
+                error);
+            require(occlusion == expected / total, "%s: round %zu", world->name, round);
+        }
+    }
+    assert_in_range(hit_count, count / 4, count - count / 20);
+}
+
+static octray_mesh sparse_soup(void) {
+    return shape_soup(30, 0.2, 4);
+}
+
+TEST(occlusion_and_rays_agree_on_every_edge) {
+    for_each_world(sparse_soup, check_edges);
+}
+
 TEST(answers_depend_on_neither_threads_nor_rows) {
     octray_model *model = model_of(soup());
     octray_view view = view_of(model);
@@ -232,6 +283,7 @@ int main(void) {
         cmocka_unit_test(a_plane_and_a_convex_mesh_do_not_shade_themselves),
         cmocka_unit_test(no_light_gets_into_a_closed_mesh_even_at_its_corners),
         cmocka_unit_test(no_ray_leaves_through_an_edge_or_a_vertex),
+        cmocka_unit_test(occlusion_and_rays_agree_on_every_edge),
         cmocka_unit_test(answers_depend_on_neither_threads_nor_rows),
         cmocka_unit_test(a_bake_ends_when_its_host_stops),
     };

@@ -1,7 +1,7 @@
 /* Building a model and its octree. */
 #include <string.h>
 
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 #include "geometry/survey.h"
 #include "math/box.h"
 #include "math/triangle.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 #include "math/box.h"
 #include "math/triangle.h"
 #include "support/check.h"

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "geometry/nearest/solid_angle.h"
 #include "geometry/nearest/winding.h"
+#include "geometry/octree/traverse.h"
 
 /* For each try: how many of its own radii away a part counts as far. */
 static const double far_ratios[] = {1.5, 3, 8};
@@ -28,21 +29,22 @@ typedef struct angle_sum {
 
 /* One tree's part in a sum. */
 typedef struct tree_visit {
+    angle_sum *sum;
     const tree_space *space;
     const dipole_node *table;
+    const int8_t *signs;
     vec3 point;    /* in the frame */
     double volume; /* how the metric scales volumes */
     double area;   /* and areas, at most */
 } tree_visit;
 
-static void add_leaf(angle_sum *sum, const tree_space *space, octree_ref leaf) {
-    const octray_view *view = sum->winding->view;
-    const octray_mesh *mesh = &view_model(view, space->instance)->mesh;
-    const int8_t *signs = sum->winding->models[view->scene->model_indices[space->instance]].signs;
+static void add_triangles(angle_sum *sum, const tree_space *space, const int8_t *signs,
+                          octree_ref leaf) {
+    const octray_mesh *mesh = space->in.mesh;
     for (size_t lane = 0; lane < octree_kind(leaf); lane++) {
-        uint32_t index = octree_leaf_triangle(space->tree->data, leaf, lane);
+        uint32_t index = octree_leaf_triangle(space->in.tree->data, leaf, lane);
         int sign = signs ? signs[index] : 1;
-        if (sign == 0 || view_hides_triangle(view, space->instance, index))
+        if (sign == 0 || hit_filter_skips(&space->in.filter, index))
             continue;
         triangle3 t = mesh_triangle(mesh, index);
         if (space->to_world.mirrored != (sign < 0))
@@ -84,53 +86,55 @@ ALWAYS_INLINE unsigned add_dipoles(angle_sum *sum, const tree_visit *visit,
     return (doubles_less_equal(distance, least) & ~doubles_less_equal(area, zero)) << first;
 }
 
-static void add_instance(angle_sum *sum, size_t instance);
-
-static void add_tree(angle_sum *sum, const tree_space *space, const dipole_node *table) {
-    double x = space->metric[0][0], y = space->metric[1][1], z = space->metric[2][2];
-    tree_visit visit = {space, table, tree_space_locate(space, sum->point), x * y * z,
-                        max_double(x * y, max_double(y * z, z * x))};
-    octree_ref stack[OCTREE_STACK_SIZE];
-    stack[0] = 0;
-    for (size_t top = 1; top > 0;) {
-        octree_ref ref = stack[--top];
-        if (octree_kind(ref) == OCTREE_INSTANCE) {
-            add_instance(sum, octree_instance(ref));
-        } else if (octree_kind(ref) != OCTREE_NODE) {
-            add_leaf(sum, space, ref);
-        } else {
-            const octree_node *node = octree_child(space->tree->data, ref);
-            unsigned near = 0;
-            for (size_t first = 0; first < OCTREE_WIDTH; first += DOUBLES_LANES)
-                near |= add_dipoles(sum, &visit, &table[octree_node_index(ref)], first);
-            for (size_t c = 0; c < OCTREE_WIDTH; c++) {
-                stack[top] = node->children[c];
-                top += near >> c & 1;
-            }
-        }
-    }
+ALWAYS_INLINE unsigned add_far_children(void *context, const octree_node *node, size_t depth) {
+    (void)depth;
+    const tree_visit *visit = context;
+    const dipole_node *parts =
+        visit->table + (node - (const octree_node *)visit->space->in.tree->data);
+    unsigned near = 0;
+    for (size_t first = 0; first < OCTREE_WIDTH; first += DOUBLES_LANES)
+        near |= add_dipoles(visit->sum, visit, parts, first);
+    return near;
 }
 
-static void add_instance(angle_sum *sum, size_t instance) {
-    const octray_view *view = sum->winding->view;
-    if (view_hides_instance(view, instance) || host_has_stopped(sum->host))
-        return;
-    tree_space space;
-    tree_space_init_instance(&space, view, instance);
-    add_tree(sum, &space, sum->winding->models[view->scene->model_indices[instance]].dipoles);
+static void add_tree(angle_sum *sum, const tree_space *space);
+
+static inline bool add_leaf(void *context, octree_ref leaf) {
+    const tree_visit *visit = context;
+    tree_space inner;
+    if (octree_kind(leaf) != OCTREE_INSTANCE)
+        add_triangles(visit->sum, visit->space, visit->signs, leaf);
+    else if (host_has_stopped(visit->sum->host))
+        return false;
+    else if (tree_space_init_instance(&inner, visit->sum->winding->view, octree_instance(leaf)))
+        add_tree(visit->sum, &inner);
+    return true;
+}
+
+static void add_tree(angle_sum *sum, const tree_space *space) {
+    const octray_winding *winding = sum->winding;
+    model_winding own = {.dipoles = winding->top_level};
+    if (space->in.mesh)
+        own = winding->models[winding->view->scene->model_indices[space->in.instance]];
+    double x = space->metric[0][0], y = space->metric[1][1], z = space->metric[2][2];
+    tree_visit visit = {sum,
+                        space,
+                        own.dipoles,
+                        own.signs,
+                        tree_space_locate(space, sum->point),
+                        x * y * z,
+                        max_double(x * y, max_double(y * z, z * x))};
+    octree_traverse(space->in.tree, add_far_children, add_leaf, &visit);
 }
 
 /* In steradians. */
 static double sum_angles(angle_sum *sum, const tree_space *root, double far_ratio, double *doubt) {
-    const octray_winding *winding = sum->winding;
     sum->far_ratio = far_ratio;
     solid_angle_init(&sum->near);
     for (size_t lane = 0; lane < OCTREE_WIDTH; lane++)
         sum->far[lane] = sum->doubt[lane] = 0;
-    if (winding->top_level)
-        add_tree(sum, root, winding->top_level);
-    else if (!view_hides_instance(winding->view, 0))
-        add_tree(sum, root, winding->models[0].dipoles);
+    if (root)
+        add_tree(sum, root);
 
     double angle = solid_angle_total(&sum->near);
     *doubt = 0;

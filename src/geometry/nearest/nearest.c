@@ -9,8 +9,6 @@ enum {
 void octray_find_nearest(const octray_view *view, const double (*points)[3], size_t count,
                          double max_distance, octray_spot *spots, double *distances,
                          const octray_host *host) {
-    tree_space root;
-    tree_space_init_root(&root, view);
     point_search searches[POINTS_PER_BATCH];
     nearby_spot found[POINTS_PER_BATCH];
     for (size_t first = 0; first < count; first += POINTS_PER_BATCH) {
@@ -19,7 +17,7 @@ void octray_find_nearest(const octray_view *view, const double (*points)[3], siz
             found[i] = (nearby_spot){INFINITY, {-1, -1, 0, 0}};
             searches[i] = (point_search){vec3_load(points[first + i]), max_distance, &found[i], 0};
         }
-        search_all(&(search_batch){view, &root, searches, taken, 1, host});
+        search_all(&(search_batch){view, searches, taken, 1, host});
         for (size_t i = 0; i < taken; i++) {
             spots[first + i] = found[i].spot;
             distances[first + i] = found[i].distance;

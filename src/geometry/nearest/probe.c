@@ -8,7 +8,7 @@ static const double tree_radius = 3, far_away = 2048;
 
 /* Bounds the error of the double-precision distance, and of the way into the frame. */
 static double world_rounding(const tree_space *space, vec3 point) {
-    const octree *tree = space->tree;
+    const octree *tree = space->in.tree;
     double in_world = vec3_max_abs(point) + vec3_max_abs(vec3_load(space->to_world.position));
     double in_object = vec3_max_abs(tree->origin) + min_double(tree->near, 1 / tree->scale);
     return 0x1p-47 * (in_world / space->unit + in_object * tree->scale);

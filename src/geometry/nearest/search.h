@@ -21,7 +21,6 @@ typedef struct point_search {
 
 typedef struct search_batch {
     const octray_view *view;
-    const tree_space *root; /* the view's */
     point_search *searches;
     size_t count;
     size_t capacity; /* of each one's `found` */

@@ -1,6 +1,7 @@
 /* Each point walks the tree depth first, nearest child first, within a radius that shrinks as it
  * meets triangles. Many points walk at once and take turns: a round sorts them by what they meet
  * next, and then each kind of step is one loop without branches, whose cache misses overlap. */
+#include "base/parallel.h"
 #include "geometry/nearest/docket.h"
 #include "geometry/nearest/gauge.h"
 #include "math/vec3.h"
@@ -24,9 +25,8 @@ typedef struct walker {
     size_t top, suspect_count;
     search_probe probe;
     point_search *search;
-    uint32_t instance;
-    bool in_instance;         /* of a scene, whose top level waits below on the stack */
-    const bool *hidden_parts; /* of the tree that is being walked, or NULL */
+    view_tree in;
+    bool in_instance; /* of a scene, whose top level waits below on the stack */
     /* Triangles that were within the radius when they were met, and their least distances. */
     uint32_t suspects[MAX_SUSPECTS + WIDE_LANES]; /* tags */
     float suspect_distances[MAX_SUSPECTS + WIDE_LANES];
@@ -41,6 +41,7 @@ typedef struct walker_list {
 
 typedef struct search_crew {
     const search_batch *batch;
+    tree_space root;
     size_t started;
     search_docket docket;
     walker walkers[WALKERS];
@@ -51,17 +52,15 @@ static void push(walker *w, octree_ref ref) {
     w->squares[w->top++] = 0;
 }
 
-static void move_to(walker *w, const octray_view *view, const tree_space *space) {
+static void move_to(walker *w, const tree_space *space) {
     probe_init(&w->probe, space, w->search->point);
-    w->data = space->tree->data;
+    w->data = space->in.tree->data;
     w->radius = probe_radius(&w->probe, w->search->reach);
-    w->instance = (uint32_t)space->instance;
-    w->hidden_parts =
-        view->hidden_parts ? view->hidden_parts[view->scene->model_indices[w->instance]] : NULL;
+    w->in = space->in;
 }
 
-static void enter(walker *w, const octray_view *view, const tree_space *space) {
-    move_to(w, view, space);
+static void enter(walker *w, const tree_space *space) {
+    move_to(w, space);
     push(w, floor_ref);
     push(w, 0);
 }
@@ -74,7 +73,7 @@ static bool start_next(search_crew *crew, walker *w) {
         if (!vec3_is_finite(w->search->point))
             continue;
         w->top = WIDE_LANES;
-        enter(w, batch->view, batch->root);
+        enter(w, &crew->root);
         return true;
     }
     return false;
@@ -87,7 +86,7 @@ static void hand_over_suspects(search_crew *crew, walker *w) {
             wide_less_equal(wide_load(w->suspect_distances + first), wide_splat(w->radius));
         for (lanes &= wide_first(left < WIDE_LANES ? left : WIDE_LANES); lanes; lanes &= lanes - 1)
             docket_add(&crew->docket,
-                       (docket_entry){w->search, w->instance,
+                       (docket_entry){w->search, w->in.instance,
                                       w->suspects[first + __builtin_ctz(lanes)] - OCTREE_TAG_BIAS});
     }
     w->suspect_count = 0;
@@ -104,14 +103,12 @@ static void judge_suspects(search_crew *crew, walker *w) {
 
 /* At an instance or a floor. False if the walker has no more work. */
 static bool change_tree(search_crew *crew, walker *w) {
-    const octray_view *view = crew->batch->view;
     if (w->at != floor_ref) {
-        w->in_instance = !view_hides_instance(view, octree_instance(w->at));
-        if (w->in_instance) {
-            tree_space space;
-            tree_space_init_instance(&space, view, octree_instance(w->at));
-            enter(w, view, &space);
-        }
+        tree_space space;
+        w->in_instance =
+            tree_space_init_instance(&space, crew->batch->view, octree_instance(w->at));
+        if (w->in_instance)
+            enter(w, &space);
         return true;
     }
     hand_over_suspects(crew, w);
@@ -119,7 +116,7 @@ static bool change_tree(search_crew *crew, walker *w) {
         return start_next(crew, w);
     w->in_instance = false;
     w->search->reach = min_double(w->search->reach, probe_reach(&w->probe, w->radius));
-    move_to(w, view, crew->batch->root);
+    move_to(w, &crew->root);
     return true;
 }
 
@@ -138,12 +135,13 @@ ALWAYS_INLINE void pop(walker *w) {
 
 ALWAYS_INLINE void visit_node(walker *w) {
     const octree_node *node = octree_child(w->data, w->at);
+    assert(w->top + OCTREE_WIDTH <= STACK_SIZE);
     w->top += wide_push_sorted(gauge_boxes(&w->probe, node), wide_splat(w->radius * w->radius),
                                node->children, w->refs + w->top, w->squares + w->top);
 }
 
 /* Infinite in the lanes to ignore, and 0 in the others. */
-ALWAYS_INLINE wide leaf_penalties(const walker *w, const octray_view *view) {
+ALWAYS_INLINE wide leaf_penalties(const walker *w) {
     static const float ramp[2 * WIDE_LANES] = {[WIDE_LANES] = INFINITY,
                                                INFINITY,
                                                INFINITY,
@@ -153,20 +151,19 @@ ALWAYS_INLINE wide leaf_penalties(const walker *w, const octray_view *view) {
                                                INFINITY,
                                                INFINITY};
     wide unused = wide_load(ramp + WIDE_LANES - octree_kind(w->at));
-    if (!w->hidden_parts)
+    if (!hit_filter_is_active(&w->in.filter))
         return unused;
     float penalties[WIDE_LANES];
     wide_store(penalties, unused);
-    const uint32_t *parts = view_model(view, w->instance)->mesh.groups.triangle_parts;
     for (size_t lane = 0; lane < octree_kind(w->at); lane++)
-        if (w->hidden_parts[parts[octree_leaf_triangle(w->data, w->at, lane)]])
+        if (hit_filter_skips(&w->in.filter, octree_leaf_triangle(w->data, w->at, lane)))
             penalties[lane] = INFINITY;
     return wide_load(penalties);
 }
 
 ALWAYS_INLINE void visit_leaf(search_crew *crew, walker *w) {
     gauged_range range = gauge_triangles(gauge_leaf(&w->probe, w->data, w->at));
-    wide penalties = leaf_penalties(w, crew->batch->view), radius = wide_splat(w->radius);
+    wide penalties = leaf_penalties(w), radius = wide_splat(w->radius);
     if (crew->batch->capacity == 1) {
         /* A rival's gauge can be too high by as much as this one's is too low. */
         wide rivals = wide_mul(
@@ -175,6 +172,7 @@ ALWAYS_INLINE void visit_leaf(search_crew *crew, walker *w) {
         radius = wide_min(rivals, radius);
         w->radius = wide_lane_zero(radius);
     }
+    assert(w->suspect_count <= MAX_SUSPECTS);
     w->suspect_count += wide_push(WIDE_IN_ORDER, wide_add(range.least, penalties), radius,
                                   octree_leaf_tags(w->data, w->at), w->suspects + w->suspect_count,
                                   w->suspect_distances + w->suspect_count);
@@ -210,11 +208,9 @@ static void run_round(search_crew *crew, walker_list *active) {
 }
 
 void KERNEL(search_walk)(const search_batch *batch) {
-    const octray_view *view = batch->view;
-    if (view->scene->facts.instance_count == 0 ||
-        (!view->scene->tree.data && view_hides_instance(view, 0)))
-        return;
     search_crew crew;
+    if (!tree_space_init_root(&crew.root, batch->view))
+        return;
     crew.batch = crew.docket.batch = batch;
     crew.started = crew.docket.count = 0;
     walker_list active = {0};
@@ -224,9 +220,8 @@ void KERNEL(search_walk)(const search_batch *batch) {
         wide_store(w->squares, wide_splat(0));
         active.items[active.count++] = w;
     }
-    octray_error stopped;
     for (size_t round = 0; active.count > 0; round++) {
-        if (round % ROUNDS_BETWEEN_CHECKS == 0 && !octray_keep_going(batch->host, &stopped))
+        if (round % ROUNDS_BETWEEN_CHECKS == 0 && host_has_stopped(batch->host))
             return;
         run_round(&crew, &active);
     }

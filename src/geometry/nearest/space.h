@@ -3,11 +3,10 @@
 #ifndef GEOMETRY_NEAREST_SPACE_H
 #define GEOMETRY_NEAREST_SPACE_H
 
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 
 typedef struct tree_space {
-    const octree *tree;
-    size_t instance; /* unless the tree is a scene's top level */
+    view_tree in;
     octray_transform to_world;
     /* A vector v of the frame is |metric * v| * unit long in the world. The metric is upper
      * triangular, and its longest column has length 1. */
@@ -16,13 +15,12 @@ typedef struct tree_space {
     bool round; /* the metric is the identity, within float32's rounding */
 } tree_space;
 
-void tree_space_init_instance(tree_space *space, const octray_view *view, size_t instance);
-
-/* Where a search starts: the scene's top level, or the instance if it is a model's own scene. */
-void tree_space_init_root(tree_space *space, const octray_view *view);
+/* As `view_enter_instance` and `view_enter_root`. */
+bool tree_space_init_instance(tree_space *space, const octray_view *view, size_t instance);
+bool tree_space_init_root(tree_space *space, const octray_view *view);
 
 static inline vec3 tree_space_locate(const tree_space *space, vec3 point) {
-    return octree_to_frame(space->tree, point_to_object(&space->to_world, point));
+    return octree_to_frame(space->in.tree, point_to_object(&space->to_world, point));
 }
 
 #endif

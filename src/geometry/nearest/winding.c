@@ -16,8 +16,7 @@ typedef struct dipole_sum {
 /* Where a tree's leaves come from: a model's triangles, or the instances of a winding's scene. */
 typedef struct dipole_source {
     const octree *tree;
-    const uint32_t *triangle_parts;
-    const bool *hidden_parts;      /* may be NULL */
+    hit_filter filter;
     const int8_t *signs;           /* may be NULL */
     const octray_winding *winding; /* NULL for a model */
 } dipole_source;
@@ -55,8 +54,7 @@ static dipole_sum sum_leaf(const dipole_source *source, octree_ref leaf) {
     for (size_t lane = 0; lane < octree_kind(leaf); lane++) {
         uint32_t index = octree_leaf_triangle(data, leaf, lane);
         int sign = source->signs ? source->signs[index] : 1;
-        if (sign == 0 ||
-            (source->hidden_parts && source->hidden_parts[source->triangle_parts[index]]))
+        if (sign == 0 || hit_filter_skips(&source->filter, index))
             continue;
         triangle3 t = {leaf_corner(data, leaf, 0, lane), leaf_corner(data, leaf, 1, lane),
                        leaf_corner(data, leaf, 2, lane)};
@@ -70,9 +68,10 @@ static dipole_sum sum_leaf(const dipole_source *source, octree_ref leaf) {
 static dipole_sum sum_instance(const dipole_source *source, size_t instance) {
     const octray_view *view = source->winding->view;
     dipole_sum sum = {0};
-    if (view_hides_instance(view, instance))
+    view_tree in;
+    if (!view_enter_instance(view, instance, &in))
         return sum;
-    const octree *tree = &view_model(view, instance)->tree;
+    const octree *tree = in.tree;
     const octray_transform *to_scene = &view->scene->facts.instances[instance].transform;
     dipole_sum own =
         sum_node(source->winding->models[view->scene->model_indices[instance]].dipoles);
@@ -146,12 +145,11 @@ static bool prepare_model(octray_winding *winding, size_t index, bool as_wound,
     const solid_table *solid = model_need_solid(model, host, error);
     if (!solid)
         return false;
-    dipole_source source = {&model->tree, model->mesh.groups.triangle_parts,
-                            view->hidden_parts ? view->hidden_parts[index] : NULL,
+    dipole_source source = {&model->tree, hit_filter_of(view, index),
                             .signs = as_wound ? NULL : signs_of(solid)};
     model_winding *own = &winding->models[index];
     own->signs = source.signs;
-    own->owns_dipoles = source.hidden_parts || source.signs != signs_of(solid);
+    own->owns_dipoles = hit_filter_is_active(&source.filter) || source.signs != signs_of(solid);
     own->dipoles = own->owns_dipoles
                        ? build_table(source, host, error)
                        : model_need_table(model, MODEL_WINDING, build_whole, host, error);
@@ -206,25 +204,23 @@ void octray_winding_destroy(octray_winding *winding, const octray_host *host) {
 
 void octray_find_inside(const octray_winding *winding, const double (*points)[3], size_t count,
                         bool *inside, const octray_host *host) {
-    tree_space root;
-    tree_space_init_root(&root, winding->view);
+    tree_space space, *root = tree_space_init_root(&space, winding->view) ? &space : NULL;
     inside_kernel *kernel = KERNEL_FOR(winding->view->isa, is_inside);
     for (size_t i = 0; i < count; i++) {
         vec3 point = vec3_load(points[i]);
         inside[i] =
-            vec3_is_finite(point) && !host_has_stopped(host) && kernel(winding, &root, point, host);
+            vec3_is_finite(point) && !host_has_stopped(host) && kernel(winding, root, point, host);
     }
 }
 
 void octray_find_winding(const octray_winding *winding, const double (*points)[3], size_t count,
                          double *numbers, const octray_host *host) {
-    tree_space root;
-    tree_space_init_root(&root, winding->view);
+    tree_space space, *root = tree_space_init_root(&space, winding->view) ? &space : NULL;
     winding_kernel *kernel = KERNEL_FOR(winding->view->isa, winding_number);
     for (size_t i = 0; i < count; i++) {
         vec3 point = vec3_load(points[i]);
         numbers[i] = vec3_is_finite(point) && !host_has_stopped(host)
-                         ? kernel(winding, &root, point, host)
+                         ? kernel(winding, root, point, host)
                          : NAN;
     }
 }

@@ -26,7 +26,7 @@ struct octray_winding {
     model_winding models[]; /* for each of the scene's distinct models */
 };
 
-/* `root` is the view's. */
+/* `root` is the view's, or NULL if the view shows nothing. */
 typedef bool inside_kernel(const octray_winding *winding, const tree_space *root, vec3 point,
                            const octray_host *host);
 inside_kernel KERNEL_COPIES(is_inside);

@@ -16,6 +16,7 @@ ALWAYS_INLINE orders adopt(family *into, const branch *whole, int slots, bool ev
     if (share > 0)
         return adopt_sides(into, whole, slots, share, evenly);
     quad_int name = (quad_int){0} + into->count;
+    assert(into->count < OCTREE_WIDTH);
     into->children[into->count++] = whole;
     return (orders){{name, name}};
 }

@@ -6,6 +6,8 @@
 #ifndef GEOMETRY_OCTREE_H
 #define GEOMETRY_OCTREE_H
 
+#include <assert.h>
+
 #include "geometry/median_scale.h"
 #include "octray/isa.h"
 #include "octray/model.h"
@@ -92,6 +94,7 @@ static inline unsigned octree_kind(octree_ref ref) {
 }
 
 static inline size_t octree_instance(octree_ref ref) {
+    assert(octree_kind(ref) == OCTREE_INSTANCE);
     return ref >> OCTREE_KIND_BITS;
 }
 
@@ -124,6 +127,7 @@ static inline const uint32_t *octree_leaf_tags(const char *data, octree_ref leaf
 }
 
 static inline uint32_t octree_leaf_triangle(const char *data, octree_ref leaf, size_t lane) {
+    assert(lane < octree_kind(leaf) && octree_kind(leaf) <= OCTREE_WIDTH);
     return octree_leaf_tags(data, leaf)[lane] - OCTREE_TAG_BIAS;
 }
 

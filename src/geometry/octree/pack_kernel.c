@@ -102,6 +102,7 @@ static octree_ref ref_to_leaf(const packer *pack, const branch *leaf) {
 
 static void write_node(const packer *pack, part *piece, size_t index, const branch *whole,
                        int depth) {
+    assert(depth <= OCTREE_MAX_DEPTH && index < pack->tree->facts.nodes);
     family members;
     KERNEL(family_init)(&members, whole, depth);
     octree_ref refs[OCTREE_WIDTH];

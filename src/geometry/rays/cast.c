@@ -1,22 +1,5 @@
 #include "geometry/rays/cast.h"
 
-#include "geometry/tolerance.h"
-
-static bool is_self(const cast *job, size_t index, size_t instance, size_t triangle) {
-    const octray_batch *batch = job->batch;
-    const octray_ray *ray = &batch->rays[index];
-    vec3 origin = vec3_load(ray->origin), target = vec3_add(origin, vec3_load(ray->direction));
-    return lies_in_plane(job->view, instance, triangle, origin, batch->tolerance) ||
-           (batch->has_target && batch->has_target[index] &&
-            lies_in_plane(job->view, instance, triangle, target, batch->tolerance));
-}
-
-bool cast_allows(const cast *job, size_t ray, size_t instance, size_t triangle, bool front) {
-    return job->batch->cull != (front ? OCTRAY_CULL_FRONT : OCTRAY_CULL_BACK) &&
-           !view_hides_triangle(job->view, instance, triangle) &&
-           !(job->batch->skip_self && is_self(job, ray, instance, triangle));
-}
-
 octray_batch batch_slice(const octray_batch *batch, size_t first, size_t limit) {
     octray_batch slice = *batch;
     slice.rays += first;
@@ -29,9 +12,10 @@ void cast_run(const cast *job) {
     const octray_view *view = job->view;
     uint16_t rest[CAST_MAX_RAYS];
     size_t count = 0;
-    if (job->goal <= CAST_ANY && !view->scene->tree.data && !view->hidden_instances &&
-        !cast_has_rules(job))
-        count = KERNEL_FOR(view->isa, cast_packets)(job, rest);
+    view_tree root;
+    if (job->goal <= CAST_ANY && view_enter_root(view, &root) && root.mesh &&
+        !hit_filter_is_active(&root.filter) && !batch_has_rules(job->batch))
+        count = KERNEL_FOR(view->isa, cast_packets)(job, &root, rest);
     else
         for (; count < job->batch->count; count++)
             rest[count] = (uint16_t)count;

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "geometry/rays/line.h"
+#include "geometry/scene/view.h"
 #include "octray/rays.h"
 #include "simd/dispatch.h"
 
@@ -18,6 +19,8 @@ typedef enum cast_goal {
     CAST_ALL,
 } cast_goal;
 
+struct collector;
+
 typedef struct cast {
     const octray_view *view;
     const octray_batch *batch;
@@ -27,6 +30,9 @@ typedef struct cast {
     double *distances;
     bool *hits;
     int32_t *counts;
+    /* For CAST_ALL, in any order. `place` grows along the ray, and tells apart crossings that are
+     * too far from the origin for their distances to differ. */
+    void (*add_crossing)(struct collector *into, octray_crossing crossing, double place);
     struct collector *collector;
 } cast;
 
@@ -35,8 +41,8 @@ typedef void fleet_kernel(const cast *job, const uint16_t *indices, size_t count
 fleet_kernel KERNEL_COPIES(cast_fleet);
 
 /* Answers those of the batch's rays that run side by side and are plain to float32, lists the rest,
- * and counts them. Only for the closest or any hit on a lone mesh, with no rules. */
-typedef size_t packet_kernel(const cast *job, uint16_t *rest);
+ * and counts them. Only for the closest or any hit on a lone mesh, with no rules or filter. */
+typedef size_t packet_kernel(const cast *job, const view_tree *root, uint16_t *rest);
 packet_kernel KERNEL_COPIES(cast_packets);
 
 /* Answers a batch of at most CAST_MAX_RAYS. */
@@ -44,10 +50,6 @@ void cast_run(const cast *job);
 
 /* The rays from `first` on, at most `limit` of them. */
 octray_batch batch_slice(const octray_batch *batch, size_t first, size_t limit);
-
-/* Takes a crossing for CAST_ALL, in any order. `place` grows along its ray, and tells apart
- * crossings that are too far from the origin for their distances to differ. */
-void collector_add(struct collector *into, octray_crossing crossing, double place);
 
 ALWAYS_INLINE void cast_record_miss(const cast *job, size_t index) {
     if (job->goal == CAST_CLOSEST) {
@@ -60,12 +62,9 @@ ALWAYS_INLINE void cast_record_miss(const cast *job, size_t index) {
     }
 }
 
-/* Whether the batch or the view rules out some triangles that rays do meet. */
-static inline bool cast_has_rules(const cast *job) {
-    return job->batch->cull != OCTRAY_CULL_NONE || job->batch->skip_self || job->view->hidden_parts;
+/* Whether the batch rules out some triangles that its rays do meet. */
+static inline bool batch_has_rules(const octray_batch *batch) {
+    return batch->cull != OCTRAY_CULL_NONE || batch->skip_self;
 }
-
-/* Whether those rules let the ray hit this triangle, on this side. */
-bool cast_allows(const cast *job, size_t ray, size_t instance, size_t triangle, bool front);
 
 #endif

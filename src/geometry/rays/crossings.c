@@ -85,7 +85,7 @@ static void sort_and_trim(collector *self) {
     }
 }
 
-void collector_add(collector *into, octray_crossing crossing, double place) {
+static void collector_add(collector *into, octray_crossing crossing, double place) {
     if (into->found.count == into->trim_at) {
         sort_and_trim(into);
         into->trim_at = FIRST_TRIM + 2 * into->found.count;
@@ -99,7 +99,7 @@ static bool add_slice(collector *self, const octray_view *view, const octray_bat
     octray_batch slice = batch_slice(batch, first, SLICE);
     self->found.count = 0;
     self->trim_at = FIRST_TRIM;
-    cast_run(&(cast){view, &slice, CAST_ALL, .collector = self});
+    cast_run(&(cast){view, &slice, CAST_ALL, .add_crossing = collector_add, .collector = self});
 
     sort_and_trim(self);
     if (self->failed || !octray_keep_going(self->host, self->error) ||

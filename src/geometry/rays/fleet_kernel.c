@@ -47,6 +47,7 @@ ALWAYS_INLINE void queue_add_if(flight ***end, flight *ray, bool condition) {
 /* Empties the queue, and gives its old end. Adding never overtakes reading from its start. */
 ALWAYS_INLINE flight **queue_take(queue *waiting) {
     flight **end = waiting->end;
+    assert(end <= waiting->flights + FLIGHTS);
     waiting->end = waiting->flights;
     return end;
 }
@@ -85,6 +86,7 @@ ALWAYS_INLINE void step_nodes_in_order(fleet *rays, bool nearest_first) {
         slab_range range =
             slabs_cross(node, &at->way, &at->slabs, at->slabs.inverses, at->leaving_offsets,
                         at->along.min_depth, at->along.max_depth);
+        assert(top + OCTREE_WIDTH <= FLIGHT_STACK_SIZE);
         top += wide_push(nearest_first ? node->orders[at->way.octant] : WIDE_IN_ORDER, range.enter,
                          range.leave, node->children, ray->refs + top, ray->depths + top);
         ray->top = --top;
@@ -148,11 +150,12 @@ ALWAYS_INLINE void examine(const prospect *found, const cast *job, unsigned trus
 }
 
 static void step_prospects(fleet *rays, const cast *job) {
-    unsigned trusted = job->goal == CAST_ALL || cast_has_rules(job) ? 0 : wide_first(WIDE_LANES);
+    unsigned trusted =
+        job->goal == CAST_ALL || batch_has_rules(job->batch) ? 0 : wide_first(WIDE_LANES);
     junction ends = junction_open(rays);
     for (const prospect *found = rays->prospects; found < rays->prospects_end; found++) {
         flight *ray = found->ray;
-        examine(found, job, trusted);
+        examine(found, job, hit_filter_is_active(&ray->in.filter) ? 0 : trusted);
         if (job->goal == CAST_CLOSEST)
             flight_prune(ray);
         route(&ends, ray);
@@ -183,7 +186,7 @@ static void step_borders(fleet *rays, const cast *job) {
         }
     }
     for (flight **next = rays->settling.end; next < settling; next++) {
-        const octray_mesh *mesh = (*next)->mesh;
+        const octray_mesh *mesh = (*next)->in.mesh;
         for (size_t corner = 0; corner < 3; corner++) {
             const double *position = mesh->positions[mesh->triangles[(*next)->waiting][corner]];
             __builtin_prefetch(position);

@@ -5,7 +5,7 @@
 #include "geometry/rays/cast.h"
 #include "geometry/rays/course.h"
 #include "geometry/rays/slabs.h"
-#include "geometry/scene.h"
+#include "geometry/tolerance.h"
 #include "math/vec3.h"
 
 enum {
@@ -33,8 +33,7 @@ typedef struct flight {
      * since a nearer one may follow. It lies between `sure_depth` and the ray's `max_depth`. */
     uint32_t waiting;
     float sure_depth;
-    uint32_t instance; /* whose tree the ray is in */
-    const octray_mesh *mesh;
+    view_tree in; /* the model that the ray is in, or was in last */
     size_t index;
     ray_span span;         /* its `max` is the nearest hit's distance, once there is one */
     double nearest_offset; /* of that hit, along its own tree's line */
@@ -91,10 +90,8 @@ ALWAYS_INLINE void flight_start_tree(flight *self, uint32_t floor) {
     self->refs[floor + 1] = OCTREE_NODE;
 }
 
-ALWAYS_INLINE void flight_enter_model(flight *self, const octray_model *model, space_ray ray,
-                                      uint32_t floor) {
-    self->mesh = &model->mesh;
-    flight_aim(self, &model->tree, ray);
+ALWAYS_INLINE void flight_enter_model(flight *self, space_ray ray, uint32_t floor) {
+    flight_aim(self, self->in.tree, ray);
     self->sure_depth = self->ray.along.max_depth;
     flight_start_tree(self, floor);
 }
@@ -145,19 +142,17 @@ ALWAYS_INLINE void flight_launch(flight *self, const cast *job, size_t index) {
     self->advance = 0;
     cast_record_miss(job, index);
 
-    const octray_scene *scene = job->view->scene;
+    usable &= view_enter_root(job->view, &self->in);
     ray = ray_within(&job->view->transform, ray);
-    if (scene->tree.data) {
+    if (!self->in.mesh) {
         self->in_scene = ray;
-        flight_aim(self, &scene->tree, ray);
+        flight_aim(self, self->in.tree, ray);
         if (self->line.start != 0)
-            flight_advance(self, &scene->tree);
+            flight_advance(self, self->in.tree);
         self->at_scene = self->ray;
         flight_start_tree(self, 0);
     } else {
-        self->instance = 0;
-        flight_enter_model(self, scene->facts.instances->model, ray, 0);
-        usable = usable && !view_hides_instance(job->view, 0);
+        flight_enter_model(self, ray, 0);
     }
     if (!usable)
         self->top = 0;
@@ -166,14 +161,13 @@ ALWAYS_INLINE void flight_launch(flight *self, const cast *job, size_t index) {
 /* For a ray whose next child is an instance. */
 ALWAYS_INLINE void flight_enter_instance(flight *self, const cast *job) {
     size_t index = octree_instance(self->refs[self->top]);
-    if (view_hides_instance(job->view, index)) {
+    const octray_instance *instance = &job->view->scene->facts.instances[index];
+    space_ray ray = ray_within(&instance->transform, self->in_scene);
+    if (!view_enter_instance(job->view, index, &self->in)) {
         self->top--;
         return;
     }
-    const octray_instance *instance = &job->view->scene->facts.instances[index];
-    self->instance = index;
-    flight_enter_model(self, instance->model, ray_within(&instance->transform, self->in_scene),
-                       self->top);
+    flight_enter_model(self, ray, self->top);
 }
 
 ALWAYS_INLINE void flight_leave_instance(flight *self) {
@@ -196,7 +190,7 @@ ALWAYS_INLINE double flight_distance(const flight *self, double within) {
 }
 
 ALWAYS_INLINE octray_spot flight_spot(const flight *self, uint32_t triangle, meeting at) {
-    return (octray_spot){(int32_t)self->instance, (int32_t)triangle, at.u, at.v};
+    return (octray_spot){(int32_t)self->in.instance, (int32_t)triangle, at.u, at.v};
 }
 
 ALWAYS_INLINE void flight_keep(flight *self, const cast *job, uint32_t triangle, meeting at) {
@@ -208,7 +202,7 @@ ALWAYS_INLINE void flight_keep(flight *self, const cast *job, uint32_t triangle,
 
 /* Works out where the waiting hit is. */
 ALWAYS_INLINE void flight_settle(flight *self, const cast *job) {
-    outline seen = line_outline(&self->line, self->mesh, self->waiting);
+    outline seen = line_outline(&self->line, self->in.mesh, self->waiting);
     flight_keep(self, job, self->waiting, line_meet(&self->line, &seen, outline_weights(&seen)));
     self->waiting = NO_TRIANGLE;
 }
@@ -236,29 +230,44 @@ ALWAYS_INLINE bool is_nearest(const flight *self, const contact *found, octray_s
     return lead > found->slack || (lead >= -found->slack && spot.triangle < best.triangle);
 }
 
+static inline bool is_self_hit(const cast *job, size_t index, octray_spot hit) {
+    const octray_batch *batch = job->batch;
+    size_t instance = (size_t)hit.instance, triangle = (size_t)hit.triangle;
+    const octray_ray *ray = &batch->rays[index];
+    vec3 origin = vec3_load(ray->origin), target = vec3_add(origin, vec3_load(ray->direction));
+    return lies_in_plane(job->view, instance, triangle, origin, batch->tolerance) ||
+           (batch->has_target && batch->has_target[index] &&
+            lies_in_plane(job->view, instance, triangle, target, batch->tolerance));
+}
+
+static inline bool hit_counts(const flight *self, const cast *job, octray_spot hit, bool front) {
+    return job->batch->cull != (front ? OCTRAY_CULL_FRONT : OCTRAY_CULL_BACK) &&
+           hit_filter_accepts(&self->in.filter, hit) &&
+           !(job->batch->skip_self && is_self_hit(job, self->index, hit));
+}
+
 /* Decides in double precision what float32 could not. */
 static __attribute__((noinline)) void flight_judge(flight *self, const cast *job,
                                                    uint32_t triangle) {
-    const octree *tree = &view_model(job->view, self->instance)->tree;
+    const octree *tree = self->in.tree;
     contact found;
     if (!(job->goal >= CAST_COUNT ? line_crosses : line_touches)(
-            &self->line, self->mesh, triangle, vec3_max_abs(tree->origin) + tree->near, &found))
+            &self->line, self->in.mesh, triangle, vec3_max_abs(tree->origin) + tree->near, &found))
         return;
     double distance = self->line.start + found.at.offset, slack = self->line.slack + found.slack;
     if (!(distance >= self->span.min - slack))
         return;
     if (self->waiting != NO_TRIANGLE)
         flight_settle(self, job);
-    if (!(distance <= self->span.max + slack) ||
-        !cast_allows(job, self->index, self->instance, triangle, found.front))
+    octray_spot spot = flight_spot(self, triangle, found.at);
+    if (!(distance <= self->span.max + slack) || !hit_counts(self, job, spot, found.front))
         return;
 
-    octray_spot spot = flight_spot(self, triangle, found.at);
     if (job->goal == CAST_ALL) {
         double within = flight_clamp(self, found.at);
-        collector_add(job->collector,
-                      (octray_crossing){self->index, flight_distance(self, within), spot},
-                      job->view->scene->tree.data ? distance : found.at.offset);
+        job->add_crossing(job->collector,
+                          (octray_crossing){self->index, flight_distance(self, within), spot},
+                          job->view->scene->tree.data ? distance : found.at.offset);
     } else if (job->goal != CAST_CLOSEST) {
         flight_tally(self, job);
     } else if (is_nearest(self, &found, spot, job->spots[self->index])) {
@@ -275,7 +284,7 @@ ALWAYS_INLINE void flight_consider(flight *self, const cast *job, uint32_t trian
         if (near <= self->ray.along.max_depth)
             flight_judge(self, job, triangle);
     } else if (job->goal == CAST_CLOSEST) {
-        __builtin_prefetch(self->mesh->triangles[triangle]);
+        __builtin_prefetch(self->in.mesh->triangles[triangle]);
         self->waiting = triangle;
         self->sure_depth = near;
         self->ray.along.max_depth = far;

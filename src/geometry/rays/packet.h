@@ -10,7 +10,7 @@
 
 enum {
     PACKET_BUNDLES = 4, /* a bundle is the rays in one wide */
-    PACKET_RAYS = PACKET_BUNDLES * WIDE_LANES,
+    PACKET_RAYS = PACKET_BUNDLES * RAY_LANES,
 };
 
 /* Left whole, the loop is vectorised; unrolled first, it would stay scalar. */

@@ -3,7 +3,6 @@
  * 2007). A ray gets its answer here only if float32 leaves no doubt, so it is the one that the ray
  * would get alone, and the choice of which rays to try is a matter of speed only. */
 #include "geometry/rays/frustum.h"
-#include "geometry/scene.h"
 
 /* A step is a node, or a triangle against a bundle. */
 enum {
@@ -14,6 +13,8 @@ enum {
     REST = 32,          /* bundles that are then not tried */
     LONGEST_REST = 256, /* after many that did not run side by side */
 };
+
+_Static_assert(PACKET_BUNDLES *OCTREE_WIDTH <= 64 && PACKET_RAYS <= 64, "masks fit in a word");
 
 #define MAX_GIRTH 0.25F
 
@@ -42,7 +43,7 @@ ALWAYS_INLINE wide splat_tag(const uint32_t *tag) {
 ALWAYS_INLINE void test_triangle(convoy *self, size_t bundle, const float *const rows[3][3],
                                  const uint32_t *tags, size_t triangle, bool any) {
     const packet *rays = &self->rays;
-    size_t lane = bundle * WIDE_LANES;
+    size_t lane = bundle * RAY_LANES;
     wide_course along = {{wide_load(rays->places[0] + lane), wide_load(rays->places[1] + lane)},
                          {wide_load(rays->slopes[0] + lane), wide_load(rays->slopes[1] + lane)},
                          wide_load(rays->base_errors + lane)};
@@ -80,7 +81,7 @@ ALWAYS_INLINE size_t visit_leaf(convoy *self, octree_ref leaf, float depth, bool
     for (size_t i = 0; i < self->bundles; i++) {
         unsigned reaches = wide_less_equal(wide_splat(depth), self->found[i].far) != 0;
         unsigned kept = frustum_keeps(&self->around[i], &corners, depths, error) & -reaches;
-        pairs |= (uint64_t)(kept & wide_first(octree_kind(leaf))) << WIDE_LANES * i;
+        pairs |= (uint64_t)(kept & wide_first(octree_kind(leaf))) << OCTREE_WIDTH * i;
     }
 
     const float *rows[3][3];
@@ -91,8 +92,8 @@ ALWAYS_INLINE size_t visit_leaf(convoy *self, octree_ref leaf, float depth, bool
     size_t tests = 0;
     for (; pairs; pairs &= pairs - 1, tests++) {
         size_t pair = (size_t)__builtin_ctzll(pairs);
-        test_triangle(self, pair / WIDE_LANES, (const float *const(*)[3])rows, tags,
-                      pair % WIDE_LANES, any);
+        test_triangle(self, pair / OCTREE_WIDTH, (const float *const(*)[3])rows, tags,
+                      pair % OCTREE_WIDTH, any);
     }
     return tests;
 }
@@ -120,6 +121,7 @@ ALWAYS_INLINE size_t walk(convoy *self, size_t limit, bool any) {
             const octree_node *node = octree_child(self->data, next);
             slab_range range = slabs_cross(node, way, &entering, leaving.inverses, leaving.offsets,
                                            self->min_depth, end);
+            assert(waiting + OCTREE_WIDTH <= OCTREE_STACK_SIZE);
             waiting += wide_push(any ? WIDE_IN_ORDER : node->orders[way->octant], range.enter,
                                  range.leave, node->children, refs + waiting, depths + waiting);
             for (; first + 1 < waiting; first++)
@@ -139,11 +141,11 @@ ALWAYS_INLINE void gather(convoy *self) {
     const packet *rays = &self->rays;
     wide start = wide_load(rays->min_depths);
     for (size_t i = 1; i < PACKET_BUNDLES; i++)
-        start = wide_min(start, wide_load(rays->min_depths + i * WIDE_LANES));
+        start = wide_min(start, wide_load(rays->min_depths + i * RAY_LANES));
     self->min_depth = -wide_largest(wide_negate(start));
     for (size_t i = 0; i < PACKET_BUNDLES; i++) {
-        self->around[i] = frustum_around(rays, i * WIDE_LANES, self->min_depth);
-        wide end = wide_load(rays->max_depths + i * WIDE_LANES);
+        self->around[i] = frustum_around(rays, i * RAY_LANES, self->min_depth);
+        wide end = wide_load(rays->max_depths + i * RAY_LANES);
         self->found[i] = (findings){end, end, wide_splat(INFINITY)};
     }
     memset(self->tags, 0, sizeof self->tags);
@@ -153,7 +155,7 @@ ALWAYS_INLINE void gather(convoy *self) {
     for (self->bundles = 0; self->bundles < PACKET_BUNDLES; self->bundles++) {
         frustum next = self->around[self->bundles];
         frustum all = frustum_union(self->around_all, next, self->min_depth);
-        wide errors = wide_load(rays->base_errors + self->bundles * WIDE_LANES);
+        wide errors = wide_load(rays->base_errors + self->bundles * RAY_LANES);
         if (wide_less(wide_splat(MAX_GIRTH), errors) ||
             !(frustum_girth(next) < MAX_GIRTH && frustum_girth(all) <= room))
             break;
@@ -162,8 +164,9 @@ ALWAYS_INLINE void gather(convoy *self) {
 }
 
 /* Answers the convoy's rays, lists those that are in doubt, and gives the list's new end. */
-ALWAYS_INLINE uint16_t *answer(const convoy *self, const cast *job, uint16_t *rest) {
-    size_t first = self->rays.first, count = self->bundles * WIDE_LANES;
+ALWAYS_INLINE uint16_t *answer(const convoy *self, const cast *job, const octray_mesh *mesh,
+                               uint16_t *rest) {
+    size_t first = self->rays.first, count = self->bundles * RAY_LANES;
     int32_t triangles[PACKET_RAYS], all_bits = -1;
     memcpy(triangles, self->tags, sizeof triangles);
     EACH_LANE(i) {
@@ -175,7 +178,7 @@ ALWAYS_INLINE uint16_t *answer(const convoy *self, const cast *job, uint16_t *re
         for (size_t i = 0; i < count; i++)
             hits[i] = triangles[i] >= 0;
     } else if (all_bits >= 0) {
-        packet_settle(&self->rays, job, &view_model(job->view, 0)->mesh, triangles, count);
+        packet_settle(&self->rays, job, mesh, triangles, count);
     } else {
         for (size_t i = 0; i < count; i++)
             cast_record_miss(job, first + i);
@@ -183,14 +186,14 @@ ALWAYS_INLINE uint16_t *answer(const convoy *self, const cast *job, uint16_t *re
     uint64_t doubts = 0;
     for (size_t i = 0; i < self->bundles; i++)
         doubts |= (uint64_t)wide_less_equal(self->found[i].rivals, self->found[i].far)
-                  << WIDE_LANES * i;
+                  << RAY_LANES * i;
     for (; doubts; doubts &= doubts - 1)
         *rest++ = (uint16_t)(first + (size_t)__builtin_ctzll(doubts));
     return rest;
 }
 
-size_t KERNEL(cast_packets)(const cast *job, uint16_t *rest) {
-    const octree *tree = &view_model(job->view, 0)->tree;
+size_t KERNEL(cast_packets)(const cast *job, const view_tree *root, uint16_t *rest) {
+    const octree *tree = root->tree;
     convoy self;
     self.data = tree->data;
     uint16_t *end = rest;
@@ -207,8 +210,8 @@ size_t KERNEL(cast_packets)(const cast *job, uint16_t *rest) {
                 job->goal == CAST_ANY ? walk(&self, limit, true) : walk(&self, limit, false);
             skipped = steps > limit ? self.bundles : 0;
             if (skipped == 0) {
-                end = answer(&self, job, end);
-                next += self.bundles * WIDE_LANES;
+                end = answer(&self, job, root->mesh, end);
+                next += self.bundles * RAY_LANES;
             }
             misses = 0;
             loss = loss + steps > fair ? loss + steps - fair : 0;
@@ -217,7 +220,7 @@ size_t KERNEL(cast_packets)(const cast *job, uint16_t *rest) {
                 loss = MOST_LOSS;
             }
         }
-        for (size_t i = 0; i < skipped * WIDE_LANES && next < count; i++)
+        for (size_t i = 0; i < skipped * RAY_LANES && next < count; i++)
             *end++ = (uint16_t)next++;
     }
     while (next < count)

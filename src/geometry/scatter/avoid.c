@@ -1,6 +1,6 @@
 #include "geometry/scatter/avoid.h"
 
-#include "geometry/octree/overlap.h"
+#include "geometry/octree/traverse.h"
 #include "geometry/scatter/region.h"
 
 static bool check_capsule(const octray_capsule *capsule, octray_error *error) {
@@ -49,7 +49,7 @@ typedef struct search {
     size_t steps;
 } search;
 
-static bool holds_all(void *context, size_t index) {
+static bool misses_a_point(void *context, size_t index) {
     search *s = context;
     const octray_capsule *capsule = &s->capsules[index];
     vec3 from = vec3_load(capsule->from), axis = vec3_sub(vec3_load(capsule->to), from);
@@ -60,14 +60,14 @@ static bool holds_all(void *context, size_t index) {
         if (square > 0)
             offset = vec3_mul_add(offset, axis, -clamp(vec3_dot(offset, axis) / square, 0, 1));
         if (vec3_dot(offset, offset) >= reach * reach)
-            return false;
+            return true;
     }
-    return true;
+    return false;
 }
 
 static bool find(const avoid_set *set, octray_box box, search s, size_t *steps) {
     s.capsules = set->capsules;
-    bool found = overlap_search(&set->tree, box, holds_all, &s);
+    bool found = !octree_visit_overlaps(&set->tree, box, misses_a_point, &s);
     *steps += s.steps;
     return found;
 }

@@ -2,7 +2,7 @@
 #ifndef SCATTER_FACET_H
 #define SCATTER_FACET_H
 
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 #include "math/box.h"
 #include "math/triangle.h"
 

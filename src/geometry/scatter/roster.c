@@ -1,6 +1,6 @@
 #include "geometry/scatter/roster.h"
 
-#include "geometry/octree/overlap.h"
+#include "geometry/octree/traverse.h"
 #include "geometry/scatter/region.h"
 
 enum {
@@ -24,14 +24,14 @@ static bool add_block(enrolment *e, size_t first, uint64_t members) {
     return true;
 }
 
-static bool fails_to_mark(void *context, size_t triangle) {
+static bool mark_triangle(void *context, size_t triangle) {
     enrolment *e = context;
     size_t bit = triangle % ROSTER_BLOCK_SIZE;
     uint64_t *marks = &e->marks[triangle / ROSTER_BLOCK_SIZE];
     if (*marks == 0 && !add_block(e, triangle - bit, 0))
-        return true;
+        return false;
     *marks |= UINT64_C(1) << bit;
-    return false;
+    return true;
 }
 
 /* The box in object space around the part of `bounds` that lands in the domain. */
@@ -54,9 +54,9 @@ static bool enrol_near_domain(enrolment *e, const octray_model *model) {
     scatter_roster *roster = e->roster;
     octray_transform transform = view_transform(e->terms->view, e->instance);
     size_t first = roster->count;
-    if (overlap_search(&model->tree,
-                       domain_within(roster->domain, &transform, model->scene.surface_bounds),
-                       fails_to_mark, e))
+    if (!octree_visit_overlaps(
+            &model->tree, domain_within(roster->domain, &transform, model->scene.surface_bounds),
+            mark_triangle, e))
         return false;
     for (size_t i = first; i < roster->count; i++) {
         roster_block *block = &roster->blocks[i];
@@ -78,16 +78,16 @@ static bool enrol_whole(enrolment *e, const octray_model *model) {
     return true;
 }
 
-static bool fails_to_enrol(void *context, size_t instance) {
+static bool collect_instance(void *context, size_t instance) {
     enrolment *e = context;
     if (view_hides_instance(e->terms->view, instance)) {
         e->roster->tally.refused[FILTER_EXCLUDE]++;
-        return false;
+        return true;
     }
     const octray_model *model = view_model(e->terms->view, instance);
     e->instance = (uint32_t)instance;
-    return !octray_keep_going(e->terms->host, e->error) ||
-           !(e->roster->domain ? enrol_near_domain(e, model) : enrol_whole(e, model));
+    return octray_keep_going(e->terms->host, e->error) &&
+           (e->roster->domain ? enrol_near_domain(e, model) : enrol_whole(e, model));
 }
 
 static bool enrol_domain(enrolment *e) {
@@ -100,16 +100,17 @@ static bool enrol_domain(enrolment *e) {
     e->roster->tally.refused[FILTER_REGION]++;
     e->marks = octray_allocate_zeroed(e->terms->host, most / ROSTER_BLOCK_SIZE + 1,
                                       sizeof *e->marks, e->error);
-    bool failed = !e->marks;
-    if (!failed && scene->instance_count == 1)
-        failed = fails_to_enrol(e, 0);
-    if (!failed && scene->instance_count > 1)
-        failed = overlap_search(
-            &view->scene->tree,
+    view_tree root;
+    bool ok = e->marks != NULL;
+    if (ok && scene->instance_count == 1)
+        ok = collect_instance(e, 0);
+    else if (ok && view_enter_root(view, &root))
+        ok = octree_visit_overlaps(
+            root.tree,
             domain_within(e->roster->domain, &view->transform, view->scene->surface_bounds),
-            fails_to_enrol, e);
+            collect_instance, e);
     octray_free(e->terms->host, e->marks);
-    return !failed;
+    return ok;
 }
 
 static bool enrol_scene(enrolment *e) {
@@ -119,7 +120,7 @@ static bool enrol_scene(enrolment *e) {
         triangles += view_hides_instance(view, i) ? 0 : view_model(view, i)->mesh.triangle_count;
     bool ok = terms_check_work(e->terms, (double)triangles, e->error);
     for (size_t i = 0; ok && i < count; i++)
-        ok = !fails_to_enrol(e, i);
+        ok = collect_instance(e, i);
     return ok;
 }
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/parallel.h"
-#include "geometry/octree/overlap.h"
+#include "geometry/octree/traverse.h"
 #include "geometry/shading/lift.h"
 #include "geometry/shading/occlusion.h"
 #include "math/trig.h"
@@ -135,7 +135,7 @@ static bool add_to_star(void *context, size_t index) {
     const uint32_t *corners = view_model(star->view, star->instance)->mesh.triangles[index];
     if ((corners[0] != star->vertex && corners[1] != star->vertex && corners[2] != star->vertex) ||
         view_hides_triangle(star->view, star->instance, index))
-        return false;
+        return true;
     uint32_t *triangles = star->triangles;
     size_t place = star->count++;
     for (; place > 0 && triangles[place - 1] > index; place--)
@@ -148,7 +148,7 @@ static bool add_to_star(void *context, size_t index) {
         memmove(triangles + place, triangles + place + 1,
                 (star->count - place) * sizeof *triangles);
     }
-    return false;
+    return true;
 }
 
 static triangle3 star_triangle(const vertex_star *star, size_t i) {
@@ -208,7 +208,7 @@ static void place_spots(void *argument, size_t index) {
     vec3 position = vec3_load(model->mesh.positions[buried.vertex]);
     octray_sensor all[SPOTS];
     vertex_star star = {bake->view, instance, .vertex = buried.vertex};
-    overlap_search(&model->tree, box_between(position, position), add_to_star, &star);
+    octree_visit_overlaps(&model->tree, box_between(position, position), add_to_star, &star);
 
     probe_list list;
     list_parted_spots(&job->lifting, vec3_load(bake->sensors[buried.row].point), all,
@@ -277,7 +277,6 @@ bool rebake_buried_vertices(const vertex_bake *bake, const octray_host *host, oc
     rebake job = {bake,
                   {bake->view, .tolerance = bake->sky->tolerance, .host = host},
                   .is_buried = octray_allocate_zeroed(host, bake->count, sizeof(bool), error)};
-    tree_space_init_root(&job.lifting.root, bake->view);
     bool ok = job.is_buried &&
               octray_run_ranges(host, bake->count, LIFT_BATCH, find_buried, &job, error) &&
               rebake_all(&job, error);

@@ -3,18 +3,18 @@
 #ifndef GEOMETRY_SHADING_FAN_H
 #define GEOMETRY_SHADING_FAN_H
 
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 #include "simd/dispatch.h"
 
 enum {
-    FAN_TILE = 8, /* rays that are tested as one vector; the closer together, the quicker */
-    FAN_TILES = 32,
-    FAN_RAYS = FAN_TILE * FAN_TILES,
+    FAN_RAYS = 256,
+    FAN_TILES = FAN_RAYS / RAY_LANES, /* the closer together a tile's rays are, the quicker */
 };
 
 typedef struct ray_fan {
     _Alignas(64) float directions[3][FAN_RAYS]; /* unit; finite up to the end of the last tile */
     uint8_t open[FAN_TILES];                    /* a bit for each ray to trace, and 0 elsewhere */
+    uint8_t doubtful[FAN_TILES]; /* the kernel sets those that it cannot tell are open */
     vec3 origin, normal;
     double max_distance;
 } ray_fan;
@@ -34,11 +34,16 @@ static inline void fan_set_direction(ray_fan *fan, size_t ray, vec3 direction) {
 }
 
 static inline bool fan_is_open(const ray_fan *fan, size_t ray) {
-    return fan->open[ray / FAN_TILE] >> ray % FAN_TILE & 1;
+    return fan->open[ray / RAY_LANES] >> ray % RAY_LANES & 1;
 }
 
-/* Clears the bits of the rays that meet a triangle, edges included. Once the host stops, the bits
- * mean nothing. */
+/* Clears the bits of the rays that `octray_cast_any` would find a hit for. `exact` is NULL, or the
+ * directions that were rounded to the fan's, of any length. Once the host stops, the bits mean
+ * nothing. */
+void fan_trace(const octray_view *view, ray_fan *fan, const double (*exact)[3],
+               const octray_host *host);
+
+/* Clears the bits of the rays that surely hit. */
 typedef void fan_kernel(const octray_view *view, ray_fan *fan, const octray_host *host);
 fan_kernel KERNEL_COPIES(trace_fan);
 

@@ -1,7 +1,6 @@
 /* A fan in one tree's space. For kernels only.
  *
- * The float32 tests only choose which triangles to judge, with room for their errors. They fuse no
- * operations, so every kernel judges the same triangles and gives the same answers. */
+ * The float32 tests only choose which triangles to look at, with room for their errors. */
 #ifndef GEOMETRY_SHADING_FAN_FRAME_H
 #define GEOMETRY_SHADING_FAN_FRAME_H
 
@@ -20,7 +19,9 @@ typedef struct fan_frame {
     _Alignas(64) double directions[3][FAN_RAYS];
     /* In the tree's frame, scaled so that the largest coordinate of each step is 1. */
     float steps[3][FAN_RAYS], inverses[3][FAN_RAYS], limits[FAN_RAYS];
-    vec3 origin; /* in object space */
+    vec3 origin;         /* in object space */
+    double origin_error; /* what it adds to the error of each corner */
+    double shrink;       /* brings each coordinate of a direction back to about 1 at most */
     float point[3], normal[3];
     float point_above[3], point_below[3]; /* moved by `blur` on every axis */
     float blur;                           /* bounds the errors that grow with `point` */
@@ -28,19 +29,21 @@ typedef struct fan_frame {
     tile_set heading[3][2]; /* [axis][0 for back, 1 for forward]: those with a ray that way */
     const char *data;
     ray_fan *fan;
-    const octray_mesh *mesh;  /* NULL for a scene's top level */
-    const bool *hidden_parts; /* or NULL */
+    view_tree in;
 } fan_frame;
 
 /* Over a coordinate: its own rounding, and that of the few operations that it goes into. */
 #define FAN_ROUNDING 0x1p-21F
+
+/* The same in double precision. It is above the width that the watertight test gives an edge. */
+#define FAN_EDGE_ERROR 0x1p-43
 
 /* Keeps the products of coordinates, limits and inverses finite. */
 #define FAN_FARTHEST 0x1p40
 #define FAN_FLATTEST 0x1p-60F
 
 ALWAYS_INLINE wide3 frame_tile(const float rows[3][FAN_RAYS], size_t tile) {
-    size_t first = tile * FAN_TILE;
+    size_t first = tile * RAY_LANES;
     return (wide3){wide_load(rows[0] + first), wide_load(rows[1] + first),
                    wide_load(rows[2] + first)};
 }
@@ -76,12 +79,12 @@ static inline void frame_place(fan_frame *frame, const octree *tree,
 ALWAYS_INLINE wide3 frame_turn_tile(fan_frame *restrict frame, const ray_fan *restrict fan,
                                     const octray_transform *restrict to_world, double shrink,
                                     size_t tile) {
-    size_t first = tile * FAN_TILE;
+    size_t first = tile * RAY_LANES;
     for (size_t axis = 0; axis < 3; axis++) {
         vec3 row = vec3_load(to_world->inverse[axis]);
         const float(*given)[FAN_RAYS] = fan->directions;
 #pragma GCC unroll 1
-        for (size_t lane = 0; lane < FAN_TILE; lane++) {
+        for (size_t lane = 0; lane < RAY_LANES; lane++) {
             size_t ray = first + lane;
             double turned = vec3_dot(row, (vec3){given[0][ray], given[1][ray], given[2][ray]});
             frame->directions[axis][ray] = turned;
@@ -97,32 +100,41 @@ ALWAYS_INLINE void frame_store_axis(fan_frame *frame, size_t axis, size_t tile, 
     unsigned forward = wide_less(wide_splat(0), step), back = wide_less(step, wide_splat(0));
     frame->heading[axis][0] |= (tile_set)(back != 0) << tile;
     frame->heading[axis][1] |= (tile_set)(forward != 0) << tile;
-    wide_store(frame->steps[axis] + tile * FAN_TILE, step);
-    wide_store(frame->inverses[axis] + tile * FAN_TILE,
+    wide_store(frame->steps[axis] + tile * RAY_LANES, step);
+    wide_store(frame->inverses[axis] + tile * RAY_LANES,
                wide_min(wide_max(wide_div(wide_splat(1), step), least), most));
 }
 
 /* Only the tiles in `tiles` are brought into the frame. */
-static inline void frame_init(fan_frame *frame, ray_fan *fan, const octree *tree,
-                              const octray_transform *to_world, tile_set tiles) {
+static inline void frame_init(fan_frame *frame, const octray_view *view, const view_tree *in,
+                              ray_fan *fan, tile_set tiles) {
+    const octree *tree = in->tree;
+    const octray_transform composed = view_tree_to_world(view, in), *to_world = &composed;
+    frame->in = *in;
     frame->fan = fan;
     memset(frame->heading, 0, sizeof frame->heading);
     frame_place(frame, tree, to_world);
     double growth = 0;
     for (size_t row = 0; row < 3; row++)
         growth = max_double(growth, vec3_max_abs(vec3_load(to_world->inverse[row])));
+    double moves = vec3_max_abs(fan->origin) + vec3_max_abs(vec3_load(to_world->position)) +
+                   vec3_max_abs(vec3_load(view->transform.position));
+    frame->shrink = 1 / growth;
+    frame->origin_error =
+        FAN_EDGE_ERROR * (2 * vec3_max_abs(frame->origin) + vec3_max_abs(tree->origin) +
+                          (to_world->identity ? 0 : growth * moves));
     double limit = fan->max_distance * growth * tree->scale * (1 + FAN_ROUNDING);
     wide limits = wide_splat((float)min_double(limit, 0x1p126)), reach = wide_splat(0);
     for (; tiles; tiles &= tiles - 1) {
         size_t tile = (size_t)__builtin_ctz(tiles);
-        wide3 step = frame_turn_tile(frame, fan, to_world, 1 / growth, tile);
+        wide3 step = frame_turn_tile(frame, fan, to_world, frame->shrink, tile);
         wide size = wide_max(wide3_max_abs(step), wide_splat(0x1p-100F));
         wide per_size = wide_div(wide_splat(1), size);
         frame_store_axis(frame, 0, tile, wide_mul(step.x, per_size));
         frame_store_axis(frame, 1, tile, wide_mul(step.y, per_size));
         frame_store_axis(frame, 2, tile, wide_mul(step.z, per_size));
         size = wide_min(wide_mul(limits, size), wide_splat(4 * FAN_FARTHEST));
-        wide_store(frame->limits + tile * FAN_TILE, size);
+        wide_store(frame->limits + tile * RAY_LANES, size);
         reach = wide_max(reach, size);
     }
     frame->reach = wide_largest(reach);

@@ -3,20 +3,17 @@
 #include "geometry/shading/strays.h"
 
 static void visit_leaf(fan_walk *walk, const fan_frame *frame, tile_set visitors, octree_ref leaf) {
-    shadow shadows[OCTREE_WIDTH];
+    edge_planes planes[OCTREE_WIDTH];
     size_t count = 0;
     for (unsigned lanes = frame_risen_triangles(frame, leaf); lanes; lanes &= lanes - 1) {
         uint32_t triangle = octree_leaf_triangle(frame->data, leaf, __builtin_ctz(lanes));
-        shadows[count] = shadow_of(frame, triangle);
-        count += !is_hidden(frame, triangle);
+        edge_planes_init(&planes[count], frame, triangle);
+        count += !hit_filter_skips(&frame->in.filter, triangle);
     }
     for (tile_set tiles = count > 0 ? visitors : 0; tiles; tiles &= tiles - 1) {
         size_t tile = (size_t)__builtin_ctz(tiles);
-        unsigned open = frame->fan->open[tile];
-        for (size_t i = 0; i < count; i++)
-            open &= ~shadow_covers_tile(&shadows[i], frame, tile);
-        frame->fan->open[tile] = (uint8_t)open;
-        walk->live_tiles &= ~((tile_set)(open == 0) << tile);
+        edge_planes_block_tile(planes, count, frame, tile);
+        walk->live_tiles &= ~((tile_set)(frame->fan->open[tile] == 0) << tile);
     }
 }
 
@@ -28,9 +25,9 @@ ALWAYS_INLINE void list_rays_into(const fan_frame *frame, tile_set tiles, wide_b
     for (; tiles; tiles &= tiles - 1) {
         size_t tile = (size_t)__builtin_ctz(tiles);
         wide_span span = cross_boxes(box, frame_tile(frame->inverses, tile),
-                                     wide_load(frame->limits + tile * FAN_TILE));
+                                     wide_load(frame->limits + tile * RAY_LANES));
         unsigned lanes = wide_less_equal(span.enter, span.leave) & frame->fan->open[tile];
-        count += wide_list_bits(lanes, tile * FAN_TILE, met->rays + count);
+        count += wide_list_bits(lanes, tile * RAY_LANES, met->rays + count);
         met_tiles |= (tile_set)(lanes != 0) << tile;
     }
     met->tiles = met_tiles;
@@ -83,7 +80,7 @@ ALWAYS_INLINE wide3 corner_of(const node_view *seen, size_t side, size_t child) 
                    wide_splat(seen->planes[2][side][child])};
 }
 
-static void visit_instance(fan_walk *walk, size_t instance, tile_set tiles);
+static void visit_tree(fan_walk *walk, const view_tree *in, tile_set tiles);
 
 static void visit_node(fan_walk *walk, const fan_frame *frame, tile_set tiles, octree_ref ref) {
     const octree_node *node = octree_child(frame->data, ref);
@@ -98,35 +95,28 @@ static void visit_node(fan_walk *walk, const fan_frame *frame, tile_set tiles, o
         if (!(seen.around >> c & 1)) {
             wide_box box = {corner_of(&seen, 0, c), corner_of(&seen, 1, c)};
             list_rays_into(frame, met.tiles, box, &met);
-            if (frame->mesh && met.count < CROWD) {
+            if (frame->in.mesh && met.count < CROWD) {
                 add_strays(walk, frame, &met, child);
                 continue;
             }
         }
         if (met.tiles == 0)
             continue;
+        view_tree in;
         if (octree_kind(child) == OCTREE_NODE)
             visit_node(walk, frame, met.tiles, child);
-        else if (octree_kind(child) == OCTREE_INSTANCE)
-            visit_instance(walk, octree_instance(child), met.tiles);
-        else
+        else if (octree_kind(child) != OCTREE_INSTANCE)
             visit_leaf(walk, frame, met.tiles, child);
+        else if (view_enter_instance(walk->view, octree_instance(child), &in))
+            visit_tree(walk, &in, met.tiles);
     }
 }
 
 /* Not inlined, so that its frame is not on the stack of every level. */
-static __attribute__((noinline)) void visit_instance(fan_walk *walk, size_t instance,
-                                                     tile_set tiles) {
-    const octray_view *view = walk->view;
-    if (view_hides_instance(view, instance))
-        return;
-    const octray_model *model = view_model(view, instance);
-    octray_transform to_world = view_transform(view, instance);
+static __attribute__((noinline)) void visit_tree(fan_walk *walk, const view_tree *in,
+                                                 tile_set tiles) {
     fan_frame frame;
-    frame_init(&frame, walk->fan, &model->tree, &to_world, tiles);
-    frame.mesh = &model->mesh;
-    frame.hidden_parts =
-        view->hidden_parts ? view->hidden_parts[view->scene->model_indices[instance]] : NULL;
+    frame_init(&frame, walk->view, in, walk->fan, tiles);
     visit_node(walk, &frame, tiles, 0);
     run_strays(walk, &frame);
 }
@@ -141,14 +131,8 @@ void KERNEL(trace_fan)(const octray_view *view, ray_fan *fan, const octray_host 
     for (size_t tile = 0; tile < FAN_TILES; tile++)
         tiles |= (tile_set)(fan->open[tile] != 0) << tile;
     walk.live_tiles = tiles;
-    if (tiles == 0 || view->scene->facts.instance_count == 0)
-        return;
-    if (!view->scene->tree.data) {
-        visit_instance(&walk, 0, tiles);
-        return;
-    }
-    fan_frame frame;
-    frame_init(&frame, fan, &view->scene->tree, &view->transform, tiles);
-    frame.mesh = NULL;
-    visit_node(&walk, &frame, tiles, 0);
+    memset(fan->doubtful, 0, sizeof fan->doubtful);
+    view_tree root;
+    if (tiles != 0 && view_enter_root(view, &root))
+        visit_tree(&walk, &root, tiles);
 }

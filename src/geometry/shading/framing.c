@@ -2,7 +2,7 @@
 #include "geometry/shading/framing.h"
 
 #include "base/parallel.h"
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 #include "math/box.h"
 #include "math/trig.h"
 

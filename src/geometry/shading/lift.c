@@ -245,8 +245,7 @@ void lift_off_surface(const lift_terms *terms, lifted_point *points, size_t coun
         double reach = max_double(clearance * highest, 2 * touching);
         searches[i] = (point_search){points[i].point, reach, found[i], 0};
     }
-    search_all(
-        &(search_batch){terms->view, &terms->root, searches, count, MAX_CONTACTS, terms->host});
+    search_all(&(search_batch){terms->view, searches, count, MAX_CONTACTS, terms->host});
     for (size_t i = 0; i < count; i++)
         lift_one(terms, &searches[i], &points[i]);
 }

@@ -2,7 +2,7 @@
 #ifndef GEOMETRY_SHADING_LIFT_H
 #define GEOMETRY_SHADING_LIFT_H
 
-#include "geometry/nearest/space.h"
+#include "geometry/scene/view.h"
 
 enum {
     LIFT_BATCH = 64
@@ -18,7 +18,6 @@ typedef struct lifted_point {
 
 typedef struct lift_terms {
     const octray_view *view;
-    tree_space root;  /* the view's */
     double tolerance; /* 0 for the usual rule */
     bool smooth;      /* look for smooth normals, which `octray_surface_prepare_smooth` has made */
     const octray_host *host;

@@ -48,15 +48,16 @@ static void trace_over_facet(const occlusion_job *job, ray_fan *fan, vec3 facet,
             fan_set_direction(&raised, i,
                               vec3_normalize(vec3_mul_add(direction, facet, shortfall)));
     }
-    KERNEL_FOR(job->view->isa, trace_fan)(job->view, &raised, job->host);
+    fan_trace(job->view, &raised, NULL, job->host);
     memcpy(fan->open, raised.open, sizeof fan->open);
 }
 
-static void trace(const occlusion_job *job, ray_fan *fan, vec3 facet, size_t count) {
+static void trace(const occlusion_job *job, ray_fan *fan, const double (*exact)[3], vec3 facet,
+                  size_t count) {
     if (vec3_max_abs(facet) > 0)
         trace_over_facet(job, fan, facet, count);
     else
-        KERNEL_FOR(job->view->isa, trace_fan)(job->view, fan, job->host);
+        fan_trace(job->view, fan, exact, job->host);
 }
 
 static void tally_given(const occlusion_job *job, ray_fan *fan, vec3 facet, size_t first,
@@ -69,11 +70,11 @@ static void tally_given(const occlusion_job *job, ray_fan *fan, vec3 facet, size
         double cosine = vec3_dot(directions[i], fan->normal);
         weights[i] = (sky->weights ? sky->weights[first + i] : 1) *
                      (sky->cosine ? max_double(cosine, 0) : 1);
-        fan->open[i / FAN_TILE] |= ((cosine >= 0) & (weights[i] > 0)) << i % FAN_TILE;
+        fan->open[i / RAY_LANES] |= ((cosine >= 0) & (weights[i] > 0)) << i % RAY_LANES;
     }
-    for (size_t i = 0; i < count || i % FAN_TILE != 0; i++)
+    for (size_t i = 0; i < count || i % RAY_LANES != 0; i++)
         fan_set_direction(fan, i, directions[at_most(i, count - 1)]);
-    trace(job, fan, facet, count);
+    trace(job, fan, sky->directions + first, facet, count);
     for (size_t i = 0; i < count; i++) {
         double open = weights[i] * fan_is_open(fan, i);
         sums->total += weights[i];
@@ -84,7 +85,7 @@ static void tally_given(const occlusion_job *job, ray_fan *fan, vec3 facet, size
 
 static void tally_spread(const occlusion_job *job, ray_fan *fan, vec3 facet, size_t count,
                          tally *sums) {
-    trace(job, fan, facet, count);
+    trace(job, fan, NULL, facet, count);
     uint64_t words[FAN_RAYS / 64];
     memcpy(words, fan->open, sizeof words);
     size_t blocked = count;
@@ -193,7 +194,6 @@ static bool occlude(occlusion_job job, bool smooth, octray_error *error) {
     job.run_length = at_most(RAYS_PER_TASK / at_most(samples, RAYS_PER_TASK), LIFT_BATCH);
     job.lifting =
         (lift_terms){job.view, .tolerance = job.sky->tolerance, .smooth = smooth, .host = job.host};
-    tree_space_init_root(&job.lifting.root, job.view);
     bool ok = prepare_sky(&job, error);
     if (ok && job.slices > 1) {
         job.tallies = octray_allocate(job.host, job.count, job.slices * sizeof(tally), error);

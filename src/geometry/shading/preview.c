@@ -2,7 +2,7 @@
  * taken where the first of them lands. Both sides of a triangle look alike. */
 #include "octray/preview.h"
 
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 #include "geometry/shading/framing.h"
 #include "geometry/shading/occlusion.h"
 #include "math/box.h"

@@ -15,8 +15,8 @@ static double turn_of(size_t sample) {
 
 /* Cuts the spiral into rings and sorts each by angle, so that a tile is a patch of sky. */
 static void pattern_init(spread_pattern *pattern, size_t count, size_t samples) {
-    size_t ring = 2 * FAN_TILE, order[FAN_RAYS];
-    while (ring < FAN_RAYS && ring * ring < 2 * FAN_TILE * samples)
+    size_t ring = 2 * RAY_LANES, order[FAN_RAYS];
+    while (ring < FAN_RAYS && ring * ring < 2 * RAY_LANES * samples)
         ring *= 2;
     for (size_t sample = 0; sample < count; sample++) {
         size_t place = sample;
@@ -74,8 +74,8 @@ void spread_fill(const sample_spread *restrict spread, vec3 point, size_t first,
     double share = (1 - FAN_LEAST_COSINE * FAN_LEAST_COSINE) / (double)spread->samples;
     float start = (float)(((double)first + random_unit(key, 0)) * share), step = (float)share;
 
-    size_t tiles = (pattern->count + FAN_TILE - 1) / FAN_TILE;
-    for (size_t i = 0; i < tiles * FAN_TILE; i++) {
+    size_t tiles = (pattern->count + RAY_LANES - 1) / RAY_LANES;
+    for (size_t i = 0; i < tiles * RAY_LANES; i++) {
         float square = start + pattern->places[i] * step, radius = sqrtf(square);
         float x = radius * pattern->cosines[i], y = radius * pattern->sines[i],
               z = sqrtf(1 - square);
@@ -84,5 +84,5 @@ void spread_fill(const sample_spread *restrict spread, vec3 point, size_t first,
     }
     memset(fan->open, 0, sizeof fan->open);
     memset(fan->open, UINT8_MAX, tiles);
-    fan->open[tiles - 1] >>= tiles * FAN_TILE - pattern->count;
+    fan->open[tiles - 1] >>= tiles * RAY_LANES - pattern->count;
 }

@@ -3,6 +3,7 @@
 #ifndef GEOMETRY_SHADING_STRAYS_H
 #define GEOMETRY_SHADING_STRAYS_H
 
+#include "base/parallel.h"
 #include "geometry/shading/shadow.h"
 
 enum {
@@ -35,20 +36,15 @@ typedef struct errand {
 typedef struct ray_list {
     tile_set tiles;
     size_t count;
-    uint8_t rays[FAN_RAYS + FAN_TILE];
+    uint8_t rays[FAN_RAYS + RAY_LANES];
 } ray_list;
 
 /* Closing every ray ends the walk. */
 static inline void heed_host(fan_walk *walk) {
-    octray_error stopped;
-    if (++walk->steps % STEPS_BETWEEN_CHECKS == 0 && !octray_keep_going(walk->host, &stopped)) {
+    if (++walk->steps % STEPS_BETWEEN_CHECKS == 0 && host_has_stopped(walk->host)) {
         memset(walk->fan->open, 0, sizeof walk->fan->open);
         walk->live_tiles = 0;
     }
-}
-
-ALWAYS_INLINE bool is_hidden(const fan_frame *frame, uint32_t triangle) {
-    return frame->hidden_parts && frame->hidden_parts[frame->mesh->groups.triangle_parts[triangle]];
 }
 
 ALWAYS_INLINE void stray_into_node(fan_walk *walk, const fan_frame *frame, errand stray,
@@ -58,22 +54,24 @@ ALWAYS_INLINE void stray_into_node(fan_walk *walk, const fan_frame *frame, erran
     wide_span span = cross_boxes(boxes, frame_ray(frame->inverses, stray.ray),
                                  wide_splat(frame->limits[stray.ray]));
     wide unused = wide_sub(boxes.low.x, boxes.high.x);
-    float ignored[WIDE_LANES];
-    memset(walk->stray_rays + *top, (int)stray.ray, WIDE_LANES);
+    float ignored[OCTREE_WIDTH];
+    assert(*top + OCTREE_WIDTH <= MAX_STRAYS);
+    memset(walk->stray_rays + *top, (int)stray.ray, OCTREE_WIDTH);
     *top += wide_push(WIDE_IN_ORDER, wide_max(span.enter, unused), span.leave, node->children,
                       walk->stray_refs + *top, ignored);
 }
 
 static inline void judge_strays(const fan_frame *frame, const errand *errands, size_t count) {
-    const octray_mesh *mesh = frame->mesh;
+    const octray_mesh *mesh = frame->in.mesh;
     for (const errand *next = errands; next < errands + count; next++)
         for (size_t corner = 0; corner < 3; corner++)
             __builtin_prefetch(mesh->positions[mesh->triangles[next->goal][corner]]);
     for (const errand *next = errands; next < errands + count; next++) {
-        shadow cast = shadow_of(frame, next->goal);
-        unsigned blocked =
-            shadow_covers_ray(&cast, frame, next->ray) && !is_hidden(frame, next->goal);
-        frame->fan->open[next->ray / FAN_TILE] &= ~(blocked << next->ray % FAN_TILE);
+        if (hit_filter_skips(&frame->in.filter, next->goal))
+            continue;
+        edge_planes planes = {0};
+        edge_planes_init(&planes, frame, next->goal);
+        edge_planes_block_ray(&planes, frame, next->ray);
     }
 }
 
@@ -93,7 +91,7 @@ static inline void stray_into_leaves(const fan_frame *frame, const errand *stray
         for (unsigned lanes = met[i].lanes; lanes; lanes &= lanes - 1) {
             uint32_t triangle =
                 octree_leaf_triangle(frame->data, met[i].stray.goal, __builtin_ctz(lanes));
-            __builtin_prefetch(frame->mesh->triangles[triangle]);
+            __builtin_prefetch(frame->in.mesh->triangles[triangle]);
             suspects[suspect_count++] = (errand){met[i].stray.ray, triangle};
         }
     }
@@ -125,6 +123,7 @@ static inline void run_strays(fan_walk *walk, const fan_frame *frame) {
 ALWAYS_INLINE void add_strays(fan_walk *walk, const fan_frame *frame, const ray_list *rays,
                               octree_ref ref) {
     size_t top = walk->stray_count;
+    assert(rays->count < CROWD && top + CROWD <= MAX_STRAYS);
     memcpy(walk->stray_rays + top, rays->rays, CROWD);
     for (size_t i = 0; i < CROWD; i++)
         walk->stray_refs[top + i] = ref;

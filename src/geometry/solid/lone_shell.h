@@ -3,7 +3,7 @@
 #ifndef GEOMETRY_SOLID_LONE_SHELL_H
 #define GEOMETRY_SOLID_LONE_SHELL_H
 
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 
 /* If `*is_lone` comes back false, the mesh may still be such a shell. */
 bool check_lone_shell(const octray_model *model, bool *is_lone, const octray_host *host,

@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-#include "geometry/octree/overlap.h"
-#include "geometry/scene.h"
+#include "geometry/octree/traverse.h"
+#include "geometry/scene/view.h"
 #include "octray/rays.h"
 
 enum {
@@ -93,14 +93,14 @@ static vec3 moved_in(const nesting *job, vec3 point) {
 }
 
 /* A sound part cares only for holders that are turned. */
-static bool may_matter(void *context, size_t holder) {
+static bool cannot_matter(void *context, size_t holder) {
     const nesting *job = context;
     octray_box own = job->boxes[job->current];
-    return is_closed_part(job->shells, holder) &&
-           job->parts[holder].rank < job->parts[job->current].rank &&
-           (job->parts[holder].is_turned || is_in_doubt(job->shells, job->current)) &&
-           box_holds(job->boxes[holder], box_between(moved_in(job, vec3_load(own.min)),
-                                                     moved_in(job, vec3_load(own.max))));
+    return !(is_closed_part(job->shells, holder) &&
+             job->parts[holder].rank < job->parts[job->current].rank &&
+             (job->parts[holder].is_turned || is_in_doubt(job->shells, job->current)) &&
+             box_holds(job->boxes[holder], box_between(moved_in(job, vec3_load(own.min)),
+                                                       moved_in(job, vec3_load(own.max)))));
 }
 
 static bool cast_outward(nesting *job, octray_error *error) {
@@ -170,7 +170,7 @@ static bool settle_current(nesting *job, octray_error *error) {
     vec3 centre = box_centre(job->boxes[job->current]);
     const nested_part *holder = NULL;
     if ((in_doubt && job->has_open) ||
-        overlap_search(&job->tree, box_between(centre, centre), may_matter, job)) {
+        !octree_visit_overlaps(&job->tree, box_between(centre, centre), cannot_matter, job)) {
         if (!cast_outward(job, error))
             return false;
         holder = find_holder(job, &is_in_open);

@@ -2,7 +2,7 @@
 #ifndef GEOMETRY_SOLID_SOLID_H
 #define GEOMETRY_SOLID_SOLID_H
 
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 #include "octray/solid.h"
 
 typedef struct solid_table {

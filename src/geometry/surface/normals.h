@@ -2,7 +2,7 @@
 #ifndef GEOMETRY_SURFACE_NORMALS_H
 #define GEOMETRY_SURFACE_NORMALS_H
 
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 
 /* The file's normal there, made unit; false if it is missing or has no direction. */
 static inline bool corner_normal(const octray_mesh *mesh, size_t triangle, size_t corner,

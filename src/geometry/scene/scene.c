@@ -1,4 +1,4 @@
-#include "geometry/scene.h"
+#include "geometry/scene/scene.h"
 
 #include "base/parallel.h"
 #include "math/box.h"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/parallel.h"
-#include "geometry/scene.h"
+#include "geometry/scene/view.h"
 
 void octray_view_init(octray_view *view, const octray_scene *scene) {
     *view = (octray_view){
@@ -94,6 +94,11 @@ static bool hide_wanted(octray_view *view, const wanted_list *list, const octray
         ok = !groups->triangle_parts ||
              (need_flags(&view->hidden_parts[m], groups->part_count, host, error) &&
               hide_parts(groups, list, view->hidden_parts[m], host, error));
+        /* A model with nothing hidden gets no filter. */
+        if (view->hidden_parts[m] && !memchr(view->hidden_parts[m], true, groups->part_count)) {
+            octray_free(host, view->hidden_parts[m]);
+            view->hidden_parts[m] = NULL;
+        }
     }
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "octray/model.h"
 
-#include "geometry/scene.h"
+#include "geometry/octree/traverse.h"
+#include "geometry/scene/scene.h"
 #include "geometry/survey.h"
 #include "math/box.h"
 #include "math/triangle.h"
@@ -175,6 +176,15 @@ const octray_mesh *octray_model_mesh(const octray_model *model) {
 
 const octray_model_facts *octray_model_describe(const octray_model *model) {
     return &model->facts;
+}
+
+size_t octray_model_boxes(const octray_model *model, size_t depth, octray_box *boxes,
+                          size_t capacity) {
+    if (depth > 0)
+        return octree_list_boxes(&model->tree, depth, boxes, capacity);
+    if (capacity > 0)
+        *boxes = model->facts.bounds;
+    return 1;
 }
 
 const octray_scene *octray_model_scene(const octray_model *model) {
