@@ -9,12 +9,12 @@ else
   needs += service
   areas += {
     'catalog': ['cache', 'faults'],
-    'formats': ['damage', 'gzip', 'outline'],
+    'formats': ['damage', 'gzip', 'triangulate'],
     'json': ['index', 'scanner', 'writer'],
     'os': ['system_limits'],
     'server': ['budget', 'pool'],
     'text': ['names', 'number', 'utf8'],
-    'wire': ['encode', 'rows', 'spool'],
+    'wire': ['encode', 'reply_chunks', 'rows'],
   }
   support_sources += ['catalog/fixture.c', 'formats/inspect.c', 'formats/samples.c']
   subdir('faults')
@@ -22,7 +22,7 @@ endif
 
 # These start threads, so they also run under ThreadSanitizer.
 concurrent = ['catalog_cache', 'formats_damage', 'geometry_occlusion', 'geometry_octree',
-  'geometry_scatter', 'json_index', 'server_pool', 'wire_rows', 'wire_spool']
+  'geometry_scatter', 'json_index', 'server_pool', 'wire_rows', 'wire_reply_chunks']
 
 support = static_library('support', support_sources, dependencies: needs)
 foreach area, names : areas

@@ -7,12 +7,12 @@
 /* In seconds: how often a thread that waits for a build asks whether its own caller has left. */
 static const double patience = 0.01;
 
-void cache_init(entry_cache *cache, size_t capacity, catalog_sponsor sponsor, cache_loader *load,
+void cache_init(entry_cache *cache, size_t capacity, catalog_loader loader, cache_loader *load,
                 void *load_context) {
     pthread_cond_init(&cache->build_ended, NULL);
     pthread_mutex_init(&cache->mutex, NULL);
     cache->statistics.cache_size = capacity;
-    cache->sponsor = sponsor;
+    cache->loader = loader;
     cache->load = load;
     cache->load_context = load_context;
 }
@@ -88,8 +88,8 @@ static void trim(entry_cache *cache) {
         retire(cache, old);
     size_t overflow = cache->uncharged +
                       (now->cache_bytes > now->cache_size ? now->cache_bytes - now->cache_size : 0);
-    if (overflow != cache->overflow && cache->sponsor.cover)
-        cache->sponsor.cover(cache->sponsor.context, overflow);
+    if (overflow != cache->overflow && cache->loader.cover)
+        cache->loader.cover(cache->loader.context, overflow);
     cache->overflow = overflow;
 }
 
@@ -164,7 +164,7 @@ static catalog_entry *run_build(entry_cache *cache, catalog_entry *entry, cache_
     size_t covered = cache->overflow;
     end_build(cache, entry, ok);
     /* What the sponsor now covers must not count against the caller too. */
-    if (cache->overflow > covered && cache->sponsor.cover && host && host->release)
+    if (cache->overflow > covered && cache->loader.cover && host && host->release)
         host->release(host->context, cache->overflow - covered);
     if (!ok)
         let_go(cache, entry);
@@ -191,7 +191,7 @@ static void run_load(void *argument, const octray_host *host) {
 
 /* Called with the mutex held. */
 static void start_load(entry_cache *cache, catalog_entry *entry, const octray_host *host) {
-    if (cache->sponsor.start(cache->sponsor.context, run_load, entry, host, &entry->failure))
+    if (cache->loader.start(cache->loader.context, run_load, entry, host, &entry->failure))
         entry->references++;
     else
         end_build(cache, entry, false);
@@ -238,7 +238,7 @@ catalog_entry *cache_acquire(entry_cache *cache, catalog_kind kind, const catalo
         if (is_known) {
             hold(cache, entry);
         } else if ((entry = list_new_entry(cache, kind, id, error)) && !build &&
-                   cache->sponsor.start) {
+                   cache->loader.start) {
             start_load(cache, entry, host);
         } else {
             trim_and_unlock(cache);
@@ -263,7 +263,7 @@ static catalog_entry *find_ready(entry_cache *cache, catalog_kind kind, const ca
     pthread_mutex_lock(&cache->mutex);
     catalog_entry *entry = *link_to(cache, kind, id);
     bool ready = entry && entry->state == ENTRY_READY &&
-                 (!since || (entry->vouched > *since && entry->vouched > cache->forgot));
+                 (!since || (entry->confirmed > *since && entry->confirmed > cache->forgot));
     if (ready)
         hold(cache, entry);
     cache->statistics.hits += ready;
@@ -275,14 +275,14 @@ catalog_entry *cache_find(entry_cache *cache, catalog_kind kind, const catalog_i
     return find_ready(cache, kind, id, NULL);
 }
 
-catalog_entry *cache_find_vouched(entry_cache *cache, catalog_kind kind, const catalog_id *id,
-                                  double since) {
+catalog_entry *cache_find_confirmed(entry_cache *cache, catalog_kind kind, const catalog_id *id,
+                                    double since) {
     return find_ready(cache, kind, id, &since);
 }
 
-void cache_vouch(entry_cache *cache, catalog_entry *entry, double when) {
+void cache_confirm(entry_cache *cache, catalog_entry *entry, double when) {
     pthread_mutex_lock(&cache->mutex);
-    entry->vouched = when > entry->vouched ? when : entry->vouched;
+    entry->confirmed = when > entry->confirmed ? when : entry->confirmed;
     pthread_mutex_unlock(&cache->mutex);
 }
 

@@ -31,8 +31,8 @@ struct catalog_entry {
     entry_state state;
     octray_error failure; /* of a load, which is that of all who wait for it; else it has no kind */
     struct entry_cache *cache;
-    double vouched; /* by `clock_seconds`: when the store last had it, and all its meshes */
-    double started; /* when its build began */
+    double confirmed; /* by `clock_seconds`: when the store last had it, and all its meshes */
+    double started;   /* when its build began */
     size_t references;
     size_t size;         /* 0 until it is built, and for a scene with no ID */
     size_t charge;       /* 0 if it is not worth keeping once nobody uses it */
@@ -57,7 +57,7 @@ typedef bool cache_loader(void *context, catalog_kind kind, const catalog_id *id
 typedef struct entry_cache {
     cache_loader *load;
     void *load_context;
-    catalog_sponsor sponsor;
+    catalog_loader loader;
     pthread_mutex_t mutex;
     pthread_cond_t build_ended;
     catalog_statistics statistics;
@@ -69,7 +69,7 @@ typedef struct entry_cache {
 } entry_cache;
 
 /* `cache` is all zeros. */
-void cache_init(entry_cache *cache, size_t capacity, catalog_sponsor sponsor, cache_loader *load,
+void cache_init(entry_cache *cache, size_t capacity, catalog_loader loader, cache_loader *load,
                 void *load_context);
 void cache_finish(entry_cache *cache);
 
@@ -84,9 +84,9 @@ catalog_entry *cache_acquire(entry_cache *cache, catalog_kind kind, const catalo
 catalog_entry *cache_find(entry_cache *cache, catalog_kind kind, const catalog_id *id);
 
 /* The same, if it was vouched for after `since`, and nothing has been forgotten after that. */
-catalog_entry *cache_find_vouched(entry_cache *cache, catalog_kind kind, const catalog_id *id,
-                                  double since);
-void cache_vouch(entry_cache *cache, catalog_entry *entry, double when);
+catalog_entry *cache_find_confirmed(entry_cache *cache, catalog_kind kind, const catalog_id *id,
+                                    double since);
+void cache_confirm(entry_cache *cache, catalog_entry *entry, double when);
 
 /* Builds a scene that has no ID, and lasts only until it is released. */
 catalog_entry *cache_build_unlisted(entry_cache *cache, cache_builder *build, void *argument,

@@ -58,7 +58,7 @@ static bool build_and_store(item_file *file, const char *name, catalog_summary *
     bool ok = entry && summary_write(entry, name, summary, host, error) &&
               store_add(store, file->kind, staged, file->size, summary, host, error);
     if (ok && file->kind == CATALOG_MESH)
-        cache_vouch(cache, entry, asked);
+        cache_confirm(cache, entry, asked);
     if (entry && !ok)
         cache_forget(cache, file->kind, &summary->id);
     cache_release(cache, entry);

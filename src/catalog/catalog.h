@@ -13,25 +13,25 @@
 
 typedef struct mesh_catalog mesh_catalog;
 
-typedef void catalog_errand(void *argument, const octray_host *host);
+typedef void catalog_job(void *argument, const octray_host *host);
 
 /* Lends the cache what it must not borrow from a caller, who may leave. If it is all zeros, a build
  * is its first caller's, and another takes over if that one stops. */
-typedef struct catalog_sponsor {
+typedef struct catalog_loader {
     void *context;
     /* Starts `run` on a thread and a host of its own, for `caller` to wait on. */
-    bool (*start)(void *context, catalog_errand *run, void *argument, const octray_host *caller,
+    bool (*start)(void *context, catalog_job *run, void *argument, const octray_host *caller,
                   octray_error *error);
     /* Is told how many bytes are in use beyond the cache's size, whenever that changes. */
     void (*cover)(void *context, size_t bytes);
-} catalog_sponsor;
+} catalog_loader;
 
 typedef struct catalog_options {
     const char *directory; /* created, with its parents, if it is missing */
     size_t cache_size;     /* bytes of built meshes and scenes to keep */
     uint64_t store_size;   /* bytes on disk, or 0 for no bound */
     size_t max_triangles;  /* in a mesh that is being added */
-    catalog_sponsor sponsor;
+    catalog_loader loader;
 } catalog_options;
 
 /* Takes the same time however much is stored. */

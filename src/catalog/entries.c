@@ -110,7 +110,7 @@ mesh_catalog *catalog_create(const catalog_options *options, octray_error *error
     if (!catalog)
         return NULL;
     catalog->max_triangles = options->max_triangles;
-    cache_init(&catalog->cache, options->cache_size, options->sponsor, load, catalog);
+    cache_init(&catalog->cache, options->cache_size, options->loader, load, catalog);
     if (store_init(&catalog->store, options->directory, options->store_size, error))
         return catalog;
     catalog_destroy(catalog);
@@ -157,14 +157,14 @@ catalog_entry *catalog_acquire(mesh_catalog *catalog, catalog_kind kind, const c
     catalog_entry *entry = check_meshes(
         catalog, cache_acquire(&catalog->cache, kind, &whole, NULL, NULL, host, error), error);
     if (entry)
-        cache_vouch(&catalog->cache, entry, asked);
+        cache_confirm(&catalog->cache, entry, asked);
     return entry;
 }
 
 catalog_entry *catalog_acquire_cached(mesh_catalog *catalog, catalog_kind kind, const char *id) {
     catalog_id whole;
     return catalog_id_parse_whole(id, &whole)
-               ? cache_find_vouched(&catalog->cache, kind, &whole, clock_seconds() - trust)
+               ? cache_find_confirmed(&catalog->cache, kind, &whole, clock_seconds() - trust)
                : NULL;
 }
 

@@ -1,9 +1,9 @@
 /* Tells a file's format from its bytes, and does what comes before and after any reader. */
 #include "octray/formats.h"
 
+#include "formats/common/tokenizer.h"
 #include "formats/readers.h"
 #include "formats/stored.h"
-#include "formats/words.h"
 #include "text/encoding.h"
 #include "text/utf8.h"
 
@@ -32,7 +32,7 @@ static const mesh_format formats[] = {
     {"stl", CODING_BINARY, is_exactly_binary_stl, read_binary_stl},
     {"glb", CODING_BINARY, looks_like_glb, read_glb},
     {"ply", CODING_EITHER, looks_like_ply, read_ply},
-    {NULL, CODING_BINARY, looks_foreign, refuse_foreign},
+    {NULL, CODING_BINARY, looks_unsupported, refuse_unsupported},
     {"off", CODING_EITHER, looks_like_off, read_off},
     {"stl", CODING_BINARY, looks_like_empty_stl, read_binary_stl},
     {"stl", CODING_TEXT, looks_like_text_stl, read_text_stl},
@@ -56,7 +56,7 @@ static bool seems_to_be_text(span text) {
 /* Sets the reader's file to what the format's reader should see. Text that was UTF-16 can be of a
  * foreign kind, but not of a binary format. */
 static const mesh_format *recognise(mesh_reader *reader, span file, bool was_wide) {
-    span text = words_trim(without_mark(file));
+    span text = text_trim(without_mark(file));
     bool is_text = seems_to_be_text(text);
     const span views[] = {
         [CODING_BINARY] = file, [CODING_TEXT] = text, [CODING_EITHER] = without_mark(file)};
@@ -75,7 +75,7 @@ static const mesh_format *recognise(mesh_reader *reader, span file, bool was_wid
 
 static bool complete(mesh_reader *reader, octray_error *error) {
     octray_mesh *mesh = reader->mesh;
-    if (!words_settle_commas(reader, error) ||
+    if (!check_decimal_commas(reader, error) ||
         (!mesh->triangles && !polygons_triangulate(reader, error)))
         return false;
     if (mesh->triangle_count == 0 && mesh->vertex_count > 0 && reader->polygons.count == 0)
@@ -105,9 +105,9 @@ static void name_the_place(const mesh_reader *reader, octray_error *error) {
 
 /* The usual cause of a text file with no lines is how it was sent. */
 static void suggest_lost_line_breaks(const mesh_reader *reader, octray_error *error) {
-    word_cursor cursor = words_in(reader->file);
+    tokenizer cursor = tokenizer_of(reader->file);
     if (error->kind != OCTRAY_MALFORMED || !reader->is_text || looks_like_json(reader->file) ||
-        words_line_end(&cursor) < cursor.end || words_count(&cursor) == 1 ||
+        token_line_end(&cursor) < cursor.end || token_count(&cursor) == 1 ||
         cursor.end == reader->file.start)
         return;
     int64_t line = error->line;

@@ -1,8 +1,12 @@
 formats_sources = files(
-  'attributes.c', 'corner_tree.c', 'foreign.c', 'formats.c', 'groups.c', 'gzip.c', 'json.c',
-  'json_list.c', 'obj.c', 'obj_groups.c', 'off.c', 'outline.c', 'ply.c', 'polygons.c', 'reader.c',
-  'record_survey.c', 'records.c', 'stl.c', 'stl_text.c', 'weld.c', 'words.c',
+  'formats.c', 'gzip.c', 'unsupported.c',
+  'common/attributes.c', 'common/corner_tree.c', 'common/groups.c', 'common/polygons.c',
+  'common/reader.c', 'common/tokenizer.c', 'common/triangulate.c',
   'gltf/accessors.c', 'gltf/document.c', 'gltf/flatten.c', 'gltf/gltf.c', 'gltf/matrix.c',
   'gltf/meshes.c', 'gltf/meshopt.c', 'gltf/morphs.c', 'gltf/nodes.c', 'gltf/skins.c',
   'gltf/texture_transform.c', 'gltf/views.c',
+  'json/json.c', 'json/json_list.c',
+  'obj/obj.c', 'obj/obj_groups.c',
+  'ply/off.c', 'ply/ply.c', 'ply/record_index.c', 'ply/records.c',
+  'stl/stl.c', 'stl/stl_text.c', 'stl/weld.c',
 )

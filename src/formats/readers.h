@@ -2,7 +2,7 @@
 #ifndef FORMATS_READERS_H
 #define FORMATS_READERS_H
 
-#include "formats/reader.h"
+#include "formats/common/reader.h"
 
 /* Whether the header's count explains the size to the byte, which outweighs any other sign. */
 bool is_exactly_binary_stl(span file);
@@ -33,8 +33,8 @@ bool is_json_mesh_key(const char *key);
 bool read_json(mesh_reader *reader, octray_error *error);
 
 /* Files of other kinds, known by their first bytes. Reading one fails, and says what to do. */
-bool looks_foreign(span file);
-bool refuse_foreign(mesh_reader *reader, octray_error *error);
+bool looks_unsupported(span file);
+bool refuse_unsupported(mesh_reader *reader, octray_error *error);
 
 /* Fails for a file that nothing recognised, with the best guess at what it is. */
 bool refuse_unknown(mesh_reader *reader, octray_error *error);

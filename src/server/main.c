@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "os/file.h"
-#include "server/address.h"
-#include "server/http/network.h"
-#include "server/lease.h"
+#include "server/http/event_loop.h"
+#include "server/http/listener.h"
+#include "server/runtime/request_host.h"
 
 enum {
     EXIT_USAGE = 2
@@ -26,14 +26,14 @@ static bool register_file(server_state *server, const char *path, octray_error *
     char *bytes = file_read(AT_FDCWD, path, max_size, &size, NULL, error);
     if (!bytes && error->kind == OCTRAY_TOO_LARGE)
         error->limit = "body";
-    work_lease lease;
-    lease_init(&lease, server->pool, &server->budget);
+    request_host resources;
+    request_host_init(&resources, server->pool, &server->budget);
     catalog_summary summary = {0};
     catalog_upload upload = {bytes, size, max_size, .name = basename(path)};
-    bool ok = bytes && catalog_add_mesh(server->catalog, &upload, &summary, &lease.host, error);
+    bool ok = bytes && catalog_add_mesh(server->catalog, &upload, &summary, &resources.host, error);
     octray_free(NULL, summary.json);
     octray_free(NULL, bytes);
-    lease_finish(&lease);
+    request_host_finish(&resources);
     heap_trim(&server->heap);
     if (ok) {
         printf("%s  %s\n", summary.id.text, path);
@@ -72,14 +72,14 @@ static bool serve(const server_settings *settings, octray_error *error) {
     bool ok = state_init(&server, settings, listener.loopback, error);
     for (size_t i = 0; ok && i < settings->file_count; i++)
         ok = register_file(&server, settings->files[i], error);
-    http_network *network = ok ? network_create(&server, listener.descriptor, error) : NULL;
-    if (network) {
+    event_loop *loop = ok ? event_loop_create(&server, listener.descriptor, error) : NULL;
+    if (loop) {
         announce(settings, &listener);
-        network_run(network);
-        network_destroy(network);
+        event_loop_run(loop);
+        event_loop_destroy(loop);
     }
     state_finish(&server);
-    return network != NULL;
+    return loop != NULL;
 }
 
 static int report(const octray_error *error, int status) {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "os/system_limits.h"
-#include "server/call.h"
+#include "server/routes/call.h"
 
 enum {
     MAX_LISTED_NAMES = 64

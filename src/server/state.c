@@ -15,7 +15,7 @@ bool state_init(server_state *server, const server_settings *settings, bool loop
         .cache_size = settings->cache_size,
         .store_size = settings->store_size,
         .max_triangles = settings->limits.triangles,
-        .sponsor = builders_sponsor(&server->builders),
+        .loader = builders_loader(&server->builders),
     };
     server->catalog = catalog_create(&options, error);
     server->pool = server->catalog ? pool_create(settings->threads, error) : NULL;

@@ -3,13 +3,13 @@
 #define SERVER_STATE_H
 
 #include "catalog/catalog.h"
-#include "server/access.h"
-#include "server/budget.h"
-#include "server/builders.h"
-#include "server/heap.h"
-#include "server/log.h"
-#include "server/metrics.h"
-#include "server/pool.h"
+#include "server/access/access.h"
+#include "server/runtime/budget.h"
+#include "server/runtime/builders.h"
+#include "server/runtime/heap.h"
+#include "server/runtime/pool.h"
+#include "server/telemetry/log.h"
+#include "server/telemetry/metrics.h"
 
 struct server_state {
     const server_settings *settings;

@@ -1,5 +1,8 @@
 wire_sources = files(
-  'array.c', 'complaint.c', 'encode.c', 'encode_binary.c', 'encode_text.c', 'form.c', 'input.c',
-  'layout.c', 'message.c', 'npy.c', 'parameters.c', 'rows.c', 'spool.c', 'table.c', 'transform.c',
-  'value.c',
+  'message.c',
+  'reply/encode.c', 'reply/encode_binary.c', 'reply/encode_text.c', 'reply/reply_chunks.c',
+  'reply/reply_format.c', 'reply/table.c',
+  'request/array.c', 'request/input.c', 'request/multipart.c', 'request/npy.c',
+  'request/parameters.c', 'request/rows.c', 'request/transform.c', 'request/value.c',
+  'request/value_error.c',
 )

@@ -6,7 +6,7 @@
 #include "catalog/catalog.h"
 #include "fuzz/host.h"
 #include "server/routes/handlers.h"
-#include "wire/form.h"
+#include "wire/request/multipart.h"
 
 enum {
     MAX_PARAMETERS = 16,

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "geometry/shading/fan.h"
+#include "geometry/rays/fan.h"
 #include "octray/occlusion.h"
 #include "octray/surface.h"
 #include "support/check.h"

@@ -1,8 +1,8 @@
 /* Building a model and its octree. */
 #include <string.h>
 
+#include "geometry/scene/mesh_stats.h"
 #include "geometry/scene/view.h"
-#include "geometry/survey.h"
 #include "math/box.h"
 #include "math/triangle.h"
 #include "support/check.h"
@@ -187,9 +187,9 @@ static void expect_sound_on_every_kernel(octray_mesh mesh) {
                     model->facts.bounds.max[axis] == bounds.max[axis]);
 
     for (octray_isa isa = OCTRAY_PORTABLE; isa <= octray_isa_best(); isa++) {
-        survey_part part =
-            KERNEL_FOR(isa, survey_triangles)(&mesh, 0, count, (vec3){0, 0, 0}, areas);
-        assert_int_equal(part.flat_count, count - solid);
+        triangle_stats part =
+            KERNEL_FOR(isa, measure_triangles)(&mesh, 0, count, (vec3){0, 0, 0}, areas);
+        assert_int_equal(part.degenerate_count, count - solid);
         assert_true(areas[0] == model->area_sums[0]);
         octree tree;
         octray_error error;

@@ -1,4 +1,4 @@
-#include "server/budget.h"
+#include "server/runtime/budget.h"
 #include "support/check.h"
 
 enum {

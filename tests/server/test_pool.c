@@ -1,7 +1,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include "server/pool.h"
+#include "server/runtime/pool.h"
 #include "support/check.h"
 
 enum {

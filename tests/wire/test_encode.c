@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "support/check.h"
-#include "wire/encode.h"
+#include "wire/reply/encode.h"
 
 static const char *const all_fields[] = {"hit",
                                          "distance",
@@ -20,15 +20,15 @@ static const char *const all_fields[] = {"hit",
                                          "signed_distance",
                                          NULL};
 
-static wire_layout layout_of(wire_format format, const char *const *names) {
-    wire_layout layout = {.format = format, .can_miss = true};
+static reply_format layout_of(wire_format format, const char *const *names) {
+    reply_format layout = {.format = format, .can_miss = true};
     while (*names)
-        wire_layout_add(&layout, *names++);
+        reply_format_add(&layout, *names++);
     return layout;
 }
 
 /* A hit and a miss. The text is valid until the next call. */
-static const char *encoded(const wire_layout *layout, double distance, size_t *size) {
+static const char *encoded(const reply_format *layout, double distance, size_t *size) {
     static char out[4096];
     wire_table table = {.row_count = 2,
                         .hit = (bool[]){true, false},
@@ -46,13 +46,13 @@ static const char *encoded(const wire_layout *layout, double distance, size_t *s
 static const char *const sample_fields[] = {"distance", "point", "id", NULL};
 
 TEST(json_rows_always_say_whether_they_hit) {
-    wire_layout layout = layout_of(WIRE_JSON, sample_fields);
+    reply_format layout = layout_of(WIRE_JSON, sample_fields);
     assert_string_equal(encoded(&layout, 1.0 / 3, NULL),
                         ",{\"hit\":true,\"distance\":0.33333334,\"point\":[500000.1,0,1],"
                         "\"id\":9007199254740991},{\"hit\":false}");
     layout.vector_objects = true;
     layout.precision = WIRE_ALL_FLOAT64;
-    wire_layout_add(&layout, "hit");
+    reply_format_add(&layout, "hit");
     assert_string_equal(
         encoded(&layout, 1.0 / 3, NULL),
         ",{\"distance\":0.3333333333333333,\"point\":{\"x\":500000.1,\"y\":0,\"z\":1},"
@@ -60,19 +60,19 @@ TEST(json_rows_always_say_whether_they_hit) {
 }
 
 TEST(text_keeps_numbers_that_float32_cannot_hold) {
-    wire_layout layout = layout_of(WIRE_CSV, (const char *const[]){"distance", NULL});
+    reply_format layout = layout_of(WIRE_CSV, (const char *const[]){"distance", NULL});
     assert_string_equal(encoded(&layout, 1e50, NULL), "1e+50\ninf\n");
     assert_string_equal(encoded(&layout, 1e-50, NULL), "1e-50\ninf\n");
 }
 
 TEST(csv_has_a_cell_for_each_number) {
-    wire_layout layout = layout_of(WIRE_CSV, sample_fields);
+    reply_format layout = layout_of(WIRE_CSV, sample_fields);
     assert_string_equal(encoded(&layout, 4.4, NULL),
                         "4.4,500000.1,0,1,9007199254740991\ninf,nan,nan,nan,-1\n");
 }
 
 TEST(ply_holds_colours_as_bytes_and_ids_as_doubles) {
-    wire_layout layout = layout_of(WIRE_PLY, (const char *const[]){"color", "id", NULL});
+    reply_format layout = layout_of(WIRE_PLY, (const char *const[]){"color", "id", NULL});
     size_t size;
     const char *records = encoded(&layout, 0, &size);
     assert_int_equal(size, 2 * 12);
@@ -94,7 +94,7 @@ static void fill_with_longest(const wire_table *table, const wire_field *field) 
             ((double *)column)[i] = -DBL_MIN;
 }
 
-static void check_room(wire_layout layout) {
+static void check_room(reply_format layout) {
     const size_t row_count = 3;
     layout.vector_objects = true;
     const wire_encoding *encoding = wire_encoding_of(&layout);

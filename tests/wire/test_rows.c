@@ -5,7 +5,7 @@
 #include "support/check.h"
 #include "support/hosts.h"
 #include "support/shapes.h"
-#include "wire/rows.h"
+#include "wire/request/rows.h"
 #include "json/writer.h"
 
 enum {

@@ -2,8 +2,8 @@
 #ifndef FORMATS_GLTF_ACCESSORS_H
 #define FORMATS_GLTF_ACCESSORS_H
 
+#include "formats/common/scalar.h"
 #include "formats/gltf/document.h"
-#include "formats/scalar.h"
 #include "math/vec3.h"
 
 enum {

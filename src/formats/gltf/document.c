@@ -130,7 +130,7 @@ static bool find_path(text_writer *writer, const step *from, const cJSON *wanted
     return false;
 }
 
-bool gltf_blame(const gltf_document *document, const cJSON *value, octray_error *error) {
+bool gltf_fail_at(const gltf_document *document, const cJSON *value, octray_error *error) {
     char path[sizeof error->pointer] = "";
     text_writer writer = writer_over(path, sizeof path);
     find_path(&writer, &(step){.value = document->root}, value);

@@ -6,7 +6,7 @@
 #include <cJSON.h>
 
 #include "base/arena.h"
-#include "formats/reader.h"
+#include "formats/common/reader.h"
 
 /* The top-level lists, whose entries are referred to by index. */
 typedef enum gltf_list {
@@ -56,11 +56,11 @@ void *gltf_allocate(gltf_document *document, size_t count, size_t size);
 void *gltf_expand(gltf_document *document, const cJSON *owner, size_t count, size_t size);
 
 /* Points an error that is filled at `value`, and is false. */
-bool gltf_blame(const gltf_document *document, const cJSON *value, octray_error *error);
+bool gltf_fail_at(const gltf_document *document, const cJSON *value, octray_error *error);
 
 #define gltf_fail(document, value, ...)                                                            \
     (octray_error_set((document)->error, __VA_ARGS__),                                             \
-     gltf_blame(document, value, (document)->error), octray_failed())
+     gltf_fail_at(document, value, (document)->error), octray_failed())
 
 /* NULL if `object` is no object, or the member is absent or null. */
 const cJSON *gltf_member(const cJSON *object, const char *key);

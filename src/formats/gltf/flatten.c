@@ -73,7 +73,7 @@ static bool blame_item(const flattening *job, const gltf_accessor *accessor, siz
     span file = job->document->reader->file;
     uintptr_t offset = (uintptr_t)accessor_item(accessor, index) - (uintptr_t)file.start;
     error->offset = offset < span_size(file) ? (int64_t)offset : -1;
-    return gltf_blame(job->document, accessor->json, error);
+    return gltf_fail_at(job->document, accessor->json, error);
 }
 
 /* The cofactors are the inverse transpose but for its scale, and exist for a singular matrix. */

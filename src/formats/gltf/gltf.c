@@ -1,7 +1,7 @@
 /* glTF 2.0, as JSON with its data in URIs, or in the GLB container. */
+#include "formats/common/tokenizer.h"
 #include "formats/gltf/flatten.h"
 #include "formats/readers.h"
-#include "formats/words.h"
 #include "text/names.h"
 #include "json/scanner.h"
 
@@ -57,7 +57,7 @@ static bool check_requirements(const gltf_document *document) {
             return octray_fail(document->error, OCTRAY_UNSUPPORTED,
                                "this glTF file requires the extension %s, which is not read; "
                                "export it again without that",
-                               words_quote(span_of(name)).text);
+                               token_quote(span_of(name)).text);
     }
     return true;
 }
@@ -130,7 +130,7 @@ bool read_glb(mesh_reader *reader, octray_error *error) {
         if (at > size)
             return refuse_truncated(reader, at, error);
         if (!json.start && memcmp(type, "JSON", 4) == 0)
-            json = words_trim((span){start + first, start + at});
+            json = text_trim((span){start + first, start + at});
         else if (memcmp(type, "BIN", 4) == 0)
             binary = (span){start + first, start + at};
     }

@@ -97,7 +97,7 @@ bool gltf_blend_joints(const gltf_document *document, const gltf_skin *skin,
             octray_error_set(error, OCTRAY_INVALID,
                              "vertex %zu follows joint %.15g (both from 0), but the skin has %zu",
                              vertex, indices[i], skin->count);
-            return gltf_blame(document, joints->indices[i / 4]->json, error);
+            return gltf_fail_at(document, joints->indices[i / 4]->json, error);
         }
         *matrix = matrix_step(matrix, &skin->matrices[(size_t)indices[i]], weights[i] / total);
     }

@@ -1,7 +1,7 @@
 #include "formats/gltf/views.h"
 
+#include "formats/common/tokenizer.h"
 #include "formats/gltf/meshopt.h"
-#include "formats/words.h"
 
 enum {
     NOT_BASE64 = 64,
@@ -47,7 +47,7 @@ static bool decode_uri(gltf_document *document, const cJSON *uri, span *bytes) {
                          "the geometry is in the external file '%s', which is never opened; pack "
                          "it into one GLB by exporting as glTF Binary, or with: gltfpack -noq -kn "
                          "-km -i model.gltf -o model.glb",
-                         words_quote(text).text);
+                         token_quote(text).text);
     char *start = strstr(uri->valuestring, encoding);
     *bytes = start ? (span){start + strlen(encoding), decode_base64(start + strlen(encoding))}
                    : (span){NULL, NULL};

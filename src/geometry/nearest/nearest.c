@@ -1,6 +1,6 @@
 #include "octray/nearest.h"
 
-#include "geometry/nearest/search.h"
+#include "geometry/nearest/closest_point.h"
 
 enum {
     POINTS_PER_BATCH = 1024
@@ -17,7 +17,7 @@ void octray_find_nearest(const octray_view *view, const double (*points)[3], siz
             found[i] = (nearby_spot){INFINITY, {-1, -1, 0, 0}};
             searches[i] = (point_search){vec3_load(points[first + i]), max_distance, &found[i], 0};
         }
-        search_all(&(search_batch){view, searches, taken, 1, host});
+        find_closest_points(&(search_batch){view, searches, taken, 1, host});
         for (size_t i = 0; i < taken; i++) {
             spots[first + i] = found[i].spot;
             distances[first + i] = found[i].distance;

@@ -2,7 +2,7 @@
 #ifndef GEOMETRY_NEAREST_WINDING_H
 #define GEOMETRY_NEAREST_WINDING_H
 
-#include "geometry/nearest/space.h"
+#include "geometry/nearest/local_point.h"
 #include "octray/nearest.h"
 #include "simd/dispatch.h"
 

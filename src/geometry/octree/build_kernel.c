@@ -1,17 +1,226 @@
-/* The steps of a build. */
-#include "geometry/octree/block.h"
-#include "geometry/octree/pack.h"
+/* Builds top down. The top splits are chosen on a sample, each treelet below them is split by one
+ * task, and the binary tree that results is collapsed into eight-wide nodes. */
+#include <stdatomic.h>
 
-bool KERNEL(octree_build)(octree *tree, const item_source *source, const octray_host *host,
+#include "base/parallel.h"
+#include "geometry/octree/binned_sah.h"
+#include "geometry/octree/collapse.h"
+#include "geometry/octree/prim_ref.h"
+#include "geometry/octree/storage.h"
+#include "geometry/octree/treelets.h"
+#include "simd/wide3.h"
+
+/* Each row is stored whole, and the next one overwrites its spare lanes. So this spills up to seven
+ * floats past the leaf's end. Gives the leaf's box. */
+ALWAYS_INLINE prim_ref leaf_write(const build_input *input, const prim_ref *prims, size_t count,
+                                  float *rows) {
+    const uint32_t *corners[OCTREE_WIDTH];
+    prim_ref boxes[OCTREE_WIDTH], whole = ref_box_empty();
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < OCTREE_WIDTH; lane++) {
+        const prim_ref *prim = &prims[lane < count ? lane : 0];
+        corners[lane] = input->triangles[prim_ref_id(prim)];
+        boxes[lane] = *prim;
+        whole = ref_box_union(whole, *prim);
+    }
+    wide axes[3][3];
+#pragma GCC unroll 3
+    for (size_t k = 0; k < 3; k++) {
+        wide pairs[4];
+        for (size_t lane = 0; lane < 4; lane++)
+            pairs[lane] =
+                wide_of(input->points[corners[lane][k]], input->points[corners[lane + 4][k]]);
+        wide3 points = wide3_of_points(pairs[0], pairs[1], pairs[2], pairs[3]);
+        axes[0][k] = points.x;
+        axes[1][k] = points.y;
+        axes[2][k] = points.z;
+    }
+#pragma GCC unroll 9
+    for (size_t row = 0; row < 9; row++)
+        wide_store(rows + row * count, axes[row / 3][row % 3]);
+    /* The tags are the fourth lanes of the items. */
+    wide odd = wide_zip_back(wide_of(wide_low(boxes[1]), wide_low(boxes[5])),
+                             wide_of(wide_low(boxes[3]), wide_low(boxes[7])));
+    wide even = wide_zip_back(wide_of(wide_low(boxes[0]), wide_low(boxes[4])),
+                              wide_of(wide_low(boxes[2]), wide_low(boxes[6])));
+    wide_store(rows + 9 * count, wide_zip_back(even, odd));
+    return whole;
+}
+
+enum {
+    LONG_RANGE = 65536,  /* items that take long enough to ask whether the host has stopped */
+    LEAST_BLOCK = 16,    /* pairs */
+    ALIKE_FACTOR = 4,    /* how much longer than the mean the longest of like items may be */
+    WRITING_LEAD = 1024, /* bytes */
+};
+
+typedef struct node_block {
+    struct node_block *next;
+    build_node nodes[];
+} node_block;
+
+typedef struct binary_tree {
+    build_node *top; /* one for each top split, so the root comes first */
+    _Atomic(node_block *) blocks;
+} binary_tree;
+
+typedef struct builder {
+    binary_tree *tree;
+    const build_input *input;
+    const treelet_set *treelets;
+    float *leaves;
+    collapse_costs *top_costs;
+    const octray_host *host;
+} builder;
+
+/* One district's task. */
+typedef struct treelet_builder {
+    const builder *build;
+    split_options options;
+    size_t placed, end;           /* among the items of all leaves */
+    build_node *next, *block_end; /* branches to hand out */
+    octray_error *error;
+} treelet_builder;
+
+static build_node *new_pair(treelet_builder *from) {
+    if (from->next == from->block_end) {
+        size_t count = 2 * (((from->end - from->placed) >> from->options.leaf_bits) + LEAST_BLOCK);
+        node_block *block = octray_allocate(
+            from->build->host, 1, sizeof *block + count * sizeof(build_node), from->error);
+        if (!block)
+            return NULL;
+        block->next = atomic_exchange(&from->build->tree->blocks, block);
+        from->next = block->nodes;
+        from->block_end = block->nodes + count;
+    }
+    from->next += 2;
+    return from->next - 2;
+}
+
+static prim_ref write_leaf(const treelet_builder *from, const prim_range *prims) {
+    const build_input input = *from->build->input;
+    float *rows = from->build->leaves + from->placed * OCTREE_LEAF_ROWS;
+    for (size_t offset = 0; offset < OCTREE_WIDTH * OCTREE_TRIANGLE_BYTES; offset += 64)
+        __builtin_prefetch((char *)rows + WRITING_LEAD + offset, 1);
+    /* The last leaf must not spill into the next district. */
+    bool is_last = from->placed + prims->count == from->end;
+    float room[OCTREE_LEAF_ROWS * OCTREE_WIDTH];
+    prim_ref box = leaf_write(&input, prims->prims, prims->count, is_last ? room : rows);
+    if (is_last)
+        memcpy(rows, room, prims->count * OCTREE_TRIANGLE_BYTES);
+    return box;
+}
+
+static void make_leaf(treelet_builder *from, const prim_range *prims, build_node *leaf) {
+    *leaf = (build_node){.first = from->placed, .count = (uint32_t)prims->count};
+    if (prims->count == 0)
+        return;
+    if (from->build->input->triangles) {
+        wide_store(leaf->box, write_leaf(from, prims));
+    } else {
+        wide_store(leaf->box, *prims->prims);
+        leaf->first = prim_ref_id(prims->prims);
+    }
+    from->placed += prims->count;
+}
+
+static bool build_recursive(treelet_builder *from, const prim_range *prims, int depth,
+                            build_node *place, collapse_costs *own) {
+    if (prims->count <= 1U << from->options.leaf_bits) {
+        make_leaf(from, prims, place);
+        *own = (collapse_costs){0};
+        return true;
+    }
+    if (prims->count > LONG_RANGE && !octray_keep_going(from->build->host, from->error))
+        return false;
+    prim_range children[2];
+    collapse_costs child_costs[2];
+    int axis = depth < MAX_SAH_DEPTH ? KERNEL(sah_split)(prims, from->options, children)
+                                     : median_split(prims, children);
+    build_node *pair = new_pair(from);
+    if (!pair || !build_recursive(from, &children[0], depth + 1, &pair[0], &child_costs[0]) ||
+        !build_recursive(from, &children[1], depth + 1, &pair[1], &child_costs[1]))
+        return false;
+    *own = build_node_join(place, pair, axis, child_costs);
+    return true;
+}
+
+static bool are_alike(const prim_range *all) {
+    quad most = {0}, sum = {0};
+    for (size_t i = 0; i < all->count; i++) {
+        quad size = -(wide_low(all->prims[i]) + wide_high(all->prims[i]));
+        most = quad_max(most, size);
+        sum += size;
+    }
+    return vec3_max_abs((vec3){most[0], most[1], most[2]}) * (double)all->count <=
+           ALIKE_FACTOR * vec3_max_abs((vec3){sum[0], sum[1], sum[2]});
+}
+
+static bool build_treelet(void *argument, size_t index, octray_error *error) {
+    const builder *build = argument;
+    const treelet_set *treelets = build->treelets;
+    const top_split *own_split = &treelets->splits[index];
+    if (own_split->next != index)
+        return true;
+    treelet_builder own = {build,
+                           {.leaf_bits = leaf_bits_of(build->input)},
+                           own_split->first,
+                           .end = own_split->first + own_split->count,
+                           .error = error};
+    prim_ref *prims = octray_allocate(build->host, own_split->count, 2 * sizeof *prims, error);
+    bool ok = prims != NULL;
+    if (ok) {
+        gather_prim_refs(build->input, treelets->order + own_split->first, own_split->count, prims);
+        prim_range all = {prims, prims + own_split->count, own_split->count};
+        own.options.alike = are_alike(&all);
+        ok = build_recursive(&own, &all, own_split->depth, &build->tree->top[index],
+                             &build->top_costs[index]);
+    }
+    octray_free(build->host, prims);
+    return ok;
+}
+
+/* Splits until every leaf is small enough, and writes those of triangles to `leaves`. The tree is
+ * the same on any host, and at most 3 * OCTREE_MAX_DEPTH high. Finish it on failure too. */
+static bool binary_tree_init(binary_tree *tree, const build_input *input,
+                             const treelet_set *treelets, float *leaves, const octray_host *host,
+                             octray_error *error) {
+    size_t count = treelets->split_count;
+    builder build = {tree, input, treelets, leaves, .host = host};
+    tree->top = octray_allocate(host, count, sizeof(build_node), error);
+    build.top_costs =
+        tree->top ? octray_allocate(host, count, sizeof(collapse_costs), error) : NULL;
+    bool ok = build.top_costs && parallel_try(host, count, build_treelet, &build, error);
+    for (size_t i = count; ok && i-- > 0;) {
+        const top_split *own_split = &treelets->splits[i];
+        if (own_split->next != i)
+            build.top_costs[i] =
+                build_node_join(&tree->top[i], &tree->top[own_split->next], own_split->axis,
+                                &build.top_costs[own_split->next]);
+    }
+    octray_free(host, build.top_costs);
+    return ok;
+}
+
+static void binary_tree_finish(binary_tree *tree, const octray_host *host) {
+    for (node_block *block = tree->blocks, *next; block; block = next) {
+        next = block->next;
+        octray_free(host, block);
+    }
+    octray_free(host, tree->top);
+}
+
+bool KERNEL(octree_build)(octree *tree, const build_input *input, const octray_host *host,
                           octray_error *error) {
-    districts map = {0};
-    hierarchy cuts = {0};
-    bool ok = KERNEL(districts_plan)(&map, source, host, error) &&
-              KERNEL(districts_fill)(&map, source, host, error) &&
-              octree_allocate_leaves(tree, source->triangles ? map.item_count : 0, host, error) &&
-              KERNEL(hierarchy_init)(&cuts, source, &map, (float *)tree->data, host, error);
-    districts_finish(&map, host);
-    ok = ok && KERNEL(octree_pack)(tree, cuts.top, source, host, error);
-    KERNEL(hierarchy_finish)(&cuts, host);
+    treelet_set treelets = {0};
+    binary_tree binary = {0};
+    bool ok =
+        KERNEL(choose_top_splits)(&treelets, input, host, error) &&
+        KERNEL(bucket_prims)(&treelets, input, host, error) &&
+        octree_allocate_leaves(tree, input->triangles ? treelets.prim_count : 0, host, error) &&
+        binary_tree_init(&binary, input, &treelets, (float *)tree->data, host, error);
+    treelets_finish(&treelets, host);
+    ok = ok && KERNEL(octree_collapse)(tree, binary.top, input, host, error);
+    binary_tree_finish(&binary, host);
     return ok;
 }

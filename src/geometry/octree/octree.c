@@ -1,16 +1,16 @@
 /* Chooses a tree's frame, moves triangles or boxes into it, and builds the tree over them. */
 #include "geometry/octree/octree.h"
 
-#include "geometry/octree/source.h"
+#include "geometry/octree/build.h"
 #include "math/box.h"
 
 enum {
     VERTICES_PER_TASK = 32768,
-    MAX_ITEMS = 1 << (32 - OCTREE_KIND_BITS),
+    MAX_PRIMS = 1 << (32 - OCTREE_KIND_BITS),
 };
 
 #define NEAR_TO_MOST 0x1p14
-#define LEAST_BLUR 0x1p-59 /* its square is still an ordinary float */
+#define LEAST_ERROR_BOUND 0x1p-59 /* its square is still an ordinary float */
 
 /* Floats are finest near zero, so the origin goes where most items are. The blur follows most items
  * too, so that one stray vertex far away does not slow every query. */
@@ -22,7 +22,7 @@ static octree with_frame(median_scale median, const octray_box *bounds) {
     tree.scale = ldexp(1, -exponent);
     tree.near = min_double(OCTREE_NEAR / tree.scale, NEAR_TO_MOST * median.radius);
     double reach = (vec3_max_abs(tree.origin) + tree.near) * tree.scale;
-    tree.blur = (float)clamp(OCTREE_BLUR * reach, LEAST_BLUR, 1);
+    tree.error_bound = (float)clamp(OCTREE_EXACT_ERROR * reach, LEAST_ERROR_BOUND, 1);
     return tree;
 }
 
@@ -34,12 +34,12 @@ static quad quad_in_frame(const octree *tree, const double point[3]) {
     return (quad){(float)moved.x, (float)moved.y, (float)moved.z, 0};
 }
 
-static bool build(octree *tree, item_source source, octray_isa isa, const octray_host *host,
+static bool build(octree *tree, build_input input, octray_isa isa, const octray_host *host,
                   octray_error *error) {
-    if (source.count >= MAX_ITEMS)
+    if (input.count >= MAX_PRIMS)
         return octray_fail(error, OCTRAY_TOO_LARGE, "one octree cannot hold %zu things",
-                           source.count);
-    bool ok = KERNEL_FOR(isa, octree_build)(tree, &source, host, error);
+                           input.count);
+    bool ok = KERNEL_FOR(isa, octree_build)(tree, &input, host, error);
     if (!ok)
         octree_finish(tree, host);
     return ok;
@@ -67,7 +67,7 @@ bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *
         job.points &&
         octray_run_ranges(host, mesh->vertex_count, VERTICES_PER_TASK, move_vertices, &job,
                           error) &&
-        build(tree, (item_source){count, mesh->triangles, job.points, areas}, isa, host, error);
+        build(tree, (build_input){count, mesh->triangles, job.points, areas}, isa, host, error);
     octray_free(host, job.points);
     return ok;
 }
@@ -82,7 +82,7 @@ bool octree_init_boxes(octree *tree, const octray_box *boxes, size_t count,
         corners[2 * i] = quad_in_frame(tree, boxes[i].min);
         corners[2 * i + 1] = quad_in_frame(tree, boxes[i].max);
     }
-    bool ok = build(tree, (item_source){.count = count, .points = corners}, octray_isa_best(), host,
+    bool ok = build(tree, (build_input){.count = count, .points = corners}, octray_isa_best(), host,
                     error);
     octray_free(host, corners);
     return ok;

@@ -8,7 +8,7 @@
 
 #include <assert.h>
 
-#include "geometry/median_scale.h"
+#include "geometry/octree/median_scale.h"
 #include "octray/isa.h"
 #include "octray/model.h"
 
@@ -52,7 +52,7 @@ typedef struct octree_node {
 #define OCTREE_NEAR 16.0
 
 /* Above the tolerances of double-precision tests, relative to the coordinates that they meet. */
-#define OCTREE_BLUR 0x1p-41
+#define OCTREE_EXACT_ERROR 0x1p-41
 
 /* A leaf of n triangles is ten rows of n values: x of the corners a, b and c, then y, then z, then
  * the triangles' tags. Reading eight lanes from any row is safe. A tag is an index plus a bias that
@@ -61,7 +61,7 @@ typedef struct octree_node {
 enum {
     OCTREE_LEAF_ROWS = 10,
     OCTREE_TRIANGLE_BYTES = OCTREE_LEAF_ROWS * sizeof(float),
-    OCTREE_TAG_BIAS = 0x3c000000,
+    OCTREE_ID_BIAS = 0x3c000000,
 };
 
 typedef struct octree {
@@ -72,7 +72,8 @@ typedef struct octree {
     vec3 origin;
     double scale;
     double near; /* in object space: rays from farther away are first advanced to the origin */
-    float blur;  /* in the frame: how far double-precision tests may stray from the exact answer */
+    float error_bound;   /* in the frame: how far double-precision tests may stray from the exact
+                            answer */
     median_scale median; /* of its items, in object space */
     octray_octree_facts facts;
 } octree;
@@ -122,13 +123,13 @@ static inline const float *octree_leaf_row(const char *data, octree_ref leaf, si
     return (const float *)octree_child(data, leaf) + (axis * 3 + corner) * octree_kind(leaf);
 }
 
-static inline const uint32_t *octree_leaf_tags(const char *data, octree_ref leaf) {
+static inline const uint32_t *octree_leaf_prim_ids(const char *data, octree_ref leaf) {
     return (const uint32_t *)octree_leaf_row(data, leaf, 3, 0);
 }
 
 static inline uint32_t octree_leaf_triangle(const char *data, octree_ref leaf, size_t lane) {
     assert(lane < octree_kind(leaf) && octree_kind(leaf) <= OCTREE_WIDTH);
-    return octree_leaf_tags(data, leaf)[lane] - OCTREE_TAG_BIAS;
+    return octree_leaf_prim_ids(data, leaf)[lane] - OCTREE_ID_BIAS;
 }
 
 static inline vec3 octree_to_frame(const octree *tree, vec3 point) {

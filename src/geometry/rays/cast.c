@@ -13,13 +13,13 @@ void cast_run(const cast *job) {
     uint16_t rest[CAST_MAX_RAYS];
     size_t count = 0;
     view_tree root;
-    if (job->goal <= CAST_ANY && view_enter_root(view, &root) && root.mesh &&
+    if (job->mode <= CAST_ANY && view_enter_root(view, &root) && root.mesh &&
         !hit_filter_is_active(&root.filter) && !batch_has_rules(job->batch))
         count = KERNEL_FOR(view->isa, cast_packets)(job, &root, rest);
     else
         for (; count < job->batch->count; count++)
             rest[count] = (uint16_t)count;
-    KERNEL_FOR(view->isa, cast_fleet)(job, rest, count);
+    KERNEL_FOR(view->isa, cast_stream)(job, rest, count);
 }
 
 static void run_in_slices(const cast *whole) {
@@ -27,7 +27,7 @@ static void run_in_slices(const cast *whole) {
         if (first > 0 && host_has_stopped(whole->batch->host))
             return;
         octray_batch slice = batch_slice(whole->batch, first, CAST_MAX_RAYS);
-        cast_run(&(cast){whole->view, &slice, whole->goal,
+        cast_run(&(cast){whole->view, &slice, whole->mode,
                          .spots = whole->spots ? whole->spots + first : NULL,
                          .distances = whole->distances ? whole->distances + first : NULL,
                          .hits = whole->hits ? whole->hits + first : NULL,

@@ -3,7 +3,7 @@
 #define GEOMETRY_RAYS_CAST_H
 
 #include "base/parallel.h"
-#include "geometry/rays/line.h"
+#include "geometry/rays/triangle_watertight.h"
 #include "geometry/scene/view.h"
 #include "octray/rays.h"
 #include "simd/dispatch.h"
@@ -12,19 +12,19 @@ enum {
     CAST_MAX_RAYS = 8192
 };
 
-typedef enum cast_goal {
+typedef enum cast_mode {
     CAST_CLOSEST,
     CAST_ANY,
     CAST_COUNT,
     CAST_ALL,
-} cast_goal;
+} cast_mode;
 
 struct collector;
 
 typedef struct cast {
     const octray_view *view;
     const octray_batch *batch;
-    cast_goal goal;
+    cast_mode mode;
     /* Where the goal's answers go. */
     octray_spot *spots;
     double *distances;
@@ -37,8 +37,8 @@ typedef struct cast {
 } cast;
 
 /* Answers the listed rays, whatever they are. */
-typedef void fleet_kernel(const cast *job, const uint16_t *indices, size_t count);
-fleet_kernel KERNEL_COPIES(cast_fleet);
+typedef void stream_kernel(const cast *job, const uint16_t *indices, size_t count);
+stream_kernel KERNEL_COPIES(cast_stream);
 
 /* Answers those of the batch's rays that run side by side and are plain to float32, lists the rest,
  * and counts them. Only for the closest or any hit on a lone mesh, with no rules or filter. */
@@ -52,12 +52,12 @@ void cast_run(const cast *job);
 octray_batch batch_slice(const octray_batch *batch, size_t first, size_t limit);
 
 ALWAYS_INLINE void cast_record_miss(const cast *job, size_t index) {
-    if (job->goal == CAST_CLOSEST) {
+    if (job->mode == CAST_CLOSEST) {
         job->spots[index] = (octray_spot){-1, -1, NAN, NAN};
         job->distances[index] = INFINITY;
-    } else if (job->goal == CAST_ANY) {
+    } else if (job->mode == CAST_ANY) {
         job->hits[index] = false;
-    } else if (job->goal == CAST_COUNT) {
+    } else if (job->mode == CAST_COUNT) {
         job->counts[index] = 0;
     }
 }

@@ -2,8 +2,8 @@
 #ifndef GEOMETRY_RAYS_FRUSTUM_H
 #define GEOMETRY_RAYS_FRUSTUM_H
 
-#include "geometry/rays/glimpse.h"
 #include "geometry/rays/packet.h"
+#include "geometry/rays/triangle_filter.h"
 
 /* From `min_depth`, where the packet's earliest ray begins, no ray goes beyond the line place +
  * step * depth. The four lanes bound x, y, -x and -y, so that all are upper bounds. */
@@ -45,7 +45,7 @@ ALWAYS_INLINE frustum frustum_union(frustum a, frustum b, float min_depth) {
 }
 
 /* Its width plus its height, at the far side of the tree. */
-ALWAYS_INLINE float frustum_girth(frustum around) {
+ALWAYS_INLINE float frustum_width(frustum around) {
     quad ends = around.places + around.steps;
     return (ends[0] + ends[2]) + (ends[1] + ends[3]);
 }
@@ -55,7 +55,7 @@ ALWAYS_INLINE float frustum_girth(frustum around) {
 ALWAYS_INLINE void frustum_slabs(const frustum *around, const packet *lead, slab_line *entering,
                                  slab_line *leaving) {
     for (size_t side = 0; side < 2; side++) {
-        size_t axis = lead->axes[side], backward = lead->way.octant >> axis & 1;
+        size_t axis = lead->axes[side], backward = lead->signs.octant >> axis & 1;
         size_t ahead = side + 2 * backward, behind = ahead ^ 2;
         float flip = backward ? -1 : 1;
         slab_line_set(entering, axis, flip * around->places[ahead],

@@ -5,7 +5,7 @@
 #define GEOMETRY_RAYS_PACKET_H
 
 #include "geometry/rays/cast.h"
-#include "geometry/rays/course.h"
+#include "geometry/rays/local_ray.h"
 #include "geometry/rays/slabs.h"
 
 enum {
@@ -20,14 +20,15 @@ typedef double double_lanes[PACKET_RAYS];
 typedef float float_lanes[PACKET_RAYS];
 
 typedef struct packet {
-    /* The parts of each ray's `ray_line` and `ray_span` that place a hit. */
+    /* The parts of each ray's `sheared_ray` and `ray_interval` that place a hit. */
     _Alignas(64) double_lanes origins[3];
     double_lanes line_slopes[2], starts, rates, mins, maxes;
-    /* Each ray's `course`. Its base error is infinite if it does not follow the packet's axis. */
+    /* Each ray's `local_ray`. Its base error is infinite if it does not follow the packet's axis.
+     */
     float_lanes min_depths, max_depths, places[2], slopes[2], base_errors;
     size_t first;    /* in the batch */
     uint8_t axes[3]; /* these three are the first ray's */
-    heading way;
+    ray_octant signs;
     float sign; /* depth = sign * z */
 } packet;
 
@@ -87,7 +88,7 @@ ALWAYS_INLINE void packet_init(packet *restrict self, const cast *job, const oct
     choose_axes(lane_get(rays.directions, 0), axes);
     for (size_t i = 0; i < 3; i++)
         self->axes[i] = axes[i];
-    self->way = heading_of(lane_get(rays.directions, 0));
+    self->signs = ray_octant_of(lane_get(rays.directions, 0));
     double sign = copysign(1, rays.directions[axes[2]][0]);
     self->sign = (float)sign;
 
@@ -95,31 +96,31 @@ ALWAYS_INLINE void packet_init(packet *restrict self, const cast *job, const oct
     EACH_LANE(i) {
         space_ray ray = {lane_on_axes(rays.origins, axes, i),
                          lane_on_axes(rays.directions, axes, i)};
-        ray_span span = {rays.lengths[i], rays.reaches[i], self->mins[i], self->maxes[i]};
-        ray_line line;
+        ray_interval interval = {rays.lengths[i], rays.reaches[i], self->mins[i], self->maxes[i]};
+        sheared_ray line;
         depth_scale scale;
-        course along = plot_course(&tree, centre, ray, span, &line, &scale);
+        local_ray local = local_ray_init(&tree, centre, ray, interval, &line, &scale);
         double onward = sign * ray.direction.z;
-        bool fits = is_ordinary_length(span.length) & (onward < INFINITY) &
+        bool fits = is_ordinary_length(interval.length) & (onward < INFINITY) &
                     (onward > fabs(ray.direction.x)) & (onward > fabs(ray.direction.y));
         lane_set(self->origins, i, line.origin);
         self->starts[i] = line.start;
         self->rates[i] = line.rate;
-        self->min_depths[i] = along.min_depth;
-        self->max_depths[i] = along.max_depth;
-        self->base_errors[i] = along.base_error + (float)(fits ? 0.0 : INFINITY);
+        self->min_depths[i] = local.min_depth;
+        self->max_depths[i] = local.max_depth;
+        self->base_errors[i] = local.base_error + (float)(fits ? 0.0 : INFINITY);
 #pragma GCC unroll 2
         for (size_t side = 0; side < 2; side++) {
             self->line_slopes[side][i] = line.slopes[side];
-            self->places[side][i] = along.places[side];
-            self->slopes[side][i] = along.slopes[side];
+            self->places[side][i] = local.places[side];
+            self->slopes[side][i] = local.slopes[side];
         }
     }
 }
 
 /* Writes the first `count` rays' closest hits, given each ray's triangle, or -1 for a miss. */
-ALWAYS_INLINE void packet_settle(const packet *self, const cast *job, const octray_mesh *mesh,
-                                 const int32_t triangles[PACKET_RAYS], size_t count) {
+ALWAYS_INLINE void packet_refine_hits(const packet *self, const cast *job, const octray_mesh *mesh,
+                                      const int32_t triangles[PACKET_RAYS], size_t count) {
     _Alignas(64) double_lanes corners[3][3], u, v, distances;
     for (size_t i = 0; i < PACKET_RAYS; i++) {
         const uint32_t *vertices = mesh->triangles[triangles[i] < 0 ? 0 : triangles[i]];
@@ -128,14 +129,14 @@ ALWAYS_INLINE void packet_settle(const packet *self, const cast *job, const octr
             lane_set(corners[k], i, vertex_on_axes(mesh, vertices[k], self->axes));
     }
     EACH_LANE(i) {
-        ray_line line = {.origin = lane_get(self->origins, i),
-                         .slopes = {self->line_slopes[0][i], self->line_slopes[1][i]},
-                         .start = self->starts[i],
-                         .rate = self->rates[i]};
-        outline seen = {{line_shear(&line, lane_get(corners[0], i)),
-                         line_shear(&line, lane_get(corners[1], i)),
-                         line_shear(&line, lane_get(corners[2], i))}};
-        meeting at = line_meet(&line, &seen, outline_weights(&seen));
+        sheared_ray line = {.origin = lane_get(self->origins, i),
+                            .slopes = {self->line_slopes[0][i], self->line_slopes[1][i]},
+                            .start = self->starts[i],
+                            .rate = self->rates[i]};
+        sheared_triangle sheared = {{shear_point(&line, lane_get(corners[0], i)),
+                                     shear_point(&line, lane_get(corners[1], i)),
+                                     shear_point(&line, lane_get(corners[2], i))}};
+        triangle_hit at = hit_from_weights(&line, &sheared, edge_weights(&sheared));
         double distance = clamp(line.start + at.offset, self->mins[i], self->maxes[i]);
         u[i] = triangles[i] < 0 ? NAN : at.u;
         v[i] = triangles[i] < 0 ? NAN : at.v;

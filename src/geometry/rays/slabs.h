@@ -12,16 +12,16 @@ typedef struct slab_line {
 } slab_line;
 
 /* Which way rays go along each of the tree's axes. */
-typedef struct heading {
+typedef struct ray_octant {
     uint8_t near_planes[3]; /* byte offsets into a node's planes */
     uint8_t octant;
-} heading;
+} ray_octant;
 
-ALWAYS_INLINE heading heading_of(vec3 direction) {
+ALWAYS_INLINE ray_octant ray_octant_of(vec3 direction) {
     unsigned x = signbit(direction.x) != 0, y = signbit(direction.y) != 0;
     unsigned z = signbit(direction.z) != 0;
-    return (heading){{x * sizeof(wide), (2 + y) * sizeof(wide), (4 + z) * sizeof(wide)},
-                     x | y << 1 | z << 2};
+    return (ray_octant){{x * sizeof(wide), (2 + y) * sizeof(wide), (4 + z) * sizeof(wide)},
+                        x | y << 1 | z << 2};
 }
 
 /* A step of zero becomes one too small to matter, so that no product is NaN. */
@@ -48,14 +48,14 @@ typedef struct slab_range {
 
 /* Boxes are entered along one line and left along another. For a bundle those are its two sides.
  * For a ray they are its error apart, and share their inverses. */
-ALWAYS_INLINE slab_range slabs_cross(const octree_node *node, const heading *way,
+ALWAYS_INLINE slab_range slabs_cross(const octree_node *node, const ray_octant *signs,
                                      const slab_line *entering, const float leaving_inverses[3],
                                      const float leaving_offsets[3], float min_depth,
                                      float max_depth) {
     slab_range range = {wide_splat(min_depth), wide_splat(max_depth)};
 #pragma GCC unroll 3
     for (size_t axis = 0; axis < 3; axis++) {
-        size_t near = way->near_planes[axis];
+        size_t near = signs->near_planes[axis];
         range.enter = wide_max(range.enter, plane_depths(node, near, entering->inverses[axis],
                                                          entering->offsets[axis]));
         range.leave =

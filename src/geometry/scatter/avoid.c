@@ -77,16 +77,16 @@ bool avoid_holds(const avoid_set *set, vec3 point, size_t *steps) {
                                   (search){.points = &point, .point_count = 1}, steps);
 }
 
-avoid_verdict avoid_judge(const avoid_set *set, const cell_outline *outline, size_t *steps) {
+avoid_verdict avoid_test_cell(const avoid_set *set, const cell_corners *extent, size_t *steps) {
     if (set->count == 0)
         return AVOID_NONE_OF_IT;
-    vec3 centre = box_centre(outline->box), corner = outline->corners[0];
+    vec3 centre = box_centre(extent->box), corner = extent->corners[0];
     search around = {
-        .points = &centre, .point_count = 1, .margin = vec3_length(box_size(outline->box)) / 2};
-    if (!find(set, outline->box, around, steps))
+        .points = &centre, .point_count = 1, .margin = vec3_length(box_size(extent->box)) / 2};
+    if (!find(set, extent->box, around, steps))
         return AVOID_NONE_OF_IT;
     /* A capsule is convex, so it holds a cell if it holds the corners. */
-    search within = {.points = outline->corners, .point_count = 4};
+    search within = {.points = extent->corners, .point_count = 4};
     return find(set, box_between(corner, corner), within, steps) ? AVOID_ALL_OF_IT
                                                                  : AVOID_SOME_OF_IT;
 }

@@ -3,7 +3,7 @@
 #ifndef SCATTER_AVOID_H
 #define SCATTER_AVOID_H
 
-#include "geometry/scatter/cell.h"
+#include "geometry/scatter/poisson_process.h"
 #include "octray/scatter.h"
 
 /* All zeros avoids nothing. */
@@ -25,6 +25,6 @@ bool avoid_init(avoid_set *set, const octray_capsule *capsules, size_t count,
 void avoid_finish(avoid_set *set, const octray_host *host);
 
 bool avoid_holds(const avoid_set *set, vec3 point, size_t *steps);
-avoid_verdict avoid_judge(const avoid_set *set, const cell_outline *outline, size_t *steps);
+avoid_verdict avoid_test_cell(const avoid_set *set, const cell_corners *extent, size_t *steps);
 
 #endif

@@ -35,9 +35,9 @@ static quaternion rotation_of(const octray_scatter *scatter, const octray_spot *
     quaternion yaw = turn_about(scatter->up, draw_within(scatter->yaw, key, 0) / 360);
     if (scatter->align == 0)
         return yaw;
-    facet f;
-    facet_init(&f, scatter->view, (size_t)spot->instance, (size_t)spot->triangle);
-    return turn_after(tilt_toward(scatter->up, facet_normal(&f), scatter->align), yaw);
+    world_triangle f;
+    world_triangle_init(&f, scatter->view, (size_t)spot->instance, (size_t)spot->triangle);
+    return turn_after(tilt_toward(scatter->up, world_triangle_normal(&f), scatter->align), yaw);
 }
 
 void octray_scatter_orient(const octray_scatter *scatter, const octray_spot *spots, size_t count,

@@ -27,20 +27,20 @@ typedef struct candidate_list {
 } candidate_list;
 
 /* A candidate's place in the order of arrival. */
-typedef struct ticket {
+typedef struct sort_key {
     double time;
-    const candidate *holder;
-} ticket;
+    const candidate *candidate;
+} sort_key;
 
-typedef struct ticket_list {
-    ticket *items;
+typedef struct sort_key_list {
+    sort_key *items;
     size_t count;
-} ticket_list;
+} sort_key_list;
 
-/* Fills `tickets` with one for each candidate in the lists, by time and then by ID. They
+/* Fills `keys` with one for each candidate in the lists, by time and then by ID. They
  * arrived within `times`. The caller
  * frees the tickets, on failure too. */
-bool tickets_issue(ticket_list *tickets, const candidate_list *lists, size_t list_count,
-                   octray_range times, const octray_host *host, octray_error *error);
+bool sort_candidates(sort_key_list *keys, const candidate_list *lists, size_t list_count,
+                     octray_range times, const octray_host *host, octray_error *error);
 
 #endif

@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "geometry/scatter/harvest.h"
 #include "geometry/scatter/region.h"
+#include "geometry/scatter/sampler.h"
 #include "octray/surface.h"
 
 enum {
@@ -21,10 +21,10 @@ static const double jammed_density = 0.69;
 
 typedef struct maker {
     octray_scatter *scatter;
-    const scatter_terms *terms;
+    const scatter_context *ctx;
     const octray_scatter_options *options;
-    scatter_roster roster;
-    scatter_harvest harvest;
+    triangle_set triangles;
+    sample_set samples;
 } maker;
 
 octray_scatter_options octray_scatter_defaults(void) {
@@ -48,16 +48,16 @@ OCTRAY_PRINTF(2, 3) static void warn(octray_scatter *scatter, const char *format
 }
 
 /* Of the filters that turned surface down, the last one took what the others had left. */
-static void warn_of_no_surface(octray_scatter *scatter, const scatter_tally *tally, bool certain) {
+static void warn_of_no_surface(octray_scatter *scatter, const scatter_stats *stats, bool certain) {
     size_t filter = FILTER_COUNT;
-    while (filter > 0 && tally->refused[filter - 1] == 0)
+    while (filter > 0 && stats->refused[filter - 1] == 0)
         filter--;
     if (filter == 0)
         warn(scatter, "there is no surface to place points on");
     else
         warn(scatter, "%s leaves %s surface to place points on%s", filter_names[filter - 1],
              certain ? "no" : "next to no",
-             filter - 1 != FILTER_REGION && tally->refused[FILTER_REGION] ? " in this region" : "");
+             filter - 1 != FILTER_REGION && stats->refused[FILTER_REGION] ? " in this region" : "");
 }
 
 static bool check_count(const octray_scatter_options *options, double count, octray_error *error) {
@@ -101,27 +101,27 @@ static bool cut_to_region(octray_scatter *scatter, const octray_box *region,
 
 static bool make_uniformly(maker *m, octray_error *error) {
     octray_scatter *scatter = m->scatter;
-    if (!uniform_init(&scatter->uniform, m->terms, error))
+    if (!uniform_init(&scatter->uniform, m->ctx, error))
         return false;
     scatter->facts.area = scatter->uniform.area;
     scatter->facts.count = scatter->uniform.area > 0 ? m->options->count : 0;
     if (scatter->facts.count < m->options->count) {
-        scatter_tally tally = {.refused[FILTER_EXCLUDE] = m->terms->view->hidden_instances != NULL};
-        warn_of_no_surface(scatter, &tally, true);
+        scatter_stats stats = {.refused[FILTER_EXCLUDE] = m->ctx->view->hidden_instances != NULL};
+        warn_of_no_surface(scatter, &stats, true);
     }
     return true;
 }
 
 /* The time by which the options' density has arrived. */
 static double time_limit(const maker *m) {
-    return m->options->amount == OCTRAY_BY_DENSITY ? m->options->density * m->terms->weights.most
+    return m->options->amount == OCTRAY_BY_DENSITY ? m->options->density * m->ctx->weights.most
                                                    : INFINITY;
 }
 
 /* Sets `*wanted` if the options give a density. */
 static bool gather_evenly(maker *m, size_t *wanted, octray_error *error) {
     double area;
-    if (!harvest_weigh(&m->harvest, m->terms, &m->roster, INFINITY, &area, error))
+    if (!estimate_area(&m->samples, m->ctx, &m->triangles, INFINITY, &area, error))
         return false;
     if (area == 0)
         return true;
@@ -131,21 +131,21 @@ static bool gather_evenly(maker *m, size_t *wanted, octray_error *error) {
             return false;
         *wanted = (size_t)count;
     }
-    return harvest_evenly(&m->harvest, m->terms, &m->roster, *wanted, area, error);
+    return generate_blue_noise(&m->samples, m->ctx, &m->triangles, *wanted, area, error);
 }
 
 static bool gather_by_count(maker *m, octray_error *error) {
     size_t wanted = m->options->count;
-    harvest_goal goal = {
+    sampling_goal goal = {
         .count = wanted, .time = INFINITY, .spacing.least = m->options->min_distance};
-    if (!roster_init(&m->roster, m->terms, NULL, error) ||
-        !(m->options->even && m->roster.area > 0
+    if (!triangle_set_init(&m->triangles, m->ctx, NULL, error) ||
+        !(m->options->even && m->triangles.area > 0
               ? gather_evenly(m, &wanted, error)
-              : harvest_gather(&m->harvest, m->terms, &m->roster, goal, error)))
+              : generate_samples(&m->samples, m->ctx, &m->triangles, goal, error)))
         return false;
-    size_t count = m->harvest.points.count;
-    if (count == 0 && m->harvest.exhausted)
-        warn_of_no_surface(m->scatter, &m->harvest.tally, true);
+    size_t count = m->samples.points.count;
+    if (count == 0 && m->samples.exhausted)
+        warn_of_no_surface(m->scatter, &m->samples.stats, true);
     else if (count < wanted)
         warn(m->scatter, "only %zu of the %zu points fit at a min_distance of %g", count, wanted,
              m->options->min_distance);
@@ -154,51 +154,52 @@ static bool gather_by_count(maker *m, octray_error *error) {
 
 /* Refuses far too many points without making them. */
 static bool check_estimate(maker *m, octray_error *error) {
-    double spacing = m->options->min_distance, area = m->roster.area;
+    double spacing = m->options->min_distance, area = m->triangles.area;
     double area_per_point = 1 / time_limit(m) + spacing * spacing / jammed_density;
     double allowed =
         min_double(1.25 * (double)m->options->max_points + POINTS_WORTH_TRYING, 0x1p53);
     if (area <= allowed * area_per_point || area_per_point == INFINITY)
         return true;
-    return harvest_weigh(&m->harvest, m->terms, &m->roster, time_limit(m), &area, error) &&
+    return estimate_area(&m->samples, m->ctx, &m->triangles, time_limit(m), &area, error) &&
            (area <= allowed * area_per_point ||
             check_count(m->options, area / area_per_point, error));
 }
 
-static bool gather_with_margin(maker *m, harvest_goal goal, octray_error *error) {
+static bool gather_with_margin(maker *m, sampling_goal goal, octray_error *error) {
     double margin = TILE_MARGIN * goal.spacing.least;
     goal.spacing.tile = m->options->region;
     bool ok;
     do {
         octray_box domain = box_grown(*goal.spacing.tile, margin);
-        scatter_roster roster;
-        ok = roster_init(&roster, m->terms, &domain, error) &&
-             harvest_gather(&m->harvest, m->terms, &roster, goal, error);
-        roster_finish(&roster, m->terms->host);
+        triangle_set triangles;
+        ok = triangle_set_init(&triangles, m->ctx, &domain, error) &&
+             generate_samples(&m->samples, m->ctx, &triangles, goal, error);
+        triangle_set_finish(&triangles, m->ctx->host);
         margin *= 2;
-    } while (ok && m->harvest.tile_in_doubt);
+    } while (ok && m->samples.tile_in_doubt);
     return ok;
 }
 
 static bool gather_by_time(maker *m, octray_error *error) {
-    harvest_goal goal = {
+    sampling_goal goal = {
         .count = SIZE_MAX, .time = time_limit(m), .spacing.least = m->options->min_distance};
-    if (!roster_init(&m->roster, m->terms, m->options->region, error) || !check_estimate(m, error))
+    if (!triangle_set_init(&m->triangles, m->ctx, m->options->region, error) ||
+        !check_estimate(m, error))
         return false;
-    if (m->options->region && goal.spacing.least > 0 && m->roster.area > 0)
+    if (m->options->region && goal.spacing.least > 0 && m->triangles.area > 0)
         return gather_with_margin(m, goal, error);
-    return harvest_gather(&m->harvest, m->terms, &m->roster, goal, error);
+    return generate_samples(&m->samples, m->ctx, &m->triangles, goal, error);
 }
 
 /* No points may be chance, or there may be no surface. Waiting far longer for one tells which. */
 static bool explain_emptiness(maker *m, octray_error *error) {
     double spacing = m->options->min_distance;
     double asked = spacing > 0 ? min_double(time_limit(m), 1 / spacing / spacing) : time_limit(m);
-    harvest_goal goal = {.count = 1, .time = 1e4 * max_double(asked, 100 / m->roster.area)};
+    sampling_goal goal = {.count = 1, .time = 1e4 * max_double(asked, 100 / m->triangles.area)};
     octray_error trouble;
-    if (harvest_gather(&m->harvest, m->terms, &m->roster, goal, &trouble)) {
-        if (m->harvest.points.count == 0)
-            warn_of_no_surface(m->scatter, &m->harvest.tally, m->harvest.exhausted);
+    if (generate_samples(&m->samples, m->ctx, &m->triangles, goal, &trouble)) {
+        if (m->samples.points.count == 0)
+            warn_of_no_surface(m->scatter, &m->samples.stats, m->samples.exhausted);
         return true;
     }
     if (trouble.kind != OCTRAY_INVALID) {
@@ -212,10 +213,10 @@ static bool explain_emptiness(maker *m, octray_error *error) {
 static bool make_from_arrivals(maker *m, bool counted, octray_error *error) {
     if (!(counted ? gather_by_count(m, error) : gather_by_time(m, error)))
         return false;
-    m->scatter->points = m->harvest.points;
-    m->scatter->facts.count = m->harvest.points.count;
-    m->scatter->facts.area = m->roster.area;
-    m->harvest = (scatter_harvest){0};
+    m->scatter->points = m->samples.points;
+    m->scatter->facts.count = m->samples.points.count;
+    m->scatter->facts.area = m->triangles.area;
+    m->samples = (sample_set){0};
     return true;
 }
 
@@ -224,7 +225,7 @@ static bool make(maker *m, octray_error *error) {
     octray_scatter *scatter = m->scatter;
     bool by_count = options->amount == OCTRAY_BY_COUNT;
     bool counted = by_count || (options->even && options->amount == OCTRAY_BY_DENSITY);
-    bool uniform = uniform_serves(m->terms);
+    bool uniform = uniform_serves(m->ctx);
     if ((by_count && !check_count(options, (double)options->count, error)) ||
         !(uniform ? make_uniformly(m, error) : make_from_arrivals(m, counted, error)))
         return false;
@@ -232,7 +233,7 @@ static bool make(maker *m, octray_error *error) {
     if (options->region) {
         scatter->facts.area = NAN;
         if ((counted || options->min_distance > 0) &&
-            !cut_to_region(scatter, options->region, m->terms->host, error))
+            !cut_to_region(scatter, options->region, m->ctx->host, error))
             return false;
     }
     if (scatter->facts.count > 0)
@@ -248,19 +249,19 @@ octray_scatter *octray_scatter_create(const octray_view *view,
     octray_scatter *scatter = octray_allocate(host, 1, sizeof *scatter, error);
     if (!scatter)
         return NULL;
-    scatter_terms terms;
-    bool ok = terms_init(&terms, view, options, host, error);
+    scatter_context ctx;
+    bool ok = context_init(&ctx, view, options, host, error);
     *scatter = (octray_scatter){.view = view,
                                 .seed = options->seed,
-                                .up = terms.up,
+                                .up = ctx.up,
                                 .align = options->align,
                                 .yaw = options->yaw,
                                 .scale = options->scale};
-    maker m = {.scatter = scatter, .terms = &terms, .options = options};
+    maker m = {.scatter = scatter, .ctx = &ctx, .options = options};
     ok = ok && make(&m, error);
-    octray_free(host, m.harvest.points.items);
-    roster_finish(&m.roster, host);
-    terms_finish(&terms);
+    octray_free(host, m.samples.points.items);
+    triangle_set_finish(&m.triangles, host);
+    context_finish(&ctx);
     if (ok)
         return scatter;
     octray_scatter_destroy(scatter, host);

@@ -28,17 +28,17 @@ static void *make_model_guide(const octray_model *model, const octray_host *host
     return make_guide(model->area_sums, model->mesh.triangle_count, host, error);
 }
 
-static share_table triangle_table(const octray_model *model) {
-    return (share_table){model->area_sums, model_peek_table(model, MODEL_SAMPLING),
-                         model->mesh.triangle_count};
+static cdf triangle_table(const octray_model *model) {
+    return (cdf){model->area_sums, model_peek_table(model, MODEL_SAMPLING),
+                 model->mesh.triangle_count};
 }
 
 /* A share is below 1 by at least 2^-53, so its product with a number rounds to below that. */
-static const uint32_t *guide_for(const share_table *table, double share) {
+static const uint32_t *guide_for(const cdf *table, double share) {
     return &table->guide[(int64_t)(share * (double)(int64_t)(GUIDE_STEPS_PER_ITEM * table->count))];
 }
 
-static int32_t search_from(const share_table *table, size_t item, double share) {
+static int32_t search_from(const cdf *table, size_t item, double share) {
     double sum = share * table->sums[table->count - 1];
     /* One step is so common that it must not be a branch. */
     item += table->sums[item] <= sum;
@@ -47,22 +47,22 @@ static int32_t search_from(const share_table *table, size_t item, double share) 
     return (int32_t)item;
 }
 
-bool uniform_serves(const scatter_terms *terms) {
-    const octray_scatter_options *options = terms->options;
+bool uniform_serves(const scatter_context *ctx) {
+    const octray_scatter_options *options = ctx->options;
     bool plain = options->amount == OCTRAY_BY_COUNT && options->min_distance == 0 &&
-                 !options->even && !terms_pick_triangles(terms) && !terms_cut_triangles(terms);
-    for (size_t i = 0; plain && i < terms->view->scene->facts.instance_count; i++)
-        plain = instance_area_scale(terms->view, i).uniform ||
-                terms->view->scene->facts.instances[i].transform.singular;
+                 !options->even && !filters_pick_triangles(ctx) && !filters_cut_triangles(ctx);
+    for (size_t i = 0; plain && i < ctx->view->scene->facts.instance_count; i++)
+        plain = instance_area_scale(ctx->view, i).uniform ||
+                ctx->view->scene->facts.instances[i].transform.singular;
     return plain;
 }
 
-bool uniform_init(uniform_sampler *sampler, const scatter_terms *terms, octray_error *error) {
-    const octray_view *view = terms->view;
+bool uniform_init(uniform_sampler *sampler, const scatter_context *ctx, octray_error *error) {
+    const octray_view *view = ctx->view;
     const octray_scene_facts *scene = &view->scene->facts;
-    double *sums = octray_allocate(terms->host, scene->instance_count, sizeof *sums, error);
+    double *sums = octray_allocate(ctx->host, scene->instance_count, sizeof *sums, error);
     *sampler = (uniform_sampler){.view = view,
-                                 .key = stream_key(terms->options->seed, STREAM_UNIFORM),
+                                 .key = stream_key(ctx->options->seed, STREAM_UNIFORM),
                                  .instances = {.sums = sums, .count = scene->instance_count}};
     if (!sums)
         return false;
@@ -72,10 +72,9 @@ bool uniform_init(uniform_sampler *sampler, const scatter_terms *terms, octray_e
         sums[i] = sampler->area;
     }
     for (size_t m = 0; m < scene->model_count; m++)
-        if (!model_need_table(scene->models[m], MODEL_SAMPLING, make_model_guide, terms->host,
-                              error))
+        if (!model_need_table(scene->models[m], MODEL_SAMPLING, make_model_guide, ctx->host, error))
             return false;
-    sampler->instances.guide = make_guide(sums, scene->instance_count, terms->host, error);
+    sampler->instances.guide = make_guide(sums, scene->instance_count, ctx->host, error);
     return sampler->instances.guide != NULL;
 }
 
@@ -98,7 +97,7 @@ static void place_within_triangle(const uniform_sampler *sampler, size_t row, oc
 
 static void read_run_of_model(const uniform_sampler *sampler, size_t first, size_t count,
                               octray_spot *spots) {
-    share_table table = triangle_table(view_model(sampler->view, 0));
+    cdf table = triangle_table(view_model(sampler->view, 0));
     double shares[RUN_LENGTH];
     uint32_t starts[RUN_LENGTH];
     for (size_t i = 0; i < count; i++) {
@@ -115,7 +114,7 @@ static void read_run_of_model(const uniform_sampler *sampler, size_t first, size
     }
 }
 
-static int32_t draw_from(const share_table *table, double share) {
+static int32_t draw_from(const cdf *table, double share) {
     return search_from(table, *guide_for(table, share), share);
 }
 
@@ -128,7 +127,7 @@ void uniform_read(const uniform_sampler *sampler, size_t first, size_t count, oc
     }
     for (size_t i = 0; i < count; i++) {
         spots[i].instance = draw_from(&sampler->instances, share_at(sampler, first + i, 0));
-        share_table table = triangle_table(view_model(sampler->view, (size_t)spots[i].instance));
+        cdf table = triangle_table(view_model(sampler->view, (size_t)spots[i].instance));
         spots[i].triangle = draw_from(&table, share_at(sampler, first + i, 1));
         place_within_triangle(sampler, first + i, &spots[i]);
     }

@@ -3,27 +3,27 @@
 #ifndef SCATTER_UNIFORM_H
 #define SCATTER_UNIFORM_H
 
-#include "geometry/scatter/terms.h"
+#include "geometry/scatter/filters.h"
 
 /* Finds the item that a share of a total falls in, as a search of the running sums would. */
-typedef struct share_table {
+typedef struct cdf {
     const double *sums;
     const uint32_t *guide; /* for each of `2 * count` equal steps, an item that is not past it */
     size_t count;
-} share_table;
+} cdf;
 
 typedef struct uniform_sampler {
     const octray_view *view;
     uint64_t key;
     double area;
-    share_table instances;
+    cdf instances;
 } uniform_sampler;
 
 /* Whether the terms are the plain case, but for their region. */
-bool uniform_serves(const scatter_terms *terms);
+bool uniform_serves(const scatter_context *ctx);
 
 /* Keeps the view. Finish the sampler on failure too. */
-bool uniform_init(uniform_sampler *sampler, const scatter_terms *terms, octray_error *error);
+bool uniform_init(uniform_sampler *sampler, const scatter_context *ctx, octray_error *error);
 void uniform_finish(uniform_sampler *sampler, const octray_host *host);
 
 /* Needs an area. */

@@ -1,6 +1,6 @@
 #include "geometry/scatter/weights.h"
 
-#include "geometry/surface/normals.h"
+#include "geometry/scene/normals.h"
 
 /* A cell over more of a map than this is not worth reading, since its halves will be. */
 enum {
@@ -84,7 +84,7 @@ static double share_of(const weight_field *field, double weight) {
     return field->mask ? weight > 0 : clamp(weight / field->most, 0, 1);
 }
 
-static double corner_weight(const octray_weights *given, const facet *f, size_t corner) {
+static double corner_weight(const octray_weights *given, const world_triangle *f, size_t corner) {
     size_t triangle = (size_t)f->triangle;
     if (given->kind == OCTRAY_WEIGHTS_TRIANGLE)
         return given->values[triangle];
@@ -94,7 +94,7 @@ static double corner_weight(const octray_weights *given, const facet *f, size_t 
     return color ? color[given->channel] : 0;
 }
 
-static double mesh_weight(const octray_weights *given, const facet *f, vec2 at) {
+static double mesh_weight(const octray_weights *given, const world_triangle *f, vec2 at) {
     double first = corner_weight(given, f, 0);
     return first + (corner_weight(given, f, 1) - first) * at.u +
            (corner_weight(given, f, 2) - first) * at.v;
@@ -125,7 +125,7 @@ static double map_last(const octray_weights *map, size_t side) {
     return (double)(count - 1);
 }
 
-double weights_at(const weight_field *field, const facet *f, vec2 at, vec3 position) {
+double weights_at(const weight_field *field, const world_triangle *f, vec2 at, vec3 position) {
     const octray_weights *given = &field->given;
     if (given->kind != OCTRAY_WEIGHTS_MAP)
         return share_of(field, mesh_weight(given, f, at));
@@ -164,12 +164,13 @@ static octray_range map_range(const weight_field *field, const octray_box *box) 
     return range;
 }
 
-octray_range weights_over(const weight_field *field, const facet *f, const cell_outline *outline) {
+octray_range weights_over(const weight_field *field, const world_triangle *f,
+                          const cell_corners *extent) {
     octray_range range = {INFINITY, 0};
     if (field->given.kind == OCTRAY_WEIGHTS_MAP)
-        range = map_range(field, &outline->box);
+        range = map_range(field, &extent->box);
     else
         for (size_t i = 0; i < 4; i++)
-            range = range_with(range, mesh_weight(&field->given, f, outline->at[i]));
+            range = range_with(range, mesh_weight(&field->given, f, extent->at[i]));
     return (octray_range){share_of(field, range.min), share_of(field, range.max)};
 }

@@ -2,7 +2,7 @@
 #ifndef SCATTER_WEIGHTS_H
 #define SCATTER_WEIGHTS_H
 
-#include "geometry/scatter/cell.h"
+#include "geometry/scatter/poisson_process.h"
 #include "octray/scatter.h"
 
 typedef struct weight_field {
@@ -20,9 +20,10 @@ static inline bool weights_are_given(const weight_field *field) {
 }
 
 /* `position` is where `at` lies in the world. */
-double weights_at(const weight_field *field, const facet *f, vec2 at, vec3 position);
+double weights_at(const weight_field *field, const world_triangle *f, vec2 at, vec3 position);
 
 /* Holds every weight in the cell, and shrinks to fit as cells do. */
-octray_range weights_over(const weight_field *field, const facet *f, const cell_outline *outline);
+octray_range weights_over(const weight_field *field, const world_triangle *f,
+                          const cell_corners *extent);
 
 #endif

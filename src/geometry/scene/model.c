@@ -1,8 +1,8 @@
 #include "octray/model.h"
 
 #include "geometry/octree/traverse.h"
+#include "geometry/scene/mesh_stats.h"
 #include "geometry/scene/scene.h"
-#include "geometry/survey.h"
 #include "math/box.h"
 #include "math/triangle.h"
 
@@ -15,11 +15,11 @@ enum {
     SOLID_BYTES_PER_TRIANGLE = 1,
 };
 
-typedef struct survey {
+typedef struct stats_job {
     const octray_mesh *mesh;
     double *areas;
-    survey_part *parts;
-} survey;
+    triangle_stats *parts;
+} stats_job;
 
 static bool is_usable(vec3 p) {
     return (fabs(p.x) <= MAX_COORDINATE) & (fabs(p.y) <= MAX_COORDINATE) &
@@ -57,25 +57,25 @@ static bool has_whole_triangle(const octray_mesh *mesh) {
     return false;
 }
 
-static void survey_range(void *argument, size_t first, size_t end) {
-    const survey *job = argument;
+static void measure_range(void *argument, size_t first, size_t end) {
+    const stats_job *job = argument;
     uint32_t corner = job->mesh->triangles[0][0];
     vec3 apex = corner < job->mesh->vertex_count ? vec3_load(job->mesh->positions[corner])
                                                  : (vec3){0, 0, 0};
     job->parts[first / TRIANGLES_PER_TASK] =
-        KERNEL_FOR(octray_isa_best(), survey_triangles)(job->mesh, first, end, apex, job->areas);
+        KERNEL_FOR(octray_isa_best(), measure_triangles)(job->mesh, first, end, apex, job->areas);
 }
 
 /* Checks the triangles, finds the bounds, and leaves each triangle's own area in `area_sums`. */
-static bool survey_mesh(octray_model *model, const octray_host *host, octray_error *error) {
+static bool measure_mesh(octray_model *model, const octray_host *host, octray_error *error) {
     octray_mesh *mesh = &model->mesh;
     size_t part_count = (mesh->triangle_count + TRIANGLES_PER_TASK - 1) / TRIANGLES_PER_TASK;
-    survey job = {mesh, model->area_sums,
-                  octray_allocate(host, part_count, sizeof(survey_part), error)};
+    stats_job job = {mesh, model->area_sums,
+                     octray_allocate(host, part_count, sizeof(triangle_stats), error)};
     bool ok = job.parts && octray_run_ranges(host, mesh->triangle_count, TRIANGLES_PER_TASK,
-                                             survey_range, &job, error);
-    size_t flat_count = 0;
-    octray_box surface = box_empty(), flat = box_empty();
+                                             measure_range, &job, error);
+    size_t degenerate_count = 0;
+    octray_box surface = box_empty(), degenerate = box_empty();
     for (size_t i = 0; ok && i < part_count; i++) {
         size_t fault = job.parts[i].first_fault;
         if (fault != SIZE_MAX)
@@ -83,20 +83,20 @@ static bool survey_mesh(octray_model *model, const octray_host *host, octray_err
                              "triangle %zu uses vertex %u (both from 0), but there are %zu", fault,
                              highest_corner(mesh->triangles[fault]), mesh->vertex_count);
         surface = box_union(surface, job.parts[i].bounds);
-        flat = box_union(flat, job.parts[i].flat_bounds);
-        flat_count += job.parts[i].flat_count;
+        degenerate = box_union(degenerate, job.parts[i].degenerate_bounds);
+        degenerate_count += job.parts[i].degenerate_count;
         model->cone_volume += job.parts[i].cone_volume;
     }
     octray_free(host, job.parts);
-    model->facts.bounds = box_union(surface, flat);
-    model->scene.surface_bounds = box_is_empty(surface) ? flat : surface;
+    model->facts.bounds = box_union(surface, degenerate);
+    model->scene.surface_bounds = box_is_empty(surface) ? degenerate : surface;
     if (ok && !has_whole_triangle(mesh))
         return octray_fail(error, OCTRAY_INVALID,
                            "every triangle has a coordinate that is not finite or is past %g",
                            MAX_COORDINATE);
-    return ok && (flat_count == 0 ||
-                  octray_mesh_warn(mesh, host, error, "%zu %s no area", flat_count,
-                                   flat_count == 1 ? "triangle has" : "triangles have"));
+    return ok && (degenerate_count == 0 ||
+                  octray_mesh_warn(mesh, host, error, "%zu %s no area", degenerate_count,
+                                   degenerate_count == 1 ? "triangle has" : "triangles have"));
 }
 
 static bool build(octray_model *model, const octray_host *host, octray_error *error) {
@@ -107,7 +107,7 @@ static bool build(octray_model *model, const octray_host *host, octray_error *er
     if (!void_bad_vertices(&model->mesh, host, error))
         return false;
     model->area_sums = octray_allocate(host, mesh->triangle_count, sizeof(double), error);
-    if (!model->area_sums || !survey_mesh(model, host, error) ||
+    if (!model->area_sums || !measure_mesh(model, host, error) ||
         !octree_init_triangles(&model->tree, mesh, model->area_sums, &model->scene.surface_bounds,
                                octray_isa_best(), host, error))
         return false;

@@ -64,7 +64,7 @@ static octray_box measure_instance(octray_scene *scene, const octray_instance *i
     scene->surface_bounds = box_union(scene->surface_bounds, box_to_world(to_scene, surface));
     scene->largest_triangle_scale = max_double(
         scene->largest_triangle_scale, model->tree.median.item_size * transform_growth(to_scene));
-    return box_to_world(to_scene, box_grown(surface, model->tree.blur / model->tree.scale));
+    return box_to_world(to_scene, box_grown(surface, model->tree.error_bound / model->tree.scale));
 }
 
 static bool build_top_level(octray_scene *scene, const octray_host *host, octray_error *error) {

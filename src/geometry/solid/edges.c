@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "geometry/solid/gaps.h"
-#include "geometry/weld.h"
+#include "geometry/solid/weld.h"
 
 enum {
     GRAIN = 1 << 15,

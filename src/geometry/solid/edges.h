@@ -7,7 +7,7 @@
 #define GEOMETRY_SOLID_EDGES_H
 
 #include "base/parallel.h"
-#include "geometry/median_scale.h"
+#include "geometry/octree/median_scale.h"
 
 /* Three times its triangle, plus the corner that it leaves. */
 typedef uint32_t half_edge;

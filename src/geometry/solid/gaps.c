@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "geometry/tolerance.h"
+#include "geometry/scene/tolerance.h"
 #include "math/position_hash.h"
 
 enum {

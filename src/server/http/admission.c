@@ -29,8 +29,8 @@ bool admission_check_queue(const server_state *server, octray_error *error) {
     return false;
 }
 
-bool admission_check_head(http_connection *connection) {
-    server_state *server = connection->site->server;
+bool admission_check_headers(http_connection *connection) {
+    server_state *server = connection->http->server;
     http_exchange *exchange = &connection->exchange;
     server_problem *problem = &exchange->problem;
     const server_route *route = exchange->match.route;
@@ -47,9 +47,9 @@ bool admission_check_head(http_connection *connection) {
         !access_check_token(&server->access, &exchange->head.access, route->access, problem))
         return false;
     exchange->body.ignored = strcmp(route->method, "POST") != 0;
-    return (head_read_encoding(&exchange->head, &exchange->gzipped, &problem->error) &&
-            head_read_parameters(connection->handle, &exchange->call.request, &problem->error) &&
-            body_admit(&exchange->body, &exchange->lease.host, &problem->error) &&
+    return (headers_read_encoding(&exchange->head, &exchange->gzipped, &problem->error) &&
+            headers_read_parameters(connection->handle, &exchange->call.request, &problem->error) &&
+            body_admit(&exchange->body, &exchange->resources.host, &problem->error) &&
             (exchange->body.declared <= LARGEST_IN_PLACE ||
              admission_check_queue(server, &problem->error))) ||
            problem_classify(problem);

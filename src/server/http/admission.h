@@ -6,7 +6,7 @@
 
 /* Checks all that the headers tell, and reads the encoding and the query string. A failure fills
  * the exchange's problem. */
-bool admission_check_head(http_connection *connection);
+bool admission_check_headers(http_connection *connection);
 
 /* Fails if the workers have as many requests as they may. */
 bool admission_check_queue(const server_state *server, octray_error *error);

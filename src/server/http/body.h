@@ -2,7 +2,7 @@
 #ifndef SERVER_HTTP_BODY_H
 #define SERVER_HTTP_BODY_H
 
-#include "server/heap.h"
+#include "server/runtime/heap.h"
 
 /* Starts as zeros but for `heap`, `limit` and `declared`. */
 typedef struct request_body {

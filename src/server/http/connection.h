@@ -9,25 +9,25 @@
 #include <unistd.h>
 
 #include "server/http/body.h"
-#include "server/http/head.h"
+#include "server/http/headers.h"
 #include "server/http/linger.h"
-#include "server/lease.h"
-#include "server/runners.h"
+#include "server/runtime/request_host.h"
+#include "server/runtime/request_threads.h"
 #include "server/state.h"
 
 /* What all connections share. */
-typedef struct http_site {
+typedef struct http_server {
     server_state *server;
-    runner_set runners;
+    request_threads threads;
     int finished[2]; /* a pipe that carries each connection whose work has ended */
     linger_set lingering;
     uint64_t next_request_id;
     bool draining; /* the daemon is about to exit */
-} http_site;
+} http_server;
 
 /* Safe on any thread. NULL stands for the site's own work. */
-static inline void site_report_finished(const http_site *site, void *connection) {
-    if (write(site->finished[1], &connection, sizeof connection) != sizeof connection)
+static inline void http_report_finished(const http_server *http, void *connection) {
+    if (write(http->finished[1], &connection, sizeof connection) != sizeof connection)
         abort(); /* a blocking write to one's own pipe, with no signals, cannot fail */
 }
 
@@ -41,11 +41,11 @@ typedef enum connection_stage {
 typedef struct http_exchange {
     char id[64 + 1], method[16], path[256]; /* the last two may be cut short */
     double began, queued;                   /* by `clock_seconds` */
-    request_head head;
+    request_headers head;
     route_match match; /* no route, and no problem, means OPTIONS */
     request_body body;
     bool gzipped;
-    work_lease lease;
+    request_host resources;
     server_call call;
     server_problem problem;
     unsigned status; /* 0 until the reply is on its way */
@@ -55,7 +55,7 @@ typedef struct http_exchange {
 
 typedef struct http_connection {
     LIST_ENTRY(http_connection) link;
-    http_site *site;
+    http_server *http;
     struct MHD_Connection *handle;
     int socket;
     char client[INET6_ADDRSTRLEN];

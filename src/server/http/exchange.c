@@ -15,7 +15,7 @@ enum {
 };
 
 /* A proxy's or client's ID is kept, so that one request can be followed through all their logs. */
-static void choose_id(http_site *site, http_exchange *exchange) {
+static void choose_id(http_server *http, http_exchange *exchange) {
     const char *given = exchange->head.request_id ? exchange->head.request_id : "";
     size_t length =
         strspn(given, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.:");
@@ -23,13 +23,13 @@ static void choose_id(http_site *site, http_exchange *exchange) {
         memcpy(exchange->id, given, length);
         return;
     }
-    uint64_t number = site->next_request_id++;
+    uint64_t number = http->next_request_id++;
     for (int digit = 15; digit >= 0; digit--, number >>= 4)
         exchange->id[digit] = "0123456789abcdef"[number & 15];
 }
 
 bool exchange_begin(http_connection *connection, const char *method, const char *target) {
-    server_state *server = connection->site->server;
+    server_state *server = connection->http->server;
     http_exchange *exchange = &connection->exchange;
     *exchange = (http_exchange){
         .began = clock_seconds(),
@@ -38,15 +38,15 @@ bool exchange_begin(http_connection *connection, const char *method, const char 
     connection_enter(connection, STAGE_RECEIVING, exchange->began);
     connection->stop_reason = PROBLEM_NONE;
     memcpy(exchange->method, method, strnlen(method, sizeof exchange->method - 1));
-    lease_init(&exchange->lease, server->pool, &server->budget);
-    const request_head *head = &exchange->head;
-    const char *path = head_read(connection->handle, target, &exchange->head);
+    request_host_init(&exchange->resources, server->pool, &server->budget);
+    const request_headers *head = &exchange->head;
+    const char *path = headers_read(connection->handle, target, &exchange->head);
     memcpy(exchange->path, path, strnlen(path, sizeof exchange->path - 1));
     if (head->content_length && !head->transfer_encoding)
         exchange->body.declared = strtoull(head->content_length, NULL, 10);
-    choose_id(connection->site, exchange);
+    choose_id(connection->http, exchange);
     router_match(method, path, &exchange->match);
-    if (admission_check_head(connection))
+    if (admission_check_headers(connection))
         return true;
 
     exchange->body.ignored = true;
@@ -64,7 +64,8 @@ bool exchange_receive(http_connection *connection, const char *bytes, size_t siz
     if (exchange->status != 0)
         return false;
     connection->moved += size;
-    if (body_append(&exchange->body, bytes, size, &exchange->lease.host, &exchange->problem.error))
+    if (body_append(&exchange->body, bytes, size, &exchange->resources.host,
+                    &exchange->problem.error))
         return true;
     problem_classify(&exchange->problem);
     response_send_last(connection);
@@ -90,7 +91,7 @@ static server_call *prepare_call(server_state *server, http_exchange *exchange) 
     call->request.accept = exchange->head.accept;
     call->request.content_type = exchange->head.content_type;
     call->id = exchange->match.id[0] ? exchange->match.id : NULL;
-    call->host = &exchange->lease.host;
+    call->host = &exchange->resources.host;
     call->catalog = server->catalog;
     call->limits = &server->settings->limits;
     call->isa = server->settings->isa;
@@ -101,28 +102,28 @@ static server_call *prepare_call(server_state *server, http_exchange *exchange) 
 
 /* Keeps only the reply, since a slow client may take long over it. */
 static void settle(http_exchange *exchange, bool succeeded) {
-    work_lease *lease = &exchange->lease;
+    request_host *resources = &exchange->resources;
     wire_reply *reply = &exchange->call.reply;
     if (!succeeded) {
         problem_classify(&exchange->problem);
-        wire_reply_finish(reply, &lease->host);
+        wire_reply_finish(reply, &resources->host);
     }
-    body_finish(&exchange->body, &lease->host);
+    body_finish(&exchange->body, &resources->host);
     size_t kept = 0;
     for (size_t i = 0; i < reply->piece_count; i++)
         kept += octray_block_size(reply->pieces[i].block);
-    budget_settle(lease->budget, &lease->account, kept);
+    budget_settle(resources->budget, &resources->account, kept);
 }
 
 /* Runs on the request's own thread. */
 static void work(void *argument) {
     http_connection *connection = argument;
-    server_state *server = connection->site->server;
+    server_state *server = connection->http->server;
     http_exchange *exchange = &connection->exchange;
     double *seconds = exchange->call.seconds, started = clock_seconds();
     seconds[PHASE_QUEUE] = started - exchange->queued;
     bool ok = !needs_gunzip(exchange) ||
-              body_gunzip(&exchange->body, &exchange->lease.host, &exchange->problem.error);
+              body_gunzip(&exchange->body, &exchange->resources.host, &exchange->problem.error);
     double called = clock_seconds();
     seconds[PHASE_DECODE] += called - started;
     double timed = seconds[PHASE_DECODE];
@@ -133,19 +134,19 @@ static void work(void *argument) {
         seconds[PHASE_COMPUTE] = clock_seconds() - called;
     settle(exchange, ok);
     heap_trim_after_builds(&server->heap, catalog_measure(server->catalog).built_bytes);
-    site_report_finished(connection->site, connection);
+    http_report_finished(connection->http, connection);
 }
 
 /* The connection is resumed on this thread too, so the work cannot overtake its suspension. */
 static bool hand_over(http_connection *connection) {
-    http_site *site = connection->site;
+    http_server *http = connection->http;
     http_exchange *exchange = &connection->exchange;
     octray_error *error = &exchange->problem.error;
     exchange->queued = clock_seconds();
-    if (!admission_check_queue(site->server, error) ||
-        !runners_start(&site->runners, (runner_errand){work, connection}, error))
+    if (!admission_check_queue(http->server, error) ||
+        !request_threads_start(&http->threads, (thread_job){work, connection}, error))
         return false;
-    site->server->queue_length++;
+    http->server->queue_length++;
     connection_enter(connection, STAGE_WORKING, exchange->queued);
     MHD_suspend_connection(connection->handle);
     return true;
@@ -166,7 +167,7 @@ bool exchange_answer(http_connection *connection) {
     if (exchange->status != 0)
         return false;
     if (connection->stage == STAGE_RECEIVING && exchange->problem.kind == PROBLEM_NONE &&
-        exchange->match.route && !try_in_place(connection->site->server, exchange)) {
+        exchange->match.route && !try_in_place(connection->http->server, exchange)) {
         if (hand_over(connection))
             return true;
         settle(exchange, false);
@@ -181,7 +182,7 @@ static void explain_stop(http_connection *connection) {
     if (problem->kind == PROBLEM_DEADLINE) {
         octray_error_set(&problem->error, OCTRAY_STOPPED,
                          "the work was stopped at its deadline of %g seconds",
-                         connection->site->server->settings->deadline);
+                         connection->http->server->settings->deadline);
         problem->error.limit = "deadline";
     } else {
         octray_error_set(&problem->error, OCTRAY_STOPPED, "the work was stopped because %s",
@@ -195,7 +196,7 @@ void exchange_resume(http_connection *connection) {
     if (connection->stop_reason != PROBLEM_NONE &&
         connection->exchange.problem.kind != PROBLEM_NONE)
         explain_stop(connection);
-    connection->site->server->queue_length--;
+    connection->http->server->queue_length--;
     connection_enter(connection, STAGE_SENDING, clock_seconds());
     MHD_resume_connection(connection->handle);
 }
@@ -203,11 +204,11 @@ void exchange_resume(http_connection *connection) {
 void exchange_stop(http_connection *connection, problem_kind reason) {
     if (connection->stop_reason == PROBLEM_NONE)
         connection->stop_reason = reason;
-    connection->exchange.lease.stopped = true;
+    connection->exchange.resources.stopped = true;
 }
 
 void exchange_end(http_connection *connection, bool delivered) {
-    server_state *server = connection->site->server;
+    server_state *server = connection->http->server;
     http_exchange *exchange = &connection->exchange;
     if (exchange->status == 0) {
         exchange->problem.kind = PROBLEM_CLIENT_LEFT;
@@ -236,6 +237,6 @@ void exchange_end(http_connection *connection, bool delivered) {
     octray_free(NULL, (void *)exchange->call.request.parameters);
     response_finish(connection);
     body_finish(&exchange->body, NULL);
-    lease_finish(&exchange->lease);
+    request_host_finish(&exchange->resources);
     connection_enter(connection, STAGE_WAITING, now);
 }

@@ -3,7 +3,7 @@
 #ifndef SERVER_HTTP_IN_PLACE_H
 #define SERVER_HTTP_IN_PLACE_H
 
-#include "server/router.h"
+#include "server/routes/router.h"
 
 enum {
     LARGEST_IN_PLACE = 4 << 10 /* bytes of a body */

@@ -64,7 +64,7 @@ static void add_sharing(header_list *headers, const http_exchange *exchange) {
 }
 
 static void list_headers(const http_connection *connection, header_list *headers) {
-    const server_state *server = connection->site->server;
+    const server_state *server = connection->http->server;
     const http_exchange *exchange = &connection->exchange;
     const wire_reply *reply = &exchange->call.reply;
     bool failed = exchange->problem.kind != PROBLEM_NONE;
@@ -92,11 +92,12 @@ static void free_apart(void *block) {
 }
 
 static void free_piece(http_connection *connection, wire_piece *piece) {
-    const octray_host *host = &connection->exchange.lease.host;
+    const octray_host *host = &connection->exchange.resources.host;
     size_t size = octray_block_size(piece->block);
-    runner_errand errand = {free_apart, piece->block};
+    thread_job job = {free_apart, piece->block};
     octray_error ignored;
-    if (size > LARGEST_FREED_HERE && runners_start(&connection->site->runners, errand, &ignored))
+    if (size > LARGEST_FREED_HERE &&
+        request_threads_start(&connection->http->threads, job, &ignored))
         host->release(host->context, size);
     else
         octray_free(host, piece->block);
@@ -163,7 +164,7 @@ bool response_queue(http_connection *connection) {
     struct MHD_Response *response = create_response(connection);
     header_list headers;
     list_headers(connection, &headers);
-    if (connection->site->draining)
+    if (connection->http->draining)
         add(&headers, "Connection", "close");
     bool ok = response != NULL;
     for (size_t i = 0; ok && i < headers.count; i++)
@@ -198,7 +199,7 @@ void response_send_last(http_connection *connection) {
     /* The socket's buffer is empty unless the client reads nothing, and then nothing is lost. */
     send(connection->socket, message, writer.size, MSG_DONTWAIT | MSG_NOSIGNAL);
     shutdown(connection->socket, SHUT_WR);
-    linger_add(&connection->site->lingering, connection->socket);
+    linger_add(&connection->http->lingering, connection->socket);
 }
 
 void response_finish(http_connection *connection) {

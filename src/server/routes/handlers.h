@@ -2,7 +2,7 @@
 #ifndef SERVER_ROUTES_HANDLERS_H
 #define SERVER_ROUTES_HANDLERS_H
 
-#include "server/call.h"
+#include "server/routes/call.h"
 
 route_handler route_mesh_upload, route_mesh_list, route_mesh_get, route_mesh_file;
 route_handler route_mesh_delete, route_mesh_octree, route_mesh_preview;

@@ -1,7 +1,7 @@
 /* POST /interpolate. */
 #include <math.h>
 
-#include "server/query.h"
+#include "server/query/query.h"
 #include "server/routes/handlers.h"
 
 /* Keeps their sum finite. */

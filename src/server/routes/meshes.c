@@ -1,6 +1,6 @@
 #include "server/routes/handlers.h"
 #include "server/routes/stored.h"
-#include "wire/form.h"
+#include "wire/request/multipart.h"
 
 static bool add_upload(server_call *call, const char *name, octray_error *error) {
     wire_upload sent;

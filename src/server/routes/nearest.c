@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "octray/nearest.h"
-#include "server/query.h"
+#include "server/query/query.h"
 #include "server/routes/handlers.h"
 
 /* Distances are found from their squares, which must stay finite. */
@@ -66,13 +66,13 @@ static bool fill(const void *context, query_chunk *chunk, octray_error *error) {
 }
 
 static bool prepare_sides(query_state *query, nearest_job *job, octray_error *error) {
-    const wire_layout *layout = &query->layout;
+    const reply_format *layout = &query->layout;
     const octray_host *host = query->call->host;
     bool needs_solid =
-        wire_layout_has(layout, "inside") || wire_layout_has(layout, "signed_distance");
+        reply_format_has(layout, "inside") || reply_format_has(layout, "signed_distance");
     query_end_phase(query, PHASE_DECODE);
     bool ok = (!needs_solid || (job->solid = octray_winding_create(&query->view, host, error))) &&
-              (!wire_layout_has(layout, "winding") ||
+              (!reply_format_has(layout, "winding") ||
                (job->as_wound = octray_winding_create_as_wound(&query->view, host, error)));
     query_end_phase(query, PHASE_COMPUTE);
     return ok;

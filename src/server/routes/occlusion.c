@@ -6,7 +6,7 @@
 #include "math/srgb.h"
 #include "math/vec3.h"
 #include "octray/occlusion.h"
-#include "server/query.h"
+#include "server/query/query.h"
 #include "server/routes/handlers.h"
 #include "server/routes/occlusion_mesh.h"
 
@@ -55,7 +55,7 @@ static bool read_directions(wire_value value, octray_sky *sky, octray_error *err
             octray_error_set(error, OCTRAY_INVALID, "direction %zu (from 0) is zero", i);
             if (wire_count(value) == sky->samples)
                 octray_error_point_at(error, "/%zu", i);
-            return wire_blame(value, error);
+            return wire_fail_at(value, error);
         }
     return true;
 }
@@ -132,16 +132,16 @@ static bool choose_fields(query_state *query, bool of_vertices, bool as_mesh, oc
     if (!query_choose_fields(query, &fields, error))
         return false;
     if (query->layout.format == WIRE_PLY) {
-        wire_layout asked = query->layout;
+        reply_format asked = query->layout;
         query->layout.field_count = 0;
-        wire_layout_add(&query->layout, "point");
-        wire_layout_add(&query->layout, "color");
+        reply_format_add(&query->layout, "point");
+        reply_format_add(&query->layout, "color");
         if (as_mesh && query_has_attribute(query, offsetof(octray_mesh, normals)))
-            wire_layout_add(&query->layout, "normal");
+            reply_format_add(&query->layout, "normal");
         if (as_mesh && query_has_attribute(query, offsetof(octray_mesh, uvs)))
-            wire_layout_add(&query->layout, "uv");
+            reply_format_add(&query->layout, "uv");
         for (size_t i = 0; i < asked.field_count; i++)
-            wire_layout_add(&query->layout, asked.fields[i]->name);
+            reply_format_add(&query->layout, asked.fields[i]->name);
     }
     return true;
 }
@@ -157,7 +157,7 @@ static bool sense_points(wire_rows *rows, occlusion_bake *bake, octray_error *er
 /* Sets `*column`, the address of a pointer, to room for every row if the reply has the field. */
 static bool add_column(query_state *query, const char *field, size_t count, size_t size,
                        void *column, octray_error *error) {
-    if (!wire_layout_has(&query->layout, field))
+    if (!reply_format_has(&query->layout, field))
         return true;
     void *room = arena_allocate(&query->input.arena, count, size, error);
     memcpy(column, &room, sizeof room);
@@ -165,15 +165,15 @@ static bool add_column(query_state *query, const char *field, size_t count, size
 }
 
 static bool describe_vertices(query_state *query, occlusion_bake *bake, octray_error *error) {
-    const wire_layout *layout = &query->layout;
+    const reply_format *layout = &query->layout;
     size_t count = bake->count;
     if (!add_column(query, "color", count, sizeof *bake->colors, &bake->colors, error))
         return false;
     if (bake->colors)
         occlusion_mesh_colors(query->view.scene, bake->first, count, layout->format == WIRE_PLY,
                               bake->colors);
-    if (!wire_layout_has(layout, "point") && !wire_layout_has(layout, "normal") &&
-        !wire_layout_has(layout, "instance"))
+    if (!reply_format_has(layout, "point") && !reply_format_has(layout, "normal") &&
+        !reply_format_has(layout, "instance"))
         return true;
     bake->sensors = arena_allocate(&query->input.arena, count, sizeof *bake->sensors, error);
     return bake->sensors &&

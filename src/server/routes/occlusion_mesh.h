@@ -3,7 +3,7 @@
 #ifndef SERVER_ROUTES_OCCLUSION_MESH_H
 #define SERVER_ROUTES_OCCLUSION_MESH_H
 
-#include "server/query.h"
+#include "server/query/query.h"
 
 /* Writes a colour for each of `count` vertices from `first`: white if it has none, and that of its
  * first corner if its corners differ. `linear` takes them out of sRGB. */

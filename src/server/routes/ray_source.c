@@ -49,7 +49,7 @@ static bool read_camera(wire_value value, octray_camera *camera, octray_error *e
         return false;
     if (wire_given(up) && vec3_max_abs(vec3_load(settings.up)) == 0)
         return wire_fail(up, error, "must not be zero");
-    return octray_camera_init(camera, &settings, error) || wire_blame(value, error);
+    return octray_camera_init(camera, &settings, error) || wire_fail_at(value, error);
 }
 
 static bool open_camera(ray_source *source, query_state *query, wire_value camera,

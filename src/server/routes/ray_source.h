@@ -3,7 +3,7 @@
 #define SERVER_ROUTES_RAY_SOURCE_H
 
 #include "octray/camera.h"
-#include "server/query.h"
+#include "server/query/query.h"
 
 #define RAY_SOURCE_KEYS                                                                            \
     "rays", "origins", "directions", "targets", "camera", "min_distance", "max_distance", "input"

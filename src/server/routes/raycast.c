@@ -3,7 +3,7 @@
 
 #include "base/parallel.h"
 #include "math/vec3.h"
-#include "server/query.h"
+#include "server/query/query.h"
 #include "server/routes/handlers.h"
 #include "server/routes/ray_source.h"
 
@@ -171,7 +171,7 @@ static bool answer(query_state *query, octray_error *error) {
     if (!read_options(query, &job, error) || !ray_source_open(&job.source, query, error) ||
         !query_choose_fields(query, &job.mode->fields, error))
         return false;
-    if (!job.source.from_camera && wire_layout_has(&query->layout, "depth"))
+    if (!job.source.from_camera && reply_format_has(&query->layout, "depth"))
         return wire_fail(query_option(query, "fields"), error,
                          "names \"depth\", which needs a camera; other rays have \"distance\"");
     query_job run = {.heading.key = "hits",

@@ -3,7 +3,7 @@
 #define SERVER_ROUTES_SCATTER_OPTIONS_H
 
 #include "octray/scatter.h"
-#include "server/query.h"
+#include "server/query/query.h"
 
 #define SCATTER_KEYS                                                                               \
     "count", "density", "min_distance", "seed", "distribution", "up", "slope", "height", "groups", \

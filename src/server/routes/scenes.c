@@ -1,4 +1,4 @@
-#include "server/query_instances.h"
+#include "server/query/instances.h"
 #include "server/routes/handlers.h"
 #include "server/routes/stored.h"
 

@@ -3,8 +3,8 @@
 #define SERVER_ROUTES_STORED_H
 
 #include "catalog/catalog.h"
-#include "server/call.h"
-#include "wire/input.h"
+#include "server/routes/call.h"
+#include "wire/request/input.h"
 
 /* As `wire_input_open`, for a route whose options are all in the query string. */
 bool stored_open_query(const server_call *call, const char *const *keys, wire_input *input,

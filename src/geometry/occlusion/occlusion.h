@@ -1,0 +1,13 @@
+/* Occlusion for the library's own sensors. */
+#ifndef GEOMETRY_OCCLUSION_OCCLUSION_H
+#define GEOMETRY_OCCLUSION_OCCLUSION_H
+
+#include "octray/occlusion.h"
+
+/* As `octray_occlude`, for sensors that have their triangles' own normals. It needs no table of
+ * smooth ones, and allocates only for given directions or many thousands of samples. */
+bool occlude_on_facets(const octray_view *view, const octray_sky *sky, const octray_sensor *sensors,
+                       size_t count, double *occlusion, double (*bent_normals)[3],
+                       const octray_host *host, octray_error *error);
+
+#endif

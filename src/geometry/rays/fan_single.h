@@ -1,0 +1,137 @@
+/* The rays of a fan that go on alone. A vector holds eight boxes or triangles for one ray, and rays
+ * take turns, so that no step waits for another. For kernels only. */
+#ifndef GEOMETRY_RAYS_FAN_SINGLE_H
+#define GEOMETRY_RAYS_FAN_SINGLE_H
+
+#include "base/parallel.h"
+#include "geometry/rays/triangle_edge_planes.h"
+
+enum {
+    LEAST_PACKET = 16, /* fewer rays than this go on as strays */
+    SINGLES_PER_ROUND = 48,
+    SINGLES_TO_GATHER = 512,
+    /* Each level leaves at most one round's siblings waiting. */
+    MAX_SINGLES = SINGLES_TO_GATHER + LEAST_PACKET +
+                  (OCTREE_MAX_DEPTH + 1) * SINGLES_PER_ROUND * OCTREE_WIDTH,
+    STEPS_BETWEEN_CHECKS = 256,
+};
+
+typedef struct fan_traversal {
+    const octray_view *view;
+    const octray_host *host;
+    ray_fan *fan;
+    size_t steps;
+    tile_set live_tiles; /* the others have no open ray */
+    /* A stack of children to visit, each for one ray. */
+    size_t single_count;
+    octree_ref single_refs[MAX_SINGLES];
+    uint8_t single_rays[MAX_SINGLES];
+} fan_traversal;
+
+/* A ray, and the child or the triangle that it is to meet. */
+typedef struct stack_entry {
+    uint32_t ray, target;
+} stack_entry;
+
+typedef struct ray_list {
+    tile_set tiles;
+    size_t count;
+    uint8_t rays[FAN_RAYS + RAY_LANES];
+} ray_list;
+
+/* Closing every ray ends the walk. */
+static inline void poll_cancel(fan_traversal *walk) {
+    if (++walk->steps % STEPS_BETWEEN_CHECKS == 0 && host_has_stopped(walk->host)) {
+        memset(walk->fan->open, 0, sizeof walk->fan->open);
+        walk->live_tiles = 0;
+    }
+}
+
+ALWAYS_INLINE void single_ray_node(fan_traversal *walk, const fan_frame *frame, stack_entry entry,
+                                   size_t *top) {
+    const octree_node *node = octree_child(frame->data, entry.target);
+    wide_boxes boxes = frame_boxes(frame, node);
+    wide_interval interval = cross_boxes(boxes, frame_ray(frame->inverses, entry.ray),
+                                         wide_splat(frame->limits[entry.ray]));
+    wide unused = wide_sub(boxes.low.x, boxes.high.x);
+    float ignored[OCTREE_WIDTH];
+    assert(*top + OCTREE_WIDTH <= MAX_SINGLES);
+    memset(walk->single_rays + *top, (int)entry.ray, OCTREE_WIDTH);
+    *top += wide_push(WIDE_IN_ORDER, wide_max(interval.enter, unused), interval.leave,
+                      node->children, walk->single_refs + *top, ignored);
+}
+
+static inline void single_ray_triangles(const fan_frame *frame, const stack_entry *entries,
+                                        size_t count) {
+    const octray_mesh *mesh = frame->in.mesh;
+    for (const stack_entry *next = entries; next < entries + count; next++)
+        for (size_t corner = 0; corner < 3; corner++)
+            __builtin_prefetch(mesh->positions[mesh->triangles[next->target][corner]]);
+    for (const stack_entry *next = entries; next < entries + count; next++) {
+        if (hit_filter_skips(&frame->in.filter, next->target))
+            continue;
+        edge_planes planes = {0};
+        edge_planes_init(&planes, frame, next->target);
+        edge_planes_block_ray(&planes, frame, next->ray);
+    }
+}
+
+static inline void single_ray_leaves(const fan_frame *frame, const stack_entry *entries,
+                                     size_t count) {
+    struct {
+        stack_entry entry;
+        unsigned lanes;
+    } met[SINGLES_PER_ROUND];
+    size_t met_count = 0, candidate_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        met[met_count].entry = entries[i];
+        met[met_count].lanes = frame_met_triangles(frame, entries[i].target, entries[i].ray);
+        met_count += met[met_count].lanes != 0;
+    }
+    stack_entry candidates[SINGLES_PER_ROUND * OCTREE_WIDTH];
+    for (size_t i = 0; i < met_count; i++) {
+        for (unsigned lanes = met[i].lanes; lanes; lanes &= lanes - 1) {
+            uint32_t triangle =
+                octree_leaf_triangle(frame->data, met[i].entry.target, __builtin_ctz(lanes));
+            __builtin_prefetch(frame->in.mesh->triangles[triangle]);
+            candidates[candidate_count++] = (stack_entry){met[i].entry.ray, triangle};
+        }
+    }
+    single_ray_triangles(frame, candidates, candidate_count);
+}
+
+static inline void trace_single_rays(fan_traversal *walk, const fan_frame *frame) {
+    for (size_t top = walk->single_count; top > 0;) {
+        stack_entry at_nodes[SINGLES_PER_ROUND], at_leaves[SINGLES_PER_ROUND];
+        size_t nodes = 0, leaves = 0, end = top;
+        top -= top < SINGLES_PER_ROUND ? top : SINGLES_PER_ROUND;
+        for (size_t i = top; i < end; i++) {
+            stack_entry entry = {walk->single_rays[i], walk->single_refs[i]};
+            octree_prefetch(frame->data, entry.target);
+            bool open = fan_is_open(frame->fan, entry.ray);
+            at_nodes[nodes] = at_leaves[leaves] = entry;
+            nodes += open & (octree_kind(entry.target) == OCTREE_NODE);
+            leaves += open & (octree_kind(entry.target) != OCTREE_NODE);
+        }
+        for (size_t i = 0; i < nodes; i++)
+            single_ray_node(walk, frame, at_nodes[i], &top);
+        single_ray_leaves(frame, at_leaves, leaves);
+        poll_cancel(walk);
+    }
+    walk->single_count = 0;
+}
+
+/* Copies the whole list, which is quicker than to ask how long it is. */
+ALWAYS_INLINE void push_single_rays(fan_traversal *walk, const fan_frame *frame,
+                                    const ray_list *rays, octree_ref ref) {
+    size_t top = walk->single_count;
+    assert(rays->count < LEAST_PACKET && top + LEAST_PACKET <= MAX_SINGLES);
+    memcpy(walk->single_rays + top, rays->rays, LEAST_PACKET);
+    for (size_t i = 0; i < LEAST_PACKET; i++)
+        walk->single_refs[top + i] = ref;
+    walk->single_count = top + rays->count;
+    if (walk->single_count > SINGLES_TO_GATHER)
+        trace_single_rays(walk, frame);
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* A ray in one tree's frame, in float32.
+ *
+ * A place along the ray is its depth: the frame coordinate that the ray follows most, signed so
+ * that it grows. The ray is kept as its place and slopes at depth 0. So however far it began, each
+ * rounding error is relative to that place or to the box or triangle being tested, which is what
+ * lets the ray and the boxes each carry their own padding (compare Ize, "Robust BVH ray traversal",
+ * 2013). */
+#ifndef GEOMETRY_RAYS_LOCAL_RAY_H
+#define GEOMETRY_RAYS_LOCAL_RAY_H
+
+#include "geometry/octree/octree.h"
+#include "geometry/rays/triangle_watertight.h"
+#include "simd/dispatch.h"
+
+/* Every box lies well within this depth, and a ray this far to the side misses them all. */
+#define LOCAL_MAX_DEPTH 4.0
+#define LOCAL_MAX_SIDE 8.0
+
+/* The error of a corner's sheared place, over the coordinates that went into it: six roundings. */
+#define LOCAL_RAY_ERROR (6 * 0x1p-24F)
+
+/* A ray in the space of a scene or of a mesh. */
+typedef struct space_ray {
+    vec3 origin, direction;
+} space_ray;
+
+/* What a ray is in the world, whichever space it is moved to. */
+typedef struct ray_interval {
+    double length; /* of its direction */
+    double reach;  /* its origin's largest coordinate */
+    double min, max;
+} ray_interval;
+
+/* From world distances to depths. */
+typedef struct depth_scale {
+    double zero_distance, per_distance, slack;
+} depth_scale;
+
+/* On the axes of a `sheared_ray`. */
+typedef struct local_ray {
+    float min_depth, max_depth;
+    float places[2], slopes[2];
+    float base_error; /* the part of a corner's error that is the same for all */
+} local_ray;
+
+/* Whether a direction of this length can be used as it is. */
+ALWAYS_INLINE bool is_ordinary_length(double length) {
+    return (length > 0x1p-100) & (length < 0x1p100);
+}
+
+ALWAYS_INLINE space_ray ray_to_object(const octray_transform *transform, space_ray ray) {
+    return (space_ray){point_to_object(transform, ray.origin),
+                       matrix_apply(transform->inverse, ray.direction)};
+}
+
+/* The axes x, y and z of a `sheared_ray` along this direction. */
+ALWAYS_INLINE void choose_axes(vec3 direction, size_t axes[3]) {
+    vec3 size = vec3_abs(direction);
+    size_t z = size.y > size.x;
+    z += (2 - z) & -(size_t)(size.z > max_double(size.x, size.y));
+    axes[0] = 9U >> 2 * z & 3;  /* 1, 2, 0 */
+    axes[1] = 18U >> 2 * z & 3; /* 2, 0, 1 */
+    axes[2] = z;
+}
+
+ALWAYS_INLINE vec3 on_axes(vec3 v, const size_t axes[3]) {
+    double values[3];
+    vec3_store(values, v);
+    return (vec3){values[axes[0]], values[axes[1]], values[axes[2]]};
+}
+
+/* `side` is -1 for where a ray begins, and 1 for where it ends. */
+ALWAYS_INLINE float depth_at(depth_scale scale, double distance, double side) {
+    double depth = (distance - scale.zero_distance) * scale.per_distance + side * scale.slack;
+    return (float)clamp(depth, -LOCAL_MAX_DEPTH, LOCAL_MAX_DEPTH);
+}
+
+/* Sets up both precisions, without a branch. The ray and the tree's origin, `centre`, are on the
+ * line's axes. A ray that is not finite passes beside the tree. */
+ALWAYS_INLINE local_ray local_ray_init(const octree *tree, vec3 centre, space_ray ray,
+                                       ray_interval interval, sheared_ray *line,
+                                       depth_scale *scale) {
+    vec3 from = vec3_sub(ray.origin, centre);
+    double slope_x = ray.direction.x / ray.direction.z, place_x = from.x - slope_x * from.z;
+    double slope_y = ray.direction.y / ray.direction.z, place_y = from.y - slope_y * from.z;
+    double rate = interval.length / ray.direction.z, zero_distance = -from.z * rate;
+    bool far = fabs(from.z) > tree->near;
+    *line = (sheared_ray){
+        .origin = {far ? centre.x + place_x : ray.origin.x, far ? centre.y + place_y : ray.origin.y,
+                   far ? centre.z : ray.origin.z},
+        .slopes = {slope_x, slope_y},
+        .start = far ? zero_distance : 0,
+        .rate = rate,
+        .slack = 0x1p-50 * (interval.reach + fabs(zero_distance)),
+    };
+    double per_distance = tree->scale / fabs(rate);
+    *scale = (depth_scale){zero_distance, per_distance, line->slack * per_distance};
+
+    float x = (float)clamp(place_x * tree->scale, -LOCAL_MAX_SIDE, LOCAL_MAX_SIDE);
+    float y = (float)clamp(place_y * tree->scale, -LOCAL_MAX_SIDE, LOCAL_MAX_SIDE);
+    return (local_ray){
+        .min_depth = depth_at(*scale, interval.min, -1),
+        .max_depth = depth_at(*scale, interval.max, 1),
+        .places = {x, y},
+        .slopes = {(float)slope_x, (float)slope_y},
+        .base_error = LOCAL_RAY_ERROR * (fabsf(x) + fabsf(y)) + tree->error_bound +
+                      (float)min_double(2 * scale->slack, LOCAL_MAX_SIDE),
+    };
+}
+
+#endif

@@ -1,0 +1,341 @@
+#include "geometry/scatter/cell_traversal.h"
+
+#include "geometry/scatter/region.h"
+
+enum {
+    STEPS_PER_TASK = 16384, /* about a millisecond */
+    ARRIVALS_AT_ONCE = 4,
+    PREFETCH_DISTANCE = 3,
+};
+
+typedef struct cell_traversal {
+    const walk_plan *plan;
+    const scatter_context *ctx;
+    task_output *output;
+    uint64_t stream, key; /* of all arrivals, and of this triangle's */
+    world_triangle world_triangle;
+    cell_path path; /* the cell whose line of descent is in `line`; 0 for none */
+    cell line[CELL_MAX_DEPTH + 1];
+    grid_nearby nearby;
+} cell_traversal;
+
+typedef struct arrival {
+    uint64_t number;
+    double time;
+    vec2 at;
+    vec3 position;
+} arrival;
+
+/* What holds for all of one cell. */
+typedef struct cell_facts {
+    octray_range weight;
+    bool near_avoid, finest;
+} cell_facts;
+
+static bool make_room(cell_traversal *w, void *array, size_t *capacity, size_t count, size_t size) {
+    if (count < *capacity)
+        return true;
+    task_output *output = w->output;
+    output->failed = output->failed ||
+                     !octray_grow(w->ctx->host, array, capacity, count + 256, size, &output->error);
+    return !output->failed;
+}
+
+static void add_bookmark(cell_traversal *w, cursor_list *list, cell_cursor mark) {
+    if (make_room(w, &list->items, &list->capacity, list->count, sizeof mark))
+        list->items[list->count++] = mark;
+}
+
+static cell_cursor bookmark_of(const cell_traversal *w, cell_path path, bool halved) {
+    return (cell_cursor){(uint32_t)w->world_triangle.instance, (uint32_t)w->world_triangle.triangle,
+                         path, halved};
+}
+
+static bool is_out_of_time(const cell_traversal *w) {
+    return w->output->stats.steps > STEPS_PER_TASK || w->output->failed;
+}
+
+static bool refuse(cell_traversal *w, scatter_filter filter) {
+    w->output->stats.refused[filter]++;
+    return false;
+}
+
+/* Counts through the instances, then the triangles, then the arrivals. Where that passes 2^53, a
+ * hash stands in. */
+static int64_t id_of(const cell_traversal *w, uint64_t number) {
+    static const uint64_t limit = UINT64_C(1) << 53;
+    uint64_t instances = w->ctx->view->scene->facts.instance_count, id;
+    if (__builtin_mul_overflow(number, w->world_triangle.mesh->triangle_count * instances, &id) ||
+        id >= limit / 2)
+        return (int64_t)(limit / 2 + random_bits(~w->key, number) % (limit / 2));
+    return (int64_t)(id + (uint64_t)w->world_triangle.triangle * instances +
+                     (uint64_t)w->world_triangle.instance);
+}
+
+/* A slanted cell that only touches the band has no area in it. */
+static bool meets_height(const scatter_context *ctx, const cell_corners *extent) {
+    octray_range band = ctx->options->height;
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < 4; i++) {
+        double height = vec3_dot(extent->corners[i], ctx->up);
+        low = min_double(low, height);
+        high = max_double(high, height);
+    }
+    return low == high ? low >= band.min && low <= band.max
+                       : max_double(low, band.min) < min_double(high, band.max);
+}
+
+static bool has_room(cell_traversal *w, const cell_corners *extent, size_t depth,
+                     cell_facts *facts) {
+    task_output *output = w->output;
+    disk_verdict verdict = disk_test_cell(w->plan->spacing, extent, depth, facts->weight.max,
+                                          2 * vec3_max_abs(w->world_triangle.rounding), &w->nearby);
+    if (verdict == DISK_UNCERTAIN &&
+        make_room(w, &output->doubts, &output->doubt_capacity, output->doubt_count, sizeof(vec3)))
+        output->doubts[output->doubt_count++] = box_centre(extent->box);
+    facts->finest = verdict == DISK_FINEST;
+    return verdict == DISK_OPEN || verdict == DISK_FINEST;
+}
+
+/* Whether the cell may still give a point. */
+static bool judge_cell(cell_traversal *w, size_t depth, cell_facts *facts) {
+    const scatter_context *ctx = w->ctx;
+    if (!w->plan->domain && !w->plan->spacing && !ctx->by_height && !facts->near_avoid &&
+        !weights_are_given(&ctx->weights))
+        return true;
+    cell_corners extent;
+    cell_corners_init(&extent, &w->world_triangle, &w->line[depth]);
+    if (w->plan->domain && !region_meets(w->plan->domain, &extent.box, w->world_triangle.rounding))
+        return refuse(w, FILTER_REGION);
+    if (ctx->by_height && !meets_height(ctx, &extent))
+        return refuse(w, FILTER_HEIGHT);
+    if (weights_are_given(&ctx->weights)) {
+        facts->weight = weights_over(&ctx->weights, &w->world_triangle, &extent);
+        if (facts->weight.max == 0)
+            return refuse(w, FILTER_WEIGHTS);
+    }
+    if (facts->near_avoid) {
+        avoid_verdict verdict = avoid_test_cell(&ctx->avoid, &extent, &w->output->stats.steps);
+        if (verdict == AVOID_ALL_OF_IT)
+            return refuse(w, FILTER_AVOID);
+        facts->near_avoid = verdict == AVOID_SOME_OF_IT;
+    }
+    return !w->plan->spacing || has_room(w, &extent, depth, facts);
+}
+
+static bool judge_point(cell_traversal *w, const vec3 *position, double weight,
+                        const cell_facts *facts) {
+    const scatter_context *ctx = w->ctx;
+    if (w->plan->domain && !region_holds(w->plan->domain, *position))
+        return refuse(w, FILTER_REGION);
+    if (ctx->by_height) {
+        double height = vec3_dot(*position, ctx->up);
+        if (height < ctx->options->height.min || height > ctx->options->height.max)
+            return refuse(w, FILTER_HEIGHT);
+    }
+    if (weight == 0)
+        return refuse(w, FILTER_WEIGHTS);
+    if (facts->near_avoid && avoid_holds(&ctx->avoid, *position, &w->output->stats.steps))
+        return refuse(w, FILTER_AVOID);
+    return !w->plan->spacing || !disk_rejects(w->plan->spacing, position, weight, &w->nearby);
+}
+
+/* Returns whether it has to wait for a later window. */
+static bool offer(cell_traversal *w, const arrival *a, const cell_facts *facts) {
+    double weight = facts->weight.max;
+    if (facts->weight.min < weight)
+        weight = clamp(weights_at(&w->ctx->weights, &w->world_triangle, a->at, a->position),
+                       facts->weight.min, weight);
+    double time = a->time / weight;
+    if (time < w->plan->window.min || !judge_point(w, &a->position, weight, facts))
+        return false;
+    if (time >= w->plan->window.max)
+        return true;
+    candidate_list *found = &w->output->found;
+    octray_spot spot = {w->world_triangle.instance, w->world_triangle.triangle, a->at.u, a->at.v};
+    if (make_room(w, &found->items, &found->capacity, found->count, sizeof(candidate)))
+        found->items[found->count++] = (candidate){{spot, id_of(w, a->number)}, a->position, time};
+    return false;
+}
+
+/* Returns whether any has to wait for a later window. Each step is done for several arrivals before
+ * the next, since one at a time they are a long chain of divisions and unpredictable branches. */
+static bool offer_arrivals(cell_traversal *w, const cell *c, cell_path path,
+                           const cell_facts *facts) {
+    /* Widened against rounding: `offer` has the last word. */
+    double from = w->plan->window.min * facts->weight.min * (1 - 0x1p-50);
+    double until = min_double(w->plan->window.max * facts->weight.max * (1 + 0x1p-50), cell_end(c));
+    arrival due[CELL_MAX_ARRIVALS + 1];
+    size_t count = 0;
+    double time = c->start;
+    for (unsigned first = 0; first < CELL_MAX_ARRIVALS && time < until; first += ARRIVALS_AT_ONCE) {
+        for (unsigned i = first; i < first + ARRIVALS_AT_ONCE; i++) {
+            uint64_t number = arrival_number(path, i);
+            time += arrival_wait(w->key, number) * c->mean_interarrival;
+            due[count].number = number;
+            due[count].time = time;
+            count += (time >= from) & (time < until);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        due[i].at = arrival_place(c, w->key, due[i].number);
+        due[i].position = world_triangle_point(&w->world_triangle, due[i].at);
+    }
+    bool waiting = until < cell_end(c);
+    for (size_t i = 0; i < count; i++)
+        waiting |= offer(w, &due[i], facts);
+    w->output->stats.steps += count + 1;
+    return waiting;
+}
+
+static void step_down(cell_traversal *w, cell_path path) {
+    size_t depth = cell_depth(path);
+    w->line[depth] = cell_child(&w->world_triangle, &w->line[depth - 1], path);
+    w->path = path;
+}
+
+static void fail_too_fine(cell_traversal *w) {
+    w->output->failed = true;
+    octray_error_set(&w->output->error, OCTRAY_INVALID,
+                     "these points would lie too close together for the size of triangle %d: as "
+                     "close as 10^17 of them on all of it",
+                     w->world_triangle.triangle);
+}
+
+/* The cell is the last in the walker's line. */
+static void visit(cell_traversal *w, bool halved, bool near_avoid) {
+    cell_path path = w->path;
+    size_t depth = cell_depth(path);
+    const cell *c = &w->line[depth];
+    cell_facts facts = {.weight = {1, 1}, .near_avoid = near_avoid};
+    if (!(c->mean_interarrival < INFINITY) || !judge_cell(w, depth, &facts))
+        return;
+    bool waiting = offer_arrivals(w, c, path, &facts);
+    bool spent = cell_end(c) / facts.weight.max < w->plan->window.max;
+    if ((waiting || !spent) && !w->plan->last)
+        add_bookmark(w, &w->output->later, bookmark_of(w, path, spent));
+    if (halved || !spent)
+        return;
+    if (facts.finest) {
+        w->output->open_cells++;
+        return;
+    }
+    if (depth == CELL_MAX_DEPTH) {
+        fail_too_fine(w);
+        return;
+    }
+    for (cell_path half = 2 * path; half <= 2 * path + 1; half++) {
+        if (is_out_of_time(w)) {
+            add_bookmark(w, &w->output->unfinished, bookmark_of(w, half, false));
+            continue;
+        }
+        step_down(w, half);
+        visit(w, false, facts.near_avoid);
+    }
+}
+
+static uint64_t instance_key(const cell_traversal *w, size_t instance) {
+    return random_bits(w->stream, instance);
+}
+
+/* Bookmarks come in the order of a walk, so most of a cell's ancestors are in the line already. */
+static void go_to(cell_traversal *w, cell_cursor mark) {
+    if (w->path == 0 || mark.instance != (uint32_t)w->world_triangle.instance ||
+        mark.triangle != (uint32_t)w->world_triangle.triangle) {
+        world_triangle_init(&w->world_triangle, w->ctx->view, mark.instance, mark.triangle);
+        w->key = random_bits(instance_key(w, mark.instance), mark.triangle);
+        w->line[0] = cell_root(&w->world_triangle);
+        w->path = CELL_ROOT;
+    }
+    cell_path path = mark.path;
+    size_t depth = cell_depth(path), held = cell_depth(w->path);
+    size_t shared = depth < held ? depth : held;
+    while (path >> (depth - shared) != w->path >> (held - shared))
+        shared--;
+    while (shared++ < depth)
+        step_down(w, path >> (depth - shared));
+    w->path = path;
+}
+
+static void take_up(cell_traversal *w, cell_cursor mark) {
+    if (is_out_of_time(w)) {
+        add_bookmark(w, &w->output->unfinished, mark);
+        return;
+    }
+    w->output->stats.steps++;
+    go_to(w, mark);
+    visit(w, mark.halved, w->ctx->avoid.count > 0);
+}
+
+/* Triangles that follow each other seldom lie near each other in memory. The corners' indices are
+ * fetched first, and their positions when those have come. */
+static void take_up_all(cell_traversal *w, const cell_cursor *marks, size_t count) {
+    const octray_view *view = w->ctx->view;
+    for (size_t i = 0; i < count + 2 * PREFETCH_DISTANCE; i++) {
+        if (i < count)
+            __builtin_prefetch(
+                view_model(view, marks[i].instance)->mesh.triangles[marks[i].triangle]);
+        size_t near = i - PREFETCH_DISTANCE, now = near - PREFETCH_DISTANCE;
+        for (size_t corner = 0; near < count && corner < 3; corner++) {
+            const octray_mesh *mesh = &view_model(view, marks[near].instance)->mesh;
+            const double *position = mesh->positions[mesh->triangles[marks[near].triangle][corner]];
+            __builtin_prefetch(position);
+            __builtin_prefetch(position + 2);
+        }
+        if (now < count)
+            take_up(w, marks[now]);
+    }
+}
+
+static void walker_init(cell_traversal *w, const walk_plan *plan, task_output *output) {
+    w->plan = plan;
+    w->ctx = plan->ctx;
+    w->output = output;
+    w->stream = stream_key(plan->ctx->options->seed, STREAM_ARRIVALS);
+    w->path = 0;
+    w->nearby.box = box_empty();
+}
+
+/* The members that may have an arrival in the window, from the table of areas alone. `pace` is the
+ * most arrivals that a unit of object-space area can expect. */
+static uint64_t members_due(const cell_traversal *w, const triangle_block *block, double pace) {
+    const octray_model *model = view_model(w->ctx->view, block->instance);
+    uint64_t key = instance_key(w, block->instance), due = 0;
+    for (uint64_t left = block->members; left; left &= left - 1) {
+        unsigned bit = (unsigned)__builtin_ctzll(left);
+        size_t triangle = block->first + bit;
+        /* A difference of two sums has their rounding. If it is 0, only a look will tell. */
+        double area = model_area_between(model, triangle, triangle + 1);
+        double most = (area + 0x1p-51 * model->area_sums[triangle]) * pace;
+        double wait = arrival_least_wait(random_bits(key, triangle), arrival_number(CELL_ROOT, 0));
+        due |= (uint64_t)((wait <= most) | (area == 0)) << bit;
+    }
+    return due;
+}
+
+void walk_blocks(const walk_plan *plan, triangle_block *blocks, size_t count, task_output *output) {
+    cell_traversal w;
+    walker_init(&w, plan, output);
+    double pace = 0;
+    for (triangle_block *block = blocks; block < blocks + count; block++) {
+        if (block == blocks || block->instance != block[-1].instance)
+            pace = instance_area_scale(w.ctx->view, block->instance).most * plan->window.max *
+                   (1 + 0x1p-10);
+        uint64_t due = members_due(&w, block, pace);
+        block->members ^= due;
+        cell_cursor roots[TRIANGLE_BLOCK_SIZE];
+        size_t root_count = 0;
+        for (; due; due &= due - 1) {
+            uint32_t triangle = block->first + (uint32_t)__builtin_ctzll(due);
+            roots[root_count++] = (cell_cursor){block->instance, triangle, CELL_ROOT, false};
+        }
+        take_up_all(&w, roots, root_count);
+    }
+}
+
+void walk_cursors(const walk_plan *plan, const cell_cursor *cursors, size_t count,
+                  task_output *output) {
+    cell_traversal w;
+    walker_init(&w, plan, output);
+    take_up_all(&w, cursors, count);
+}

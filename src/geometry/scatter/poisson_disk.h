@@ -1,0 +1,53 @@
+/* Keeping points apart: in order of arrival, a candidate stays unless an earlier one that stayed is
+ * too near.
+ *
+ * For one tile, only a margin of the surface around it is looked at. A candidate by the margin's
+ * edge may have unseen rivals, so its fate is in doubt, and so is that of any later one near it.
+ * Doubt dies out within a few spacings. If none reaches the tile, the tile is exact. */
+#ifndef GEOMETRY_SCATTER_POISSON_DISK_H
+#define GEOMETRY_SCATTER_POISSON_DISK_H
+
+#include "geometry/scatter/filters.h"
+#include "geometry/scatter/hash_grid.h"
+#include "geometry/scatter/points.h"
+
+typedef struct disk_rule {
+    double least;
+    double even;            /* where the weight is 1; it grows as one over the root of the weight */
+    const octray_box *tile; /* or NULL; only with `least` alone */
+} disk_rule;
+
+typedef struct poisson_disk {
+    const scatter_context *ctx;
+    disk_rule rule;
+    hash_grid kept, doubts;
+    octray_box known; /* every rival of a candidate in here is seen */
+    bool tile_in_doubt;
+} poisson_disk;
+
+typedef enum disk_verdict {
+    DISK_OPEN,
+    DISK_FINEST,    /* open, but too small to be worth halving */
+    DISK_FULL,      /* no later arrival in it can stay */
+    DISK_UNCERTAIN, /* pass its centre to `disk_mark_uncertain` in place of its arrivals */
+} disk_verdict;
+
+/* `domain` is what is looked at around the rule's tile. Allocates nothing. */
+void disk_init(poisson_disk *spacing, const scatter_context *ctx, disk_rule rule,
+               const octray_box *domain);
+void disk_finish(poisson_disk *spacing);
+
+/* Any number of threads may ask these two at once, each with its own `nearby`, which must have an
+ * empty box after any call below that changes the state. `weight` is the most in the cell. */
+disk_verdict disk_test_cell(const poisson_disk *spacing, const cell_corners *extent, size_t depth,
+                            double weight, double rounding, grid_nearby *nearby);
+bool disk_rejects(const poisson_disk *spacing, const vec3 *position, double weight,
+                  const grid_nearby *nearby);
+
+bool disk_mark_uncertain(poisson_disk *spacing, const vec3 *centres, size_t count,
+                         octray_error *error);
+
+/* Keeps the tickets of the candidates that stay, up to `wanted` of them. */
+bool disk_accept(poisson_disk *spacing, sort_key_list *keys, size_t wanted, octray_error *error);
+
+#endif

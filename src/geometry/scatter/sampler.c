@@ -1,0 +1,241 @@
+/* How time is cut into windows changes the cost, but never the points. */
+#include "geometry/scatter/sampler.h"
+#include "geometry/scatter/exposure.h"
+#include "geometry/scatter/time_sweep.h"
+#include "octray/solid.h"
+
+enum {
+    POINTS_PER_TASK = 16384,
+    POINTS_TO_WEIGH_BY = 16384,
+    /* With this many sealed candidates and no other, `exposed` is taken to leave nothing. */
+    SEALED_FOR_CERTAIN = 15000,
+    SEALED_IF_INSIDE_OUT = 200, /* which is enough where the winding says the same */
+    SEALED_PER_POINT = 1024,    /* past this, it leaves a sliver */
+    FIRST_WARY_COUNT = 4096,
+    /* So many of the finest cells make up a line about one spacing long. */
+    OPEN_CELLS_PER_POINT = 2048,
+};
+
+/* A window at this density, times the spacing squared, has about as many candidates as will fit. */
+static const double first_spaced_density = 0.8;
+/* The last points take longest to find room, so a spaced window outgrows its shortfall. */
+static const double spaced_boost = 2.1;
+/* Each window visits every triangle again, so a likely time is reached in just two. */
+static const double likely_growth = 6;
+static const double careful_growth = 4, max_growth = 64, end_of_time = 1e300;
+
+typedef struct harvester {
+    const scatter_context *ctx;
+    sampling_goal goal;
+    poisson_disk spacing;
+    scatter_sweep sweep;
+    sample_set *samples;
+    bool is_inside_out;
+} harvester;
+
+/* Expecting this many, one all but surely gets `count`. */
+static double with_spare(size_t count) {
+    return (double)count + 4 * sqrt((double)count) + 8;
+}
+
+/* Sealed candidates cost many rays each, so a count of exposed points is approached with care. */
+static bool is_wary(const harvester *h) {
+    return h->ctx->options->exposed && h->goal.count != SIZE_MAX;
+}
+
+static double first_time(const harvester *h, double area) {
+    double radius = max_double(h->goal.spacing.least, h->goal.spacing.even);
+    double time = h->goal.count == SIZE_MAX ? INFINITY : with_spare(h->goal.count) / area;
+    if (radius > 0)
+        time =
+            min_double(1.25 * time, max_double(first_spaced_density / radius / radius, 16 / area));
+    if (h->goal.likely_time > 0)
+        time = h->goal.likely_time / likely_growth;
+    return is_wary(h) ? min_double(time, FIRST_WARY_COUNT / area) : time;
+}
+
+static double growth_after(const harvester *h, size_t candidates) {
+    double shortfall = with_spare(h->goal.count) / (double)(h->samples->points.count + 1);
+    if (candidates == 0)
+        return h->sweep.spacing ? careful_growth * careful_growth : max_growth;
+    if (is_wary(h) && h->samples->points.count == 0)
+        return 2;
+    if (h->sweep.plan.window.max < h->goal.likely_time / 2)
+        return min_double(h->goal.likely_time / h->sweep.plan.window.max, likely_growth);
+    if (h->sweep.spacing)
+        return min_double(spaced_boost * shortfall, careful_growth);
+    return min_double(shortfall, is_wary(h) ? careful_growth : max_growth);
+}
+
+typedef struct handover {
+    const sort_key *keys;
+    scatter_point *points;
+} handover;
+
+static void hand_over(void *argument, size_t first, size_t end) {
+    const handover *job = argument;
+    for (size_t i = first; i < end; i++)
+        job->points[i] = job->keys[i].candidate->point;
+}
+
+static bool keep(harvester *h, const sort_key *keys, size_t count, octray_error *error) {
+    point_list *points = &h->samples->points;
+    if (count == 0)
+        return true;
+    if (!octray_grow(h->ctx->host, &points->items, &points->capacity, points->count + count,
+                     sizeof(scatter_point), error))
+        return false;
+    handover job = {keys, points->items + points->count};
+    points->count += count;
+    h->samples->time = keys[count - 1].time;
+    return octray_run_ranges(h->ctx->host, count, POINTS_PER_TASK, hand_over, &job, error);
+}
+
+static bool take_window(harvester *h, octray_error *error) {
+    scatter_sweep *sweep = &h->sweep;
+    size_t wanted = h->goal.count - h->samples->points.count;
+    sort_key_list keys;
+    bool ok = sort_candidates(&keys, sweep->found, sweep->list_count, sweep->plan.window,
+                              h->ctx->host, error) &&
+              (!h->ctx->options->exposed || exposure_filter(h->ctx, &keys, &sweep->stats, error)) &&
+              (!sweep->spacing || disk_accept(sweep->spacing, &keys, wanted, error)) &&
+              keep(h, keys.items, keys.count < wanted ? keys.count : wanted, error);
+    octray_free(h->ctx->host, keys.items);
+    return ok;
+}
+
+/* Finds out whether every triangle faces into a closed mesh, once nothing has proved exposed. */
+static bool check_winding(harvester *h, octray_error *error) {
+    const octray_view *view = h->ctx->view;
+    if (!is_wary(h) || h->samples->points.count > 0 || view->hidden_parts ||
+        h->sweep.stats.refused[FILTER_EXPOSED] < SEALED_IF_INSIDE_OUT)
+        return true;
+    h->is_inside_out = true;
+    for (size_t i = 0; h->is_inside_out && i < view->scene->facts.model_count; i++) {
+        const octray_model *model = view->scene->facts.models[i];
+        const octray_solid_facts *solid = octray_model_describe_solid(model, h->ctx->host, error);
+        if (!solid)
+            return false;
+        h->is_inside_out = solid->volume > 0 && solid->reversed_count == model->mesh.triangle_count;
+    }
+    return true;
+}
+
+static bool is_exhausted(const harvester *h) {
+    bool all_sealed = is_wary(h) && h->samples->points.count == 0 &&
+                      h->sweep.stats.refused[FILTER_EXPOSED] >=
+                          (h->is_inside_out ? SEALED_IF_INSIDE_OUT : SEALED_FOR_CERTAIN);
+    return all_sealed || sweep_is_over(&h->sweep);
+}
+
+static bool is_done(const harvester *h) {
+    return h->samples->points.count == h->goal.count || h->sweep.plan.window.max >= h->goal.time ||
+           h->spacing.tile_in_doubt || is_exhausted(h);
+}
+
+/* Refuses early what the rays so far show to be hopeless. */
+static bool check_rays(const harvester *h, octray_error *error) {
+    size_t held = h->samples->points.count, sealed = h->sweep.stats.refused[FILTER_EXPOSED];
+    if (!is_wary(h) || h->sweep.spacing || held == 0 || held == h->goal.count)
+        return true;
+    if (sealed > SEALED_FOR_CERTAIN + SEALED_PER_POINT * held)
+        return fail_sliver(FILTER_EXPOSED, error);
+    return check_work(
+        h->ctx, (double)sealed / (double)held * (double)h->goal.count * EXPOSURE_MAX_RAYS, error);
+}
+
+/* Cells that stay open to the finest size are gaps too small to matter, unless there are whole
+ * lines of them: then the filters left a sliver that the search could not get into. */
+static bool check_gaps(const harvester *h, octray_error *error) {
+    size_t held = h->samples->points.count;
+    if (held == h->goal.count || h->ctx->options->exposed ||
+        h->sweep.open_cells <= OPEN_CELLS_PER_POINT * held)
+        return true;
+    return fail_sliver(sweep_harshest_filter(&h->sweep), error);
+}
+
+static bool take_windows(harvester *h, double time, octray_error *error) {
+    double limit = h->goal.time;
+    do {
+        size_t before = h->sweep.found_count;
+        /* A harvest with a count keeps its bookmarks to the end, to tell if it is exhausted. */
+        bool last = time >= limit && h->goal.count == SIZE_MAX;
+        if (!sweep_advance(&h->sweep, min_double(time, limit), last, error) ||
+            !take_window(h, error) || !check_rays(h, error) || !check_winding(h, error))
+            return false;
+        time *= growth_after(h, h->sweep.found_count - before);
+    } while (!is_done(h));
+    return h->spacing.tile_in_doubt || check_gaps(h, error);
+}
+
+bool generate_samples(sample_set *samples, const scatter_context *ctx,
+                      const triangle_set *triangles, sampling_goal goal, octray_error *error) {
+    samples->points.count = 0;
+    goal.time = min_double(goal.time, end_of_time);
+    harvester h = {.ctx = ctx, .goal = goal, .samples = samples};
+    bool spaced = goal.spacing.least > 0 || goal.spacing.even > 0;
+    disk_init(&h.spacing, ctx, goal.spacing, triangles->domain);
+    bool ok = sweep_init(&h.sweep, ctx, triangles, spaced ? &h.spacing : NULL, error);
+    if (ok && triangles->area > 0 && goal.count > 0 && goal.time > 0)
+        ok = take_windows(&h, first_time(&h, triangles->area), error);
+    samples->stats = h.sweep.stats;
+    samples->exhausted = is_exhausted(&h);
+    samples->tile_in_doubt = h.spacing.tile_in_doubt;
+    sweep_finish(&h.sweep);
+    disk_finish(&h.spacing);
+    return ok;
+}
+
+bool estimate_area(sample_set *samples, const scatter_context *ctx, const triangle_set *triangles,
+                   double time, double *area, octray_error *error) {
+    *area = triangles->area;
+    if (!triangles->domain && !filters_cut_triangles(ctx))
+        return true;
+    sampling_goal goal = {.count = POINTS_TO_WEIGH_BY, .time = time};
+    if (!generate_samples(samples, ctx, triangles, goal, error))
+        return false;
+    size_t count = samples->points.count;
+    *area = count == 0 ? 0 : (double)count / (count == goal.count ? samples->time : time);
+    return true;
+}
+
+/* Blue noise by dart throwing: keep arrivals a fixed share of the densest packing's spacing apart,
+ * and stop at the count. Thin or layered surfaces hold more or fewer points than their area says,
+ * so the spacing is then corrected and the darts thrown again. */
+enum {
+    MAX_ATTEMPTS = 48
+};
+
+/* Shares of the spacing of hexagonal packing. Darts fill a plane at the first, and reach the second
+ * within `aimed_effort` throws a point. */
+static const double jammed_share = 0.777, aimed_share = 0.706, aimed_effort = 14.5;
+
+/* With fewer throws a point than this, there was room for a wider spacing. */
+static const double least_effort = 5;
+
+bool generate_blue_noise(sample_set *samples, const scatter_context *ctx,
+                         const triangle_set *triangles, size_t count, double area,
+                         octray_error *error) {
+    double least = ctx->options->min_distance;
+    double radius = aimed_share * sqrt(2 / sqrt(3) * area / (double)count);
+    bool overshot = false;
+    for (size_t attempt = 0; count > 1 && radius > least && attempt < MAX_ATTEMPTS; attempt++) {
+        sampling_goal goal = {
+            count, INFINITY, {.least = least, .even = radius}, aimed_effort * (double)count / area};
+        if (!generate_samples(samples, ctx, triangles, goal, error))
+            return false;
+        double reached = (double)samples->points.count / (double)count;
+        double effort = samples->time * area / (double)count;
+        if (reached < 1) {
+            overshot = true;
+            radius *= sqrt(reached) * aimed_share / jammed_share;
+        } else if (overshot || effort >= least_effort || attempt >= MAX_ATTEMPTS / 2) {
+            return true;
+        } else {
+            radius *= effort < 2 ? 1.6 : 1.2;
+        }
+    }
+    return generate_samples(
+        samples, ctx, triangles,
+        (sampling_goal){.count = count, .time = INFINITY, .spacing.least = least}, error);
+}

@@ -1,0 +1,200 @@
+/* Opening a query: its target, what it leaves out, and the fields of its reply. */
+#include "server/query/query.h"
+
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "server/query/instances.h"
+#include "text/names.h"
+
+static bool check_may_block(const server_call *call, octray_error *error) {
+    return call->may_block || octray_fail(error, OCTRAY_STOPPED, "the request needs the store");
+}
+
+void query_end_phase(query_state *query, call_phase phase) {
+    double now = clock_seconds();
+    query->call->seconds[phase] += now - query->clock;
+    query->clock = now;
+}
+
+static bool acquire_stored(query_state *query, catalog_kind kind, wire_value name,
+                           octray_error *error) {
+    server_call *call = query->call;
+    catalog_id id;
+    if (!wire_read_word(name, id.text, sizeof id.text, error))
+        return false;
+    query->entry = catalog_acquire_cached(call->catalog, kind, id.text);
+    if (query->entry)
+        return true;
+    if (!check_may_block(call, error))
+        return false;
+    query_end_phase(query, PHASE_DECODE);
+    query->entry = catalog_acquire(call->catalog, kind, id.text, call->host, error);
+    query_end_phase(query, PHASE_COMPUTE);
+    if (!query->entry && (error->kind == OCTRAY_NOT_FOUND || error->kind == OCTRAY_INVALID))
+        octray_error_point_at(error, "/%s", name.key);
+    return query->entry != NULL;
+}
+
+static bool compose(query_state *query, wire_value list, octray_error *error) {
+    server_call *call = query->call;
+    if (!check_may_block(call, error))
+        return false;
+    size_t count;
+    const catalog_instance *instances =
+        query_read_instances(list, NULL, call->limits->instances, &count, error);
+    if (!instances)
+        return false;
+    query_end_phase(query, PHASE_DECODE);
+    query->entry = catalog_compose(call->catalog, instances, count, call->host, error);
+    query_end_phase(query, PHASE_COMPUTE);
+    return query->entry != NULL;
+}
+
+static bool acquire_target(query_state *query, octray_error *error) {
+    wire_value mesh = query_option(query, "mesh"), scene = query_option(query, "scene");
+    wire_value instances = query_option(query, "instances");
+    if (!wire_not_both(mesh, scene, error) || !wire_not_both(mesh, instances, error) ||
+        !wire_not_both(scene, instances, error))
+        return false;
+    query->on_scene = !wire_given(mesh);
+    if (wire_given(mesh))
+        return acquire_stored(query, CATALOG_MESH, mesh, error);
+    if (wire_given(scene))
+        return acquire_stored(query, CATALOG_SCENE, scene, error);
+    if (wire_given(instances))
+        return compose(query, instances, error);
+    return wire_fail(mesh, error, "is missing: give the ID of a mesh or a scene, or instances");
+}
+
+static bool hide_groups(query_state *query, wire_value list, octray_error *error) {
+    const octray_host *host = query->call->host;
+    wire_value *items;
+    size_t count;
+    if (!wire_read_items(list, &items, &count, error))
+        return false;
+    const char **names = arena_allocate(&query->input.arena, count, sizeof *names, error);
+    if (!names)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        names[i] = "";
+        if (!octray_keep_going(host, error) || !wire_read_text(items[i], &names[i], error))
+            return false;
+    }
+    if (octray_view_hide_groups(&query->view, names, count, host, error))
+        return true;
+    size_t unknown = error->kind == OCTRAY_INVALID ? strtoul(error->pointer + 1, NULL, 10) : 0;
+    error->pointer[0] = '\0';
+    return wire_fail_at(items[unknown], error);
+}
+
+static bool hide_instances(query_state *query, wire_value list, octray_error *error) {
+    double *indices;
+    size_t count;
+    if (!wire_read_numbers(list, 1, &wire_index, &indices, &count, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!octray_view_hide_instance(&query->view, (size_t)indices[i], query->call->host,
+                                       error)) {
+            if (error->kind == OCTRAY_INVALID && wire_kind(list) == JSON_ARRAY)
+                octray_error_point_at(error, "/%zu", i);
+            return wire_fail_at(list, error);
+        }
+    return true;
+}
+
+static bool open_view(query_state *query, octray_error *error) {
+    static const char *const keys[] = {"groups", "instances", NULL};
+    octray_view_init(&query->view, catalog_entry_scene(query->entry));
+    query->view.isa = query->call->isa;
+    if (!wire_read_transform(query_option(query, "transform"), &query->view.transform, error))
+        return false;
+    wire_value exclude = query_option(query, "exclude");
+    wire_object lists;
+    return !wire_given(exclude) || (wire_read_object(exclude, keys, &lists, error) &&
+                                    hide_groups(query, wire_get(&lists, "groups"), error) &&
+                                    hide_instances(query, wire_get(&lists, "instances"), error));
+}
+
+bool query_serve(server_call *call, const query_route *route, octray_error *error) {
+    query_state query = {.call = call, .clock = clock_seconds()};
+    bool ok =
+        wire_input_open(&query.input, &call->request, route->keys, call->host, error) &&
+        wire_read_reply_format(&query.input.options, call->request.accept, &query.layout, error) &&
+        acquire_target(&query, error) && open_view(&query, error) && route->answer(&query, error);
+    octray_view_finish(&query.view, call->host);
+    catalog_release(call->catalog, query.entry);
+    wire_input_close(&query.input, ok ? NULL : error);
+    query_end_phase(&query, ok ? PHASE_ENCODE : PHASE_DECODE);
+    return ok;
+}
+
+bool query_has_attribute(const query_state *query, size_t member) {
+    const octray_scene_facts *scene = octray_scene_describe(query->view.scene);
+    for (size_t i = 0; i < scene->model_count; i++) {
+        const char *mesh = (const char *)octray_model_mesh(scene->models[i]);
+        if (((const octray_attribute *)(mesh + member))->values)
+            return true;
+    }
+    return false;
+}
+
+/* In a scene one mesh that has the attribute is enough; the others give NaN. */
+static bool check_attribute(const query_state *query, const char *field, size_t member,
+                            octray_error *error) {
+    if (!reply_format_has(&query->layout, field) || query_has_attribute(query, member))
+        return true;
+    return wire_fail(query_option(query, "fields"), error, "names \"%s\", but %s", field,
+                     query->on_scene ? "no mesh of the scene has any" : "the mesh has none");
+}
+
+static bool prepare_smooth_normals(query_state *query, octray_error *error) {
+    if (!reply_format_has(&query->layout, "smooth_normal"))
+        return true;
+    query_end_phase(query, PHASE_DECODE);
+    bool ok = octray_surface_prepare_smooth(&query->view, query->call->host, error);
+    query_end_phase(query, PHASE_COMPUTE);
+    return ok;
+}
+
+bool query_choose_fields(query_state *query, const query_fields *fields, octray_error *error) {
+    reply_format *layout = &query->layout;
+    wire_value chosen = query_option(query, "fields");
+    layout->can_miss = fields->can_miss;
+    for (const char *const *name = fields->defaults; *name && !wire_given(chosen); name++) {
+        reply_format_add(layout, *name);
+        if (query->on_scene && strcmp(*name, "triangle") == 0)
+            reply_format_add(layout, "instance");
+    }
+    if (!wire_read_fields(chosen, fields->offered, layout, error))
+        return false;
+    /* A query that offers no surface fields means something of its own by "color". */
+    return names_find(fields->offered, "uv") < 0 ||
+           (check_attribute(query, "uv", offsetof(octray_mesh, uvs), error) &&
+            check_attribute(query, "color", offsetof(octray_mesh, colors), error) &&
+            prepare_smooth_normals(query, error));
+}
+
+bool query_read_tolerance(const query_state *query, double *tolerance, octray_error *error) {
+    wire_value given = query_option(query, "tolerance");
+    *tolerance = 0;
+    if (!wire_read_number(given, &wire_not_negative, tolerance, error))
+        return false;
+    if (wire_given(given) && *tolerance == 0)
+        *tolerance = DBL_MIN;
+    return true;
+}
+
+bool query_check_size(const query_state *query, size_t rows, size_t samples, octray_error *error) {
+    const server_limits *limits = query->call->limits;
+    if (rows > limits->rows)
+        return octray_fail_limit(error, "rows", "the request has %zu rows; the limit is %zu", rows,
+                                 limits->rows);
+    if (rows > 0 && (samples > 1 ? samples : 1) > limits->work / rows)
+        return octray_fail_limit(
+            error, "work", "the request has %zu rows of %zu rays each; the limit is %zu in all",
+            rows, samples > 1 ? samples : 1, limits->work);
+    return true;
+}

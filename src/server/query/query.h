@@ -1,0 +1,100 @@
+/* What all queries share: the target, the options that shape a reply, and the run from rows in to
+ * bytes out. A query's route reads its own options and says how to answer a chunk of rows:
+ *
+ *     static bool answer(query_state *query, octray_error *error) {
+ *         wire_rows rows;
+ *         return wire_rows_open(&rows, &query->input, &shape, error) &&
+ *                query_choose_fields(query, &fields, error) &&
+ *                query_run(query, &(query_job){.heading.key = "points", .rows = &rows,
+ *                                              .count = rows.count, .fill = fill}, error);
+ *     }
+ */
+#ifndef SERVER_QUERY_QUERY_H
+#define SERVER_QUERY_QUERY_H
+
+#include "catalog/catalog.h"
+#include "server/routes/call.h"
+#include "wire/reply/encode.h"
+#include "wire/request/rows.h"
+
+/* A route's keys start with these. One that can take its rows as a binary body adds "input". */
+#define QUERY_KEYS                                                                                 \
+    "mesh", "scene", "instances", "exclude", "transform", "fields", "format", "precision", "vectors"
+
+typedef struct query_state {
+    server_call *call;
+    wire_input input;
+    octray_view view; /* moved, and with its exclusions */
+    bool on_scene;    /* as opposed to one mesh */
+    reply_format layout;
+    catalog_entry *entry;
+    double clock; /* when the current phase began */
+} query_state;
+
+typedef struct query_route {
+    const char *const *keys; /* ends in NULL */
+    bool (*answer)(query_state *query, octray_error *error);
+} query_route;
+
+/* All that a query's `route_handler` has to call. */
+bool query_serve(server_call *call, const query_route *route, octray_error *error);
+
+static inline wire_value query_option(const query_state *query, const char *key) {
+    return wire_get(&query->input.options, key);
+}
+
+/* Both lists end in NULL. On a scene, defaults that have "triangle" gain "instance". */
+typedef struct query_fields {
+    const char *const *offered, *const *defaults;
+    bool can_miss;
+} query_fields;
+
+/* Reads the option `fields` into the layout, and gets the surface ready for them. */
+bool query_choose_fields(query_state *query, const query_fields *fields, octray_error *error);
+
+/* Whether any mesh has values for the attribute at this offset in an `octray_mesh`. */
+bool query_has_attribute(const query_state *query, size_t member);
+
+/* Reads the option `tolerance`, as the library takes it: 0 if it is not given. */
+bool query_read_tolerance(const query_state *query, double *tolerance, octray_error *error);
+
+/* Charges the time since the last such call to `phase`. Reading options is decoding, so a route
+ * that computes before `query_run` calls this before and after. */
+void query_end_phase(query_state *query, call_phase phase);
+
+/* Checks the limits "rows" and "work". `query_run` does so too. */
+bool query_check_size(const query_state *query, size_t rows, size_t samples, octray_error *error);
+
+typedef struct query_chunk {
+    const query_state *query;
+    size_t first, count;
+    const double *input; /* `count` rows of the job's `rows` */
+    void *scratch;       /* `count` times the job's `scratch` bytes, uninitialised */
+    wire_table table;    /* `count` rows to fill */
+} query_chunk;
+
+typedef struct query_job {
+    wire_heading heading;
+    size_t count;
+    wire_rows *rows;   /* or NULL */
+    size_t void_count; /* of rows that the route has read itself */
+    size_t samples;    /* rays that a row costs, if more than one; makes chunks smaller */
+    size_t scratch;    /* bytes for each row */
+    bool ragged;       /* `fill` calls `query_resize`, since rows out are not rows in */
+    /* Runs as a task. Of several failures, the one in the first rows is reported. */
+    bool (*fill)(const void *context, query_chunk *chunk, octray_error *error);
+    const void *context;
+} query_job;
+
+/* Decodes, fills and encodes chunk by chunk on the workers, into the call's reply. The route counts
+ * its own `rays` and `points`, once this has succeeded. */
+bool query_run(query_state *query, const query_job *job, octray_error *error);
+
+/* Fills the table's surface fields and `hit`, from a spot for each of its rows. In a PLY, colours
+ * and UVs follow that format's conventions. */
+void query_describe(query_chunk *chunk, const octray_spot *spots);
+
+/* Gives a ragged job's chunk a table of `row_count` rows. */
+bool query_resize(query_chunk *chunk, size_t row_count, octray_error *error);
+
+#endif

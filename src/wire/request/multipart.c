@@ -1,0 +1,188 @@
+#include "wire/request/multipart.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/span.h"
+
+/* RFC 2046 allows 70 bytes; some clients write more. */
+enum {
+    MAX_BOUNDARY = 200
+};
+
+/* Takes one line off `text`, and gives it without the white space at its end. */
+static span take_line(span *text) {
+    const char *newline = memchr(text->start, '\n', span_size(*text));
+    span line = {text->start, newline ? newline : text->end};
+    text->start = newline ? newline + 1 : text->end;
+    while (line.end > line.start && isspace((unsigned char)line.end[-1]))
+        line.end--;
+    return line;
+}
+
+/* Takes a header parameter's value, quoted or not, off `text`, and copies what fits. */
+static void take_value(span *text, char *out, size_t capacity) {
+    bool quoted = span_begins(*text, "\"");
+    size_t length = 0;
+    for (text->start += quoted; text->start < text->end; text->start++) {
+        if (quoted && span_begins(*text, "\\\""))
+            text->start++;
+        else if (quoted ? *text->start == '"' : *text->start == ';' || *text->start == ' ')
+            break;
+        if (length + 1 < capacity)
+            out[length++] = *text->start;
+    }
+    out[length] = '\0';
+}
+
+/* Copies the value after `key`, which ends in "=", from a header such as `form-data; name="f"`. */
+static bool find_parameter(span header, const char *key, char *out, size_t capacity) {
+    while ((header.start = memchr(header.start, ';', span_size(header)))) {
+        while (span_begins(header, ";") || span_begins(header, " ") || span_begins(header, "\t"))
+            header.start++;
+        bool wanted = span_begins(header, key);
+        const char *equals = memchr(header.start, '=', span_size(header));
+        if (!equals)
+            break;
+        header.start = equals + 1;
+        take_value(&header, out, wanted ? capacity : 1);
+        if (wanted)
+            return true;
+    }
+    return false;
+}
+
+/* Decodes `in`, which lies in `text`, to its start. Unless `only` is NULL, it has the only bytes
+ * that may be escaped. */
+static void decode_percents(char *text, const char *in, const char *only) {
+    for (; *in; in++) {
+        bool escaped =
+            in[0] == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
+        long byte = escaped ? strtol((const char[]){in[1], in[2], '\0'}, NULL, 16) : 0;
+        escaped = byte != 0 && (!only || strchr(only, (int)byte));
+        *text++ = (char)(escaped ? byte : *in);
+        in += escaped ? 2 : 0;
+    }
+    *text = '\0';
+}
+
+typedef struct form_part {
+    span content;
+    char field[sizeof "names"]; /* enough to tell "name" from any other */
+    char file_name[WIRE_MAX_NAME + 1];
+    bool is_file;
+} form_part;
+
+/* The name is `utf-8''caf%C3%A9` (RFC 8187), or else as browsers and curl write it. */
+static void read_disposition(span header, form_part *part) {
+    char *name = part->file_name;
+    find_parameter(header, "name=", part->field, sizeof part->field);
+    bool is_extended = find_parameter(header, "filename*=", name, sizeof part->file_name);
+    part->is_file =
+        is_extended || find_parameter(header, "filename=", name, sizeof part->file_name);
+    const char *quote = is_extended ? strrchr(name, '\'') : NULL;
+    decode_percents(name, quote ? quote + 1 : name, is_extended ? NULL : "\"\r\n");
+}
+
+static void read_part(span text, form_part *part) {
+    part->field[0] = part->file_name[0] = '\0';
+    part->is_file = false;
+    for (span header; header = take_line(&text), span_size(header) > 0;)
+        if (span_begins(header, "content-disposition:"))
+            read_disposition(header, part);
+    part->content = text;
+}
+
+typedef struct form {
+    char delimiter[sizeof "\n--" + MAX_BOUNDARY];
+    span rest; /* what follows the last delimiter that was read */
+} form;
+
+/* Moves past the next delimiter, and returns where it starts, or NULL. */
+static const char *pass_delimiter(form *parts) {
+    size_t length = strlen(parts->delimiter);
+    for (const char *found;
+         (found = memmem(parts->rest.start, span_size(parts->rest), parts->delimiter, length));) {
+        parts->rest.start = found + length;
+        span after = parts->rest;
+        if (span_begins(after, "--") || span_size(take_line(&after)) == 0)
+            return found;
+    }
+    return NULL;
+}
+
+/* A form is known by its first two lines. Only one that starts with a preamble needs its header. */
+static bool open_form(const wire_request *request, form *parts) {
+    span body = {request->body, request->body + request->body_size}, rest = body;
+    *parts = (form){"\n--", body};
+    char *boundary = parts->delimiter + strlen(parts->delimiter);
+    span first = span_begins(body, "--") ? take_line(&rest) : (span){body.start, body.start};
+    if (span_size(first) > 2 && span_size(first) - 2 <= MAX_BOUNDARY &&
+        !memchr(first.start, '\0', span_size(first)) && span_begins(rest, "content-")) {
+        memcpy(boundary, first.start + 2, span_size(first) - 2);
+        parts->rest.start = first.end;
+        return true;
+    }
+    const char *type = request->content_type ? request->content_type : "";
+    span header = {type, type + strlen(type)};
+    return span_begins(header, "multipart/") &&
+           find_parameter(header, "boundary=", boundary, MAX_BOUNDARY + 1) && pass_delimiter(parts);
+}
+
+static bool take_part(form *parts, form_part *part, octray_error *error) {
+    span opening = take_line(&parts->rest);
+    span text = {parts->rest.start, NULL};
+    bool crlf = text.start - opening.start >= 2 && text.start[-2] == '\r';
+    text.end = pass_delimiter(parts);
+    if (!text.end)
+        return octray_fail(error, OCTRAY_MALFORMED, "the form ends before its closing boundary");
+    if (crlf && span_size(text) > 0 && text.end[-1] == '\r')
+        text.end--;
+    read_part(text, part);
+    return true;
+}
+
+/* Some clients send the whole path. */
+static const char *base_name(const char *path) {
+    for (const char *slash; (slash = strpbrk(path, "/\\"));)
+        path = slash + 1;
+    return path;
+}
+
+/* A form with no file but one other field, as `curl -F 'mesh=<FILE'` sends, means that field. */
+static bool read_form(form *parts, wire_upload *upload, octray_error *error) {
+    span file = {0}, field = {0}, name = {0};
+    size_t files = 0, fields = 0;
+    for (form_part part; !span_begins(parts->rest, "--");) {
+        if (!take_part(parts, &part, error))
+            return false;
+        if (span_size(part.content) == 0 && !part.file_name[0])
+            continue; /* an input that was left blank */
+        if (part.is_file) {
+            file = part.content, files++;
+            snprintf(upload->name, sizeof upload->name, "%s", base_name(part.file_name));
+        } else if (strcmp(part.field, "name") == 0) {
+            name = part.content;
+        } else {
+            field = part.content, fields++;
+        }
+    }
+    if (files != 1 && (files > 0 || fields != 1))
+        return octray_fail(error, OCTRAY_INVALID, "the form holds %zu files; send exactly one",
+                           files);
+    if (name.start)
+        snprintf(upload->name, sizeof upload->name, "%.*s",
+                 span_size(name) < WIRE_MAX_NAME ? (int)span_size(name) : WIRE_MAX_NAME,
+                 name.start);
+    upload->bytes = (files ? file : field).start;
+    upload->size = span_size(files ? file : field);
+    return true;
+}
+
+bool wire_read_upload(const wire_request *request, wire_upload *upload, octray_error *error) {
+    *upload = (wire_upload){.bytes = request->body, .size = request->body_size};
+    form parts;
+    return !open_form(request, &parts) || read_form(&parts, upload, error);
+}

@@ -1,0 +1,495 @@
+/* Finds where each part of a table comes from, and decodes runs of its rows. */
+#include "wire/request/rows.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/parallel.h"
+#include "text/names.h"
+#include "wire/reply/table.h"
+#include "json/writer.h"
+
+enum {
+    ROWS_PER_TASK = 2048,
+    ROWS_PER_PASS = 128, /* a binary table is read by columns, so keep it in the first cache */
+};
+
+static void init_rows(wire_rows *rows, wire_input *input, const wire_shape *shape) {
+    /* The sources are large and mostly unused, so they are not cleared. */
+    rows->given = false;
+    rows->count = rows->width = rows->part_count = rows->source_count = 0;
+    rows->void_count = 0;
+    rows->input = input;
+    rows->shape = shape;
+    for (size_t p = 0; p < ROWS_MAX_PARTS && shape->parts[p].key; p++) {
+        rows->keys[rows->part_count++] = shape->parts[p].key;
+        rows->starts[p] = rows->width;
+        for (size_t i = 0; i < shape->parts[p].width; i++, rows->width++) {
+            rows->slot_parts[rows->width] = (unsigned char)p;
+            rows->blank[rows->width] = NAN;
+            rows->columns[rows->width].array = NULL;
+        }
+    }
+    rows->keys[rows->part_count] = NULL;
+}
+
+static rows_source *add_source(wire_rows *rows, wire_value value, unsigned parts,
+                               unsigned plain_parts) {
+    rows_source *source = &rows->sources[rows->source_count++];
+    source->value = value;
+    source->parts = parts;
+    source->plain_parts = plain_parts;
+    source->plain_width = 0;
+    for (size_t slot = 0; slot < rows->width; slot++)
+        if (plain_parts >> rows->slot_parts[slot] & 1)
+            source->slots[source->plain_width++] = (unsigned char)slot;
+    return source;
+}
+
+/* Whether it is a list that starts with a number. */
+static bool is_flat(wire_value value) {
+    json_scanner scanner = wire_scanner(value, NULL);
+    return json_take(&scanner, '[') && json_peek(&scanner) == JSON_NUMBER;
+}
+
+static bool open_list(rows_source *source, octray_error *error) {
+    wire_value value = source->value;
+    if (wire_kind(value) != JSON_ARRAY)
+        return wire_fail_kind(value, "a list", error);
+    json_array_index_init(&source->list, &value.document->index, value.at, value.end);
+    size_t items = source->list.count;
+    source->flat = source->plain_width > 1 && is_flat(value);
+    source->count = source->flat ? items / source->plain_width : items;
+    return !source->flat || items % source->plain_width == 0 ||
+           wire_fail(value, error, "must have %zu numbers to a row, but has %zu in all",
+                     source->plain_width, items);
+}
+
+/* Opens a part's own list, or reads the one value that all rows share. */
+static bool open_part(wire_rows *rows, size_t p, wire_value value, octray_error *error) {
+    const wire_part *part = &rows->shape->parts[p];
+    if (wire_kind(value) == JSON_STRING)
+        return wire_fail_kind(value, part->width == 1 ? "a number" : "a list", error);
+    if (wire_kind(value) == JSON_ARRAY &&
+        (part->width == 1 || !is_flat(value) || wire_count(value) > part->width))
+        return open_list(add_source(rows, value, 0, 1U << p), error);
+    json_scanner scanner = wire_scanner(value, error);
+    return wire_scan_numbers(value.document, &scanner, part->width, part->range,
+                             &rows->blank[rows->starts[p]]);
+}
+
+static bool open_plain_array(wire_rows *rows, rows_source *source, octray_error *error) {
+    const wire_array *array = &rows->input->array;
+    array_column columns[ROWS_MAX_WIDTH];
+    if (array_split(array, source->plain_width, columns, &source->count)) {
+        for (size_t i = 0; i < source->plain_width; i++)
+            rows->columns[source->slots[i]] = columns[i];
+        return true;
+    }
+    char buffer[256];
+    text_writer found = writer_over(buffer, sizeof buffer);
+    for (size_t axis = 0; axis < array->axis_count; axis++)
+        writer_print(&found, "%s%zu", axis > 0 ? ", " : "", array->shape[axis]);
+    return wire_fail(source->value, error,
+                     array->raw ? "must have %zu numbers to a row, but the body has %s in all"
+                                : "must have %zu columns, but the array's shape is (%s)",
+                     source->plain_width, buffer);
+}
+
+static bool open_records(wire_rows *rows, rows_source *source, octray_error *error) {
+    const wire_array *array = &rows->input->array;
+    source->count = array->item_count;
+    source->plain_parts = 0;
+    for (const array_field *field = array->fields; field < array->fields + array->field_count;
+         field++) {
+        int p = names_find(rows->keys, field->name);
+        if (p < 0 && rows->shape->takes_replies && wire_field_named(field->name))
+            continue;
+        if (p < 0)
+            return wire_fail(source->value, error, "has no field \"%s\"; %s", field->name,
+                             names_advise(rows->keys, field->name).text);
+        size_t width = rows->shape->parts[p].width;
+        array_column *columns = &rows->columns[rows->starts[p]];
+        if (columns->array || !(source->parts >> p & 1))
+            return wire_fail(source->value, error, "is given \"%s\" twice", field->name);
+        if (!field->type || field->width != width)
+            return wire_fail(source->value, error,
+                             "must have %zu real number%s as its field \"%s\"", width,
+                             width == 1 ? "" : "s", field->name);
+        for (size_t i = 0; i < width; i++)
+            columns[i] = array_field_column(array, field, i);
+    }
+    return true;
+}
+
+static wire_value option_for(const wire_rows *rows, const char *option) {
+    return wire_get(&rows->input->options, option ? option : "");
+}
+
+/* `taken` has a bit for each plain part that an option gives. */
+static bool open_table(wire_rows *rows, wire_value table, unsigned taken, octray_error *error) {
+    const wire_array *array = &rows->input->array;
+    unsigned plain = 0;
+    for (size_t p = 0; p < ROWS_MAX_PARTS; p++)
+        plain |= (unsigned)rows->shape->parts[p].plain << p;
+    if (array->data && wire_given(table))
+        return wire_fail(table, error, "cannot be given together with a binary body");
+    if (taken == plain)
+        return wire_fail(option_for(rows, rows->shape->parts[__builtin_ctz(taken)].option), error,
+                         "cannot be given together with %s",
+                         array->data ? "a binary body" : table.key);
+    rows_source *source = add_source(rows, table, ~taken, plain & ~taken);
+    if (!array->data)
+        return open_list(source, error);
+    return (array->structured ? open_records : open_plain_array)(rows, source, error);
+}
+
+static bool count_rows(wire_rows *rows, const rows_source *leader, octray_error *error) {
+    rows->count = rows->source_count > 0 ? leader->count : rows->given;
+    for (const rows_source *source = rows->sources; source < rows->sources + rows->source_count;
+         source++)
+        if (source->count != rows->count)
+            return wire_fail(source->value, error,
+                             "has %zu row%s, but %s has %zu; give one for each, or one for all "
+                             "that is not in a list",
+                             source->count, source->count == 1 ? "" : "s", leader->value.key,
+                             rows->count);
+    return true;
+}
+
+bool wire_rows_open(wire_rows *rows, wire_input *input, const wire_shape *shape,
+                    octray_error *error) {
+    init_rows(rows, input, shape);
+    unsigned taken = 0;
+    for (size_t p = 0; p < rows->part_count; p++) {
+        wire_value option = option_for(rows, shape->parts[p].option);
+        if (wire_given(option) && !open_part(rows, p, option, error))
+            return false;
+        taken |= (unsigned)(wire_given(option) && shape->parts[p].plain) << p;
+    }
+    /* The table is read last, so that a row's own value replaces the one for all. */
+    wire_value table = option_for(rows, shape->option);
+    bool has_table = wire_given(table) || input->array.data;
+    rows->given = has_table || taken != 0;
+    if (has_table)
+        return open_table(rows, table, taken, error) &&
+               count_rows(rows, &rows->sources[rows->source_count - 1], error);
+    for (const wire_part *part = shape->parts; taken && part < shape->parts + rows->part_count;
+         part++)
+        if (!part->optional &&
+            !wire_require(option_for(rows, part->option ? part->option : shape->option), error))
+            return false;
+    return count_rows(rows, rows->sources, error);
+}
+
+static bool has_one_part(const rows_source *source) {
+    return (source->plain_parts & (source->plain_parts - 1)) == 0;
+}
+
+/* Whether the row that is next is an object of parts, and not a plain row or {"x", "y", "z"}. */
+static bool rows_is_object(const rows_source *source, json_scanner *scanner) {
+    if (!source->parts || json_next_byte(scanner) != '{')
+        return false;
+    json_scanner ahead = *scanner;
+    json_cursor member = json_enter(&ahead);
+    return !has_one_part(source) || !json_next(&ahead, &member) || strlen(member.key) != 1 ||
+           !strchr("xyzw", member.key[0]);
+}
+
+/* Points at a part of a listed row: at its member, if the row is an object that can have one. */
+static void fail_in_list(const rows_source *source, size_t row, const char *key, const char *rest,
+                         octray_error *error) {
+    wire_value found = {.document = source->value.document};
+    found.at = json_array_index_seek(&source->list, source->flat ? row * source->plain_width : row);
+    json_scanner scanner = wire_scanner(found, error);
+    found = wire_here(found.document, &scanner);
+    if (!source->parts)
+        wire_error_set(found, error, "%s", rest);
+    else if (!rows_is_object(source, &scanner))
+        wire_error_set(found, error, "is a row whose %s %s", key, rest);
+    else
+        wire_error_set((wire_value){.document = found.document, .at = found.at, .key = key}, error,
+                       "%s", rest);
+}
+
+void wire_rows_error_set(const wire_rows *rows, size_t row, const char *key, octray_error *error,
+                         const char *format, ...) {
+    char rest[sizeof error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(rest, sizeof rest, format, arguments);
+    va_end(arguments);
+
+    int p = names_find(rows->keys, key);
+    const rows_source *source = NULL;
+    for (size_t i = 0; i < rows->source_count; i++)
+        if ((rows->sources[i].parts | rows->sources[i].plain_parts) >> p & 1)
+            source = &rows->sources[i];
+    if (!source) {
+        wire_error_set(option_for(rows, rows->shape->parts[p].option), error, "%s", rest);
+    } else if (wire_given(source->value)) {
+        fail_in_list(source, row, key, rest, error);
+    } else {
+        const array_column *column = &rows->columns[rows->starts[p]];
+        octray_error_set(error, OCTRAY_INVALID, "the %s in row %zu of the body %s", key, row, rest);
+        octray_error_point_at(error, "/%s/%zu/%s", rows->shape->option, row, key);
+        if (column->array)
+            error->offset = (int64_t)column->array->header_size +
+                            (array_column_at(column, row) - column->array->data);
+    }
+}
+
+static bool fail_range(const wire_rows *rows, size_t row, size_t slot, double number,
+                       octray_error *error) {
+    char complaint[160];
+    const wire_part *part = rows_part_at(rows, slot);
+    return wire_rows_fail(rows, row, part->key, error, "%s%s",
+                          part->width > 1 ? "has a value that " : "",
+                          wire_range_message(part->range, number, complaint, sizeof complaint));
+}
+
+static wire_range range_in_row(const wire_rows *rows, const wire_range *range) {
+    wire_range own = *range;
+    own.takes_void = rows->shape->takes_void;
+    return own;
+}
+
+static bool is_void(const wire_rows *rows, const double *row) {
+    bool found = false;
+    for (size_t slot = 0; slot < rows->width; slot++)
+        found |= row[slot] == WIRE_VOID;
+    return found;
+}
+
+static bool scan_part(const wire_rows *rows, const rows_source *source, size_t p,
+                      json_scanner *scanner, double *out) {
+    const wire_part *part = &rows->shape->parts[p];
+    if (json_next_byte(scanner) == 'n' && (part->optional || rows->shape->takes_void)) {
+        if (!part->optional)
+            out[rows->starts[p]] = WIRE_VOID;
+        return json_skip(scanner);
+    }
+    wire_range range = range_in_row(rows, part->range);
+    return wire_scan_numbers(source->value.document, scanner, part->width, &range,
+                             out + rows->starts[p]);
+}
+
+static bool scan_object(const wire_rows *rows, const rows_source *source, json_scanner *scanner,
+                        double *out) {
+    unsigned unread = source->parts;
+    for (json_cursor member = json_enter(scanner); json_next(scanner, &member);) {
+        int p = names_find(rows->keys, member.key);
+        if (p >= 0 && unread >> p & 1) {
+            unread &= ~(1U << p);
+            if (!scan_part(rows, source, p, scanner, out))
+                return false;
+        } else if (p < 0 && rows->shape->takes_replies && wire_field_named(member.key)) {
+            if (rows->shape->takes_void && json_next_byte(scanner) == 'f' &&
+                strcmp(member.key, "hit") == 0)
+                out[source->slots[0]] = WIRE_VOID;
+            json_skip(scanner);
+        } else {
+            return wire_fail_key(wire_here(source->value.document, scanner), member.key, rows->keys,
+                                 scanner->error);
+        }
+    }
+    return !scanner->failed;
+}
+
+static bool scan_flat(const wire_rows *rows, const rows_source *source, json_scanner *scanner,
+                      double *out) {
+    for (size_t i = 0; i < source->plain_width; i++) {
+        size_t slot = source->slots[i];
+        if (i > 0 && !json_take(scanner, ','))
+            return json_expected(scanner, "','");
+        wire_range range = range_in_row(rows, rows_part_at(rows, slot)->range);
+        if (!wire_scan_numbers(source->value.document, scanner, 1, &range, &out[slot]))
+            return false;
+    }
+    return true;
+}
+
+static bool scan_row(const wire_rows *rows, const rows_source *source, size_t row,
+                     json_scanner *scanner, double *out) {
+    if (source->flat)
+        return scan_flat(rows, source, scanner, out);
+    /* In a list of limits, null means the default. */
+    if (rows->shape->takes_void && json_next_byte(scanner) == 'n' &&
+        rows_part_at(rows, source->slots[0])->plain) {
+        out[source->slots[0]] = WIRE_VOID;
+        return json_skip(scanner);
+    }
+    if (rows_is_object(source, scanner))
+        return scan_object(rows, source, scanner, out);
+    if (has_one_part(source))
+        return scan_part(rows, source, __builtin_ctz(source->plain_parts), scanner, out);
+
+    double numbers[ROWS_MAX_WIDTH];
+    wire_range finite = range_in_row(rows, &wire_finite);
+    if (!wire_scan_numbers(source->value.document, scanner, source->plain_width, &finite, numbers))
+        return false;
+    for (size_t i = 0; i < source->plain_width; i++) {
+        size_t slot = source->slots[i];
+        out[slot] = numbers[i];
+    }
+    for (size_t i = 0; i < source->plain_width; i++) {
+        size_t slot = source->slots[i];
+        if (!wire_in_range(rows_part_at(rows, slot)->range, numbers[i]))
+            return is_void(rows, out) || fail_range(rows, row, slot, numbers[i], scanner->error);
+    }
+    return true;
+}
+
+static bool read_list(const wire_rows *rows, const rows_source *source, size_t first, size_t count,
+                      double *out, bool *has_voids, octray_error *error) {
+    json_scanner scanner = wire_scanner(source->value, error);
+    scanner.at =
+        json_array_index_seek(&source->list, source->flat ? first * source->plain_width : first);
+    for (size_t row = first; row < first + count; row++, out += rows->width) {
+        if (!scan_row(rows, source, row, &scanner, out))
+            return false;
+        if (!json_take(&scanner, row + 1 == source->count ? ']' : ','))
+            return json_expected(&scanner, "',' or ']'");
+        *has_voids |= is_void(rows, out);
+    }
+    return true;
+}
+
+/* For a row that has a number out of its range. */
+static bool void_or_fail(const wire_rows *rows, size_t row, double *out, size_t wrong_slot,
+                         octray_error *error) {
+    for (size_t slot = 0; rows->shape->takes_void && slot < rows->width; slot++)
+        if (rows->columns[slot].array && isnan(out[slot])) {
+            out[slot] = WIRE_VOID;
+            return true;
+        }
+    return fail_range(rows, row, wrong_slot, out[wrong_slot], error);
+}
+
+static bool check_rows(const wire_rows *rows, size_t first, size_t count, double *out,
+                       octray_error *error) {
+    for (size_t row = first; row < first + count; row++, out += rows->width) {
+        size_t slot = 0;
+        while (slot < rows->width && (!rows->columns[slot].array ||
+                                      wire_in_range(rows_part_at(rows, slot)->range, out[slot])))
+            slot++;
+        if (slot < rows->width && !void_or_fail(rows, row, out, slot, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_columns(const wire_rows *rows, size_t first, size_t count, double *out,
+                         bool *has_voids, octray_error *error) {
+    bool in_range = true;
+    for (size_t slot = 0; slot < rows->width; slot++) {
+        if (!rows->columns[slot].array)
+            continue;
+        const wire_range *range = rows_part_at(rows, slot)->range;
+        bool finite =
+            array_column_read(&rows->columns[slot], first, count, out + slot, rows->width);
+        for (size_t i = 0; (!finite || range != &wire_finite) && i < count; i++)
+            in_range &= wire_in_range(range, out[i * rows->width + slot]);
+    }
+    *has_voids |= !in_range;
+    return in_range || check_rows(rows, first, count, out, error);
+}
+
+static bool read_array(const wire_rows *rows, size_t first, size_t count, double *out,
+                       bool *has_voids, octray_error *error) {
+    for (size_t done = 0; done < count; done += ROWS_PER_PASS)
+        if (!read_columns(rows, first + done,
+                          count - done < ROWS_PER_PASS ? count - done : ROWS_PER_PASS,
+                          out + done * rows->width, has_voids, error))
+            return false;
+    return true;
+}
+
+static bool check_present(const wire_rows *rows, size_t first, size_t count, const double *out,
+                          octray_error *error) {
+    for (size_t p = 0; p < rows->part_count; p++) {
+        if (rows->shape->parts[p].optional || rows->columns[rows->starts[p]].array)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            if (isnan(out[i * rows->width + rows->starts[p]]) &&
+                !is_void(rows, out + i * rows->width))
+                return wire_rows_fail(rows, first + i, rows->keys[p], error, "is missing");
+    }
+    return true;
+}
+
+static void blank_voids(wire_rows *rows, size_t count, double *out) {
+    size_t void_count = 0;
+    for (double *row = out; row < out + count * rows->width; row += rows->width)
+        if (is_void(rows, row)) {
+            for (size_t slot = 0; slot < rows->width; slot++)
+                row[slot] = NAN;
+            void_count++;
+        }
+    rows->void_count += void_count;
+}
+
+bool wire_rows_read(wire_rows *rows, size_t first, size_t count, double *out, octray_error *error) {
+    if (count == 0)
+        return true;
+    memcpy(out, rows->blank, rows->width * sizeof *out);
+    for (size_t filled = 1; filled < count; filled *= 2)
+        memcpy(out + filled * rows->width, out,
+               (filled < count - filled ? filled : count - filled) * rows->width * sizeof *out);
+
+    bool has_voids = false;
+    for (const rows_source *source = rows->sources; source < rows->sources + rows->source_count;
+         source++)
+        if (!(wire_given(source->value)
+                  ? read_list(rows, source, first, count, out, &has_voids, error)
+                  : read_array(rows, first, count, out, &has_voids, error)))
+            return false;
+    if (!check_present(rows, first, count, out, error))
+        return false;
+    if (has_voids)
+        blank_voids(rows, count, out);
+    return true;
+}
+
+typedef struct loading {
+    wire_rows *rows;
+    double *numbers;
+} loading;
+
+static bool load_range(void *argument, size_t first, size_t end, octray_error *error) {
+    const loading *all = argument;
+    return wire_rows_read(all->rows, first, end - first, all->numbers + first * all->rows->width,
+                          error);
+}
+
+static double *load_rows(wire_rows *rows, memory_arena *arena, octray_error *error) {
+    loading all = {rows, arena_allocate(arena, rows->count, rows->width * sizeof(double), error)};
+    return all.numbers && parallel_try_ranges(arena->host, rows->count, ROWS_PER_TASK, load_range,
+                                              &all, error)
+               ? all.numbers
+               : NULL;
+}
+
+double *wire_rows_load(wire_rows *rows, octray_error *error) {
+    return load_rows(rows, &rows->input->arena, error);
+}
+
+bool wire_read_numbers(wire_value value, size_t width, const wire_range *range, double **numbers,
+                       size_t *count, octray_error *error) {
+    *numbers = NULL;
+    *count = 0;
+    if (!wire_given(value))
+        return true;
+    const wire_shape shape = {.parts = {{.key = "", .width = width, .range = range}}};
+    wire_rows rows;
+    wire_input none = {0};
+    init_rows(&rows, &none, &shape);
+    rows.given = true;
+    if (!open_part(&rows, 0, value, error) || !count_rows(&rows, rows.sources, error))
+        return false;
+    *count = rows.count;
+    *numbers = load_rows(&rows, value.document->arena, error);
+    return *numbers != NULL;
+}
