@@ -1277,6 +1277,7 @@ components:
         warnings: {type: array, items: {type: string}}
         octree: {$ref: "#/components/schemas/Octree"}
     Octree:
+      description: The tree over the triangles or instances, which papers call an 8-wide BVH.
       type: object
       required: [nodes, leaves, depth, bytes]
       additionalProperties: false

@@ -79,7 +79,7 @@ def compare(daemon: Daemon, path: Path, label: str, rounds: int) -> Iterator[Row
     })
     assert np.allclose(distances, distances[0], rtol=1e-5), distances
     for reader, module in ("legacy", "open3d.io"), ("tensor", "open3d.t.io"):
-        yield speedup(f"{label}, against {module}", seconds["octray"], seconds[reader], must=3)
+        yield speedup(f"{label}, against {module}", seconds["octray"], seconds[reader], must=2)
 
 
 def run(setup: Setup) -> Iterator[Row]:

@@ -163,7 +163,7 @@ static catalog_entry *run_build(entry_cache *cache, catalog_entry *entry, cache_
     pthread_mutex_lock(&cache->mutex);
     size_t covered = cache->overflow;
     end_build(cache, entry, ok);
-    /* What the sponsor now covers must not count against the caller too. */
+    /* What the loader now covers must not count against the caller too. */
     if (cache->overflow > covered && cache->loader.cover && host && host->release)
         host->release(host->context, cache->overflow - covered);
     if (!ok)

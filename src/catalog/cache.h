@@ -74,7 +74,7 @@ void cache_init(entry_cache *cache, size_t capacity, catalog_loader loader, cach
 void cache_finish(entry_cache *cache);
 
 /* Returns a reference to the entry, which it builds, or waits for if another thread is building
- * it. With no `build`, the sponsor loads it. The failure of a caller's build is never shared, since
+ * it. With no `build`, the loader loads it. The failure of a caller's build is never shared, since
  * it may be that caller's own: a waiter builds instead. */
 catalog_entry *cache_acquire(entry_cache *cache, catalog_kind kind, const catalog_id *id,
                              cache_builder *build, void *argument, const octray_host *host,
@@ -83,7 +83,7 @@ catalog_entry *cache_acquire(entry_cache *cache, catalog_kind kind, const catalo
 /* A reference to the entry if it is ready, else NULL. */
 catalog_entry *cache_find(entry_cache *cache, catalog_kind kind, const catalog_id *id);
 
-/* The same, if it was vouched for after `since`, and nothing has been forgotten after that. */
+/* The same, if it was confirmed after `since`, and nothing has been forgotten after that. */
 catalog_entry *cache_find_confirmed(entry_cache *cache, catalog_kind kind, const catalog_id *id,
                                     double since);
 void cache_confirm(entry_cache *cache, catalog_entry *entry, double when);

@@ -118,7 +118,7 @@ void *catalog_read_file(mesh_catalog *catalog, catalog_kind kind, const char *id
     if (!item_find(catalog, kind, id, &whole, error))
         return NULL;
     void *bytes = store_read_file(&catalog->store, kind, &whole, size, host, error);
-    /* A cached copy would go on vouching for it, and clients would skip the upload that heals. */
+    /* A cached copy would go on passing for it, and clients would skip the upload that heals. */
     if (!bytes && error->kind == OCTRAY_DAMAGED)
         cache_forget(&catalog->cache, kind, &whole);
     return bytes;

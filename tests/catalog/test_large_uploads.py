@@ -114,7 +114,8 @@ def test_copies_that_race_each_other_and_deletes_are_always_answered_rightly(dae
         reply = drop(daemon, mesh=sha256(file))
         assert reply.status == 404 or height_in(reply) == height
         daemon.request("DELETE", f"/meshes/{sha256(file)}")
-        return reply.status
 
     with ThreadPoolExecutor(3) as pool:
-        assert 200 in list(pool.map(upload_ask_and_delete, range(12)))
+        list(pool.map(upload_ask_and_delete, range(12)))
+    assert daemon.upload(file) == sha256(file)
+    assert height_in(drop(daemon, mesh=sha256(file))) == height

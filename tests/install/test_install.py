@@ -61,9 +61,10 @@ def test_the_daemon_casts_scatters_and_serves_its_viewer(installed):
     assert "/raycast" in installed.get("/openapi.json").json()["paths"]
 
 
-def test_the_guides_program_links_and_runs(home):
-    (home / "first.c").write_text(re.search(r"```c\n(.*?)```", GUIDE, re.S)[1])
-    assert type_in(COMPILE, home, home) == re.search(r"It prints `(.*)`", GUIDE)[1] + "\n"
+@pytest.mark.parametrize("number", [0, 1], ids=["from a file", "from arrays"])
+def test_the_guides_programs_link_and_run(home, number):
+    (home / "first.c").write_text(re.findall(r"```c\n(.*?)```", GUIDE, re.S)[number])
+    assert type_in(COMPILE, home, home) == re.findall(r"t prints `(.*)`", GUIDE)[number] + "\n"
 
 
 def test_the_library_exports_just_what_its_headers_declare(home):

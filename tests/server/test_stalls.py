@@ -1,14 +1,14 @@
 """No request holds up another, and every one can be stopped."""
-import stat
 import time
 
 import numpy as np
 import pytest
 
 from harness import shapes
-from harness.daemon import BUILD, Daemon, wait_until
+from harness.daemon import Daemon, wait_until
 from harness.raw import RawClient
 from harness.shapes import CUBE, SQUARE
+from harness.slow_disk import SlowDisk
 from harness.workloads import falling_rays, one_ray
 
 DOWN = [0.5, 0.25, 2, 0, 0, -1]
@@ -122,20 +122,14 @@ def test_a_build_outlives_the_clients_that_ask_for_it(tmp_path):
 
 @pytest.mark.unsanitized
 def test_a_disk_that_hangs_holds_up_only_the_requests_that_need_it(tmp_path):
-    marker = tmp_path / "slow"
-    env = {"LD_PRELOAD": str(BUILD / "tests/faults/libslow_disk.so"), "SLOW_DISK": str(marker)}
-    with Daemon(env=env) as daemon:
+    disk = SlowDisk(tmp_path)
+    with Daemon(env=disk.env) as daemon:
         cube = daemon.upload(CUBE)
-        daemon.post("/raycast", one_ray(cube)).ok()
-        marker.touch(0o600)
         time.sleep(1)  # for as long as the daemon trusts what it last saw
-        with RawClient(daemon).post("/raycast", one_ray(cube)) as waiting:
-            try:
-                wait_until(lambda: not marker.stat().st_mode & stat.S_IWUSR)
-                daemon.get("/healthz").ok()
-                assert not waiting.has_news()
-            finally:
-                marker.unlink()
+        with disk.holding(daemon, "/raycast", one_ray(cube)) as waiting:
+            daemon.get("/healthz").ok()
+            assert not waiting.has_news()
+        with waiting:
             assert waiting.reply().json()["hits"][0]["distance"] == 4
 
 

@@ -1,6 +1,6 @@
 /* What the readers of all formats share.
  *
- * A reader first surveys its file. That counts what the file holds, so that every
+ * A reader first indexes its file. That counts what the file holds, so that every
  * array is allocated once and only for data that is there, and it cuts the file into blocks. The
  * workers then decode the blocks, each straight into its place. */
 #ifndef FORMATS_COMMON_READER_H

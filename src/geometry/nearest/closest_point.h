@@ -1,6 +1,6 @@
 /* Searches for the triangles nearest to given points. The kernel only rules triangles out, in
- * float32 and with room for its errors; the rest are judged in double precision. So the answer does
- * not depend on the kernel, or on the order of its visits. */
+ * float32 and with room for its errors; the rest are refined in double precision. So the answer
+ * does not depend on the kernel, or on the order of its visits. */
 #ifndef GEOMETRY_NEAREST_CLOSEST_POINT_H
 #define GEOMETRY_NEAREST_CLOSEST_POINT_H
 

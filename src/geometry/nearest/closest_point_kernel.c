@@ -1,6 +1,6 @@
-/* Each point walks the tree depth first, nearest child first, within a radius that shrinks as it
- * meets triangles. Many points walk at once and take turns: a round sorts them by what they meet
- * next, and then each kind of step is one loop without branches, whose cache misses overlap. */
+/* Each point traverses the tree depth first, nearest child first, within a radius that shrinks as
+ * it meets triangles. Many points take turns: a round sorts them by what they meet next, and then
+ * each kind of step is one loop without branches, whose cache misses overlap. */
 #include "base/parallel.h"
 #include "geometry/nearest/closest_point.h"
 #include "geometry/nearest/distance_bounds.h"
@@ -86,7 +86,7 @@ enum {
     STREAM_QUERIES = 32,
     MAX_LEAF_CANDIDATES = 24,
     ROUNDS_BETWEEN_CHECKS = 64,
-    /* A scene's top level and one instance, each over a floor that is a vector deep. */
+    /* A scene's top level and one instance, each over a sentinel that is a vector deep. */
     STACK_SIZE = 2 * (WIDE_LANES + OCTREE_STACK_SIZE),
 };
 
@@ -103,7 +103,7 @@ typedef struct point_query {
     view_tree in;
     bool in_instance; /* of a scene, whose top level waits below on the stack */
     /* Triangles that were within the radius when they were met, and their least distances. */
-    uint32_t leaf_candidates[MAX_LEAF_CANDIDATES + WIDE_LANES]; /* tags */
+    uint32_t leaf_candidates[MAX_LEAF_CANDIDATES + WIDE_LANES]; /* biased IDs */
     float candidate_distances[MAX_LEAF_CANDIDATES + WIDE_LANES];
     octree_ref refs[STACK_SIZE];
     float squares[STACK_SIZE];
@@ -168,7 +168,7 @@ static void batch_candidates(query_stream *stream, point_query *w) {
     w->candidate_count = 0;
 }
 
-/* A search for several triangles learns its reach only from those that have been judged. */
+/* A search for several triangles learns its reach only from those that have been refined. */
 static void flush_candidates(query_stream *stream, point_query *w) {
     batch_candidates(stream, w);
     if (stream->batch->capacity == 1)
@@ -177,7 +177,7 @@ static void flush_candidates(query_stream *stream, point_query *w) {
     w->radius = local_radius(&w->local, w->search->reach);
 }
 
-/* At an instance or a floor. False if the walker has no more work. */
+/* At an instance or a sentinel. False if the query has no more work. */
 static bool change_tree(query_stream *stream, point_query *w) {
     if (w->at != sentinel_ref) {
         tree_space space;
@@ -243,7 +243,7 @@ ALWAYS_INLINE void visit_leaf(query_stream *stream, point_query *w) {
         triangle_distance_bounds(load_metric_triangles(&w->local, w->data, w->at));
     wide penalties = leaf_penalties(w), radius = wide_splat(w->radius);
     if (stream->batch->capacity == 1) {
-        /* A rival's gauge can be too high by as much as this one's is too low. */
+        /* Another triangle's bound can be too high by as much as this one's is too low. */
         wide rivals = wide_mul(
             wide_add(wide_least(wide_add(range.most, penalties)), wide_splat(2 * w->local.error)),
             wide_splat(1 + 2 * (float)LOCAL_ROUNDING));
@@ -259,7 +259,7 @@ ALWAYS_INLINE void visit_leaf(query_stream *stream, point_query *w) {
         flush_candidates(stream, w);
 }
 
-/* Takes each walker one step on, and drops those that have no more work. */
+/* Takes each query one step on, and drops those that have no more work. */
 static void run_round(query_stream *stream, query_list *active) {
     point_query *at_nodes[STREAM_QUERIES], *at_leaves[STREAM_QUERIES],
         *between_trees[STREAM_QUERIES];

@@ -78,8 +78,9 @@ typedef struct distance_bounds {
     wide least, most;
 } distance_bounds;
 
-/* The distance to each triangle, but for the errors that the probe allows for. The method is that
- * of foot.c: the foot on the plane is clamped into the triangle, which also covers the base. */
+/* The distance to each triangle, but for the errors that the local point allows for. The method is
+ * that of point_triangle_kernel.c: the projection is clamped into the triangle, which also covers
+ * the base. */
 ALWAYS_INLINE distance_bounds triangle_distance_bounds(metric_triangles t) {
     wide zero = wide_splat(0), one = wide_splat(1);
     wide base_squared = square_of(t.base), side_squared = square_of(t.side);

@@ -30,7 +30,7 @@ static inline vec3 tree_space_locate(const tree_space *space, vec3 point) {
 /* Under a shear, each coordinate that goes into a length counts as this many. */
 #define SHEAR_ERRORS 4
 
-/* A distance d in the world is gauged as d / unit - skipped, give or take `error` and
+/* A distance d in the world is measured as d / unit - skipped, give or take `error` and
  * LOCAL_ROUNDING of itself. */
 typedef struct local_point {
     float point[3];
@@ -45,13 +45,13 @@ void local_point_init(local_point *local, const tree_space *space, vec3 point);
 /* Stands for an infinite radius, and has a finite square. */
 #define LOCAL_EVERYWHERE 1e18F
 
-/* Whatever is within `reach` in the world is gauged within this. */
+/* Whatever is within `reach` in the world is measured within this. */
 static inline float local_radius(const local_point *local, double reach) {
     double radius = (reach / local->unit - local->skipped + local->error) * (1 + LOCAL_ROUNDING);
     return (float)clamp(radius, 0, LOCAL_EVERYWHERE);
 }
 
-/* Whatever is gauged within `radius` is within this in the world. */
+/* Whatever is measured within `radius` is within this in the world. */
 static inline double world_reach(const local_point *local, float radius) {
     if (!(radius < LOCAL_EVERYWHERE))
         return INFINITY;

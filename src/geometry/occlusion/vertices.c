@@ -30,7 +30,7 @@ typedef struct vertex_bake {
 
 enum {
     TEST_RAYS = 16,
-    FIRST_TEST_RAYS = 2, /* which clear most points, and need no lift */
+    FIRST_TEST_RAYS = 2, /* which clear most points, and need no offset */
     SPOTS = 32,          /* on the triangles of each buried vertex */
     SPOTS_PER_BAKE = 16, /* this many of those share as many rays as a vertex has */
     VERTICES_AT_ONCE = 256,

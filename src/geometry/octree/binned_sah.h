@@ -1,26 +1,26 @@
-/* Cutting a set of boxes in two where the surface-area cost is least, by binning their centres
- * (Wald, "On fast construction of SAH-based bounding volume hierarchies", 2007). */
+/* Splitting a range of primitives where the surface area heuristic (SAH) costs least, by binning
+ * their centroids (Wald, "On fast construction of SAH-based bounding volume hierarchies", 2007). */
 #ifndef GEOMETRY_OCTREE_BINNED_SAH_H
 #define GEOMETRY_OCTREE_BINNED_SAH_H
 
 #include "geometry/octree/prim_ref.h"
 
 enum {
-    /* Below this depth spans are only halved, which ends within 28 more levels. */
+    /* Below this depth ranges are only halved, which ends within 28 more levels. */
     MAX_SAH_DEPTH = 3 * OCTREE_MAX_DEPTH - 28,
     SPLIT_BY_INDEX = 3, /* in place of an axis */
 };
 
-/* Items that are not yet cut, in the order of their indices or its reverse. `spare` has room for
- * them: a cut may move them there. */
+/* Primitives that are not yet split, in the order of their indices or its reverse. `spare` has room
+ * for them: a split may move them there. */
 typedef struct prim_range {
     prim_ref *prims, *spare;
     size_t count;
 } prim_range;
 
 typedef struct split_options {
-    int leaf_bits; /* a leaf takes 1 << this many items at no extra cost */
-    bool alike;    /* the items are of much the same size, so a few can speak for all */
+    int leaf_bits; /* a leaf takes 1 << this many primitives at no extra cost */
+    bool alike;    /* the primitives are of much the same size, so a few can speak for all */
 } split_options;
 
 /* Of 2^32. Steps of the golden ratio fall in with no pattern that a mesh has. */
@@ -28,8 +28,8 @@ static inline uint32_t golden_fraction(size_t step) {
     return (uint32_t)step * 0x9e3779b9U;
 }
 
-/* Fills `children`, neither of them empty, and gives the axis. On it, every centre of the first
- * side is below every one of the second. Items that all have one centre are halved. */
+/* Fills `children`, neither of them empty, and gives the axis. On it, every centroid of the first
+ * side is below every one of the second. Primitives that all have one centroid are halved. */
 int KERNEL(sah_split)(const prim_range *whole, split_options options, prim_range children[2]);
 
 /* Gives SPLIT_BY_INDEX. */

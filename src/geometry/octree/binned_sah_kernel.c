@@ -5,10 +5,10 @@
 enum {
     FEW_BINS = 8,
     MANY_BINS = 32,
-    WORTH_MANY_BINS = 128, /* items */
+    WORTH_MANY_BINS = 128, /* primitives */
     TAG_MASK = 4 * MANY_BINS - 1,
 
-    /* Of more items than this that are alike, only some are binned. */
+    /* Of more primitives than this that are alike, only some are binned. */
     WORTH_SAMPLING = 64,
     LEAST_SAMPLES = 48,
     PRIMS_PER_FURTHER_SAMPLE = 16,
@@ -22,7 +22,7 @@ typedef struct bin {
     quad_int counts; /* a lane for each axis */
 } bin;
 
-/* Items whose `centroid2` on the axis is below `place` go to the first side. */
+/* Primitives whose `centroid2` on the axis is below `place` go to the first side. */
 typedef struct split {
     int axis;
     float place;
@@ -68,7 +68,8 @@ ALWAYS_INLINE void bin_prims(bin *bins, const prim_ref *prims, size_t count, qua
         bin_prim(bins, prims[2 * half], &offsets[2 * half]);
 }
 
-/* Area times leaves, summed over the two sides, for a cut along each axis. NaN if a side is empty.
+/* Area times leaves, summed over the two sides, for a split along each axis. NaN if a side is
+ * empty.
  */
 ALWAYS_INLINE quad sah_cost(const bin *below, const bin *above, int leaf_bits) {
     wide sizes[3];
@@ -83,7 +84,7 @@ ALWAYS_INLINE quad sah_cost(const bin *below, const bin *above, int leaf_bits) {
            wide_high(area) * __builtin_convertvector((above->counts + spare) >> leaf_bits, quad);
 }
 
-/* Gives the axis, plus four times the count of bins below the cut. The first and last bins of a
+/* Gives the axis, plus four times the count of bins below the split. The first and last bins of a
  * usable axis are never empty. With no such axis it gives 0. */
 ALWAYS_INLINE int sweep(const bin *bins, int bin_count, quad_int usable, int leaf_bits) {
     bin side, above[MANY_BINS];
@@ -115,7 +116,7 @@ ALWAYS_INLINE split cheapest_split(const prim_ref *prims, size_t count, int bin_
         start = quad_min(start, quad_min(front, back));
         end = quad_max(end, quad_max(front, back));
     }
-    /* Just under the count, so that the last centre stays in the last bin. */
+    /* Just under the count, so that the last centroid stays in the last bin. */
     float reach = 0.9999F * (float)bin_count;
     quad_int usable = (end - start > quad_splat(0x1p-100F)) & (quad_int){-1, -1, -1, 0};
     quad scale = (quad)((quad_int)(reach / (end - start)) & usable);
@@ -129,7 +130,7 @@ ALWAYS_INLINE split cheapest_split(const prim_ref *prims, size_t count, int bin_
                   start, scale);
 
     int found = sweep(bins, bin_count, usable, leaf_bits), axis = found % 4, below = found / 4;
-    /* Where centres are only a few floats apart, rounding could put the cut outside them. */
+    /* Where centroids are only a few floats apart, rounding could put the split outside them. */
     quad places = start + (end - start) * (1 / reach) * (float)below;
     places = quad_select(places > start, quad_min(places, end), end);
     return (split){axis, places[axis]};
@@ -149,8 +150,8 @@ ALWAYS_INLINE split choose_split(const prim_range *whole, split_options options)
                                    : cheapest_split(prims, count, FEW_BINS, options.leaf_bits);
 }
 
-/* Each item goes to both ends of the free room, and one copy is later overwritten: a branch would
- * be mispredicted half the time. */
+/* Each primitive goes to both ends of the free room, and one copy is later overwritten: a branch
+ * would be mispredicted half the time. */
 ALWAYS_INLINE void partition(const prim_ref *prims, size_t count, split at, prim_ref **low,
                              prim_ref **high) {
     prim_ref held[PARTITIONED_AT_ONCE];

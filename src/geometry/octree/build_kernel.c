@@ -38,7 +38,7 @@ ALWAYS_INLINE prim_ref leaf_write(const build_input *input, const prim_ref *prim
 #pragma GCC unroll 9
     for (size_t row = 0; row < 9; row++)
         wide_store(rows + row * count, axes[row / 3][row % 3]);
-    /* The tags are the fourth lanes of the items. */
+    /* The IDs are the fourth lanes of the primitives. */
     wide odd = wide_zip_back(wide_of(wide_low(boxes[1]), wide_low(boxes[5])),
                              wide_of(wide_low(boxes[3]), wide_low(boxes[7])));
     wide even = wide_zip_back(wide_of(wide_low(boxes[0]), wide_low(boxes[4])),
@@ -48,9 +48,9 @@ ALWAYS_INLINE prim_ref leaf_write(const build_input *input, const prim_ref *prim
 }
 
 enum {
-    LONG_RANGE = 65536,  /* items that take long enough to ask whether the host has stopped */
+    LONG_RANGE = 65536,  /* primitives that take long enough to ask whether the host has stopped */
     LEAST_BLOCK = 16,    /* pairs */
-    ALIKE_FACTOR = 4,    /* how much longer than the mean the longest of like items may be */
+    ALIKE_FACTOR = 4,    /* how much longer than the mean the longest of like primitives may be */
     WRITING_LEAD = 1024, /* bytes */
 };
 
@@ -73,12 +73,12 @@ typedef struct builder {
     const octray_host *host;
 } builder;
 
-/* One district's task. */
+/* One treelet's task. */
 typedef struct treelet_builder {
     const builder *build;
     split_options options;
-    size_t placed, end;           /* among the items of all leaves */
-    build_node *next, *block_end; /* branches to hand out */
+    size_t placed, end;           /* among the primitives of all leaves */
+    build_node *next, *block_end; /* nodes to hand out */
     octray_error *error;
 } treelet_builder;
 
@@ -102,7 +102,7 @@ static prim_ref write_leaf(const treelet_builder *from, const prim_range *prims)
     float *rows = from->build->leaves + from->placed * OCTREE_LEAF_ROWS;
     for (size_t offset = 0; offset < OCTREE_WIDTH * OCTREE_TRIANGLE_BYTES; offset += 64)
         __builtin_prefetch((char *)rows + WRITING_LEAD + offset, 1);
-    /* The last leaf must not spill into the next district. */
+    /* The last leaf must not spill into the next treelet. */
     bool is_last = from->placed + prims->count == from->end;
     float room[OCTREE_LEAF_ROWS * OCTREE_WIDTH];
     prim_ref box = leaf_write(&input, prims->prims, prims->count, is_last ? room : rows);

@@ -1,6 +1,6 @@
-/* One cut or leaf of the binary tree. The best way to gather cuts into eight-way nodes is found as
- * branches are joined (Ylitie, Karras and Laine, "Efficient incoherent ray traversal on GPUs
- * through compressed wide BVHs", 2017). */
+/* Collapses a binary tree into eight-wide nodes. The cheapest way is found by dynamic programming,
+ * as the binary nodes are joined (Ylitie, Karras and Laine, "Efficient incoherent ray traversal on
+ * GPUs through compressed wide BVHs", 2017). */
 #ifndef GEOMETRY_OCTREE_COLLAPSE_H
 #define GEOMETRY_OCTREE_COLLAPSE_H
 
@@ -16,21 +16,21 @@ typedef struct build_node {
     uint32_t shares : 21, axis : 2, height : 9; /* a leaf has no height */
 } build_node;
 
-/* Lane k: the least total area of octree nodes below a branch, if it may fill k + 1 child slots. A
- * leaf's are zero. */
+/* Lane k: the least total area of octree nodes below a binary node, if it may fill k + 1 child
+ * slots. A leaf's are zero. */
 typedef struct collapse_costs {
     quad halves[2];
 } collapse_costs;
 
-/* Of `slots` child slots, how many the branch's first side should get: 0 if the branch is better
- * left whole. */
+/* Of `slots` slots in a wide node, how many the first child should get: 0 if `whole` is better left
+ * unopened. */
 static inline int slots_of_first_child(const build_node *whole, int slots) {
     return slots > 1 ? whole->shares >> 3 * (slots - 2) & 7 : 0;
 }
 
-/* The costs if the branch is opened, each with the first side's share in its last three bits. */
+/* The costs if the node is opened, each with the first child's share in its last three bits. */
 ALWAYS_INLINE collapse_costs costs_when_opened(const collapse_costs children[2]) {
-    /* [k]: the second side's costs from k - 6 slots on. It must get at least one. */
+    /* [k]: the second child's costs from k - 6 slots on. It must get at least one. */
     const quad none = quad_splat(0x1p100F), low = children[1].halves[0],
                high = children[1].halves[1];
     const quad rests[] = {
@@ -58,7 +58,7 @@ ALWAYS_INLINE collapse_costs costs_when_opened(const collapse_costs children[2])
     return least;
 }
 
-/* Makes a branch of two complete sides, and gives its costs. */
+/* Makes the parent of two complete children, and gives its costs. */
 static inline collapse_costs build_node_join(build_node *whole, const build_node children[2],
                                              int axis, const collapse_costs child_costs[2]) {
     const uint32_t one_of_any = 01111111;

@@ -24,8 +24,8 @@ typedef struct orders {
 static orders gather_both(wide_children *into, const build_node *whole, int slots, int share,
                           bool evenly);
 
-/* Adds the branch or its parts as at most `slots` children, and gives their orders. `evenly` makes
- * three cuts to each level, whatever the cost. */
+/* Adds the node or its descendants as at most `slots` children, and gives their orders. `evenly`
+ * opens three binary levels, whatever the cost. */
 ALWAYS_INLINE orders gather_children(wide_children *into, const build_node *whole, int slots,
                                      bool evenly) {
     int share = evenly && whole->height > 0 ? slots / 2 : slots_of_first_child(whole, slots);
@@ -194,7 +194,7 @@ static bool list_tasks(collapser *job, const build_node *root, const octray_host
     return ok;
 }
 
-/* A small subtree's branches mostly lie together, and following them would wait for each. */
+/* A small subtree's nodes mostly lie together, and following them would wait for each. */
 static void prefetch_subtree(const subtree_task *task) {
     const build_node *whole = task->whole;
     size_t count = is_subtree(task) && whole->height > 0 ? 2 * whole->count / USUAL_LEAF_PRIMS : 0;

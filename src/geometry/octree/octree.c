@@ -12,8 +12,8 @@ enum {
 #define NEAR_TO_MOST 0x1p14
 #define LEAST_ERROR_BOUND 0x1p-59 /* its square is still an ordinary float */
 
-/* Floats are finest near zero, so the origin goes where most items are. The blur follows most items
- * too, so that one stray vertex far away does not slow every query. */
+/* Floats are finest near zero, so the origin goes where most primitives are. The error bound
+ * follows most primitives too, so that one stray vertex far away does not slow every query. */
 static octree with_frame(median_scale median, const octray_box *bounds) {
     octree tree = {.origin = median.radius > 0 ? median.centre : box_centre(*bounds),
                    .median = median};
@@ -26,7 +26,7 @@ static octree with_frame(median_scale median, const octray_box *bounds) {
     return tree;
 }
 
-/* The corners of items that the tree leaves out may be anywhere, or NaN. */
+/* The corners of primitives that the tree leaves out may be anywhere, or NaN. */
 static quad quad_in_frame(const octree *tree, const double point[3]) {
     vec3 limit = {OCTREE_NEAR, OCTREE_NEAR, OCTREE_NEAR};
     vec3 moved = octree_to_frame(tree, vec3_load(point));

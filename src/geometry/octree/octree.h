@@ -1,10 +1,11 @@
-/* The fitted octree: a node has up to eight children, each with a box that fits its content.
+/* The octree: what papers call an 8-wide bounding volume hierarchy (BVH). A node has up to eight
+ * children, each with a box that fits its content.
  *
  * It is stored in float32, in a frame of its own, and only ever filters: a kernel uses it to find
- * the few triangles that can matter, and whatever it cannot settle within its error bounds is
- * settled in double precision on the mesh. So answers do not depend on the kernel. */
-#ifndef GEOMETRY_OCTREE_H
-#define GEOMETRY_OCTREE_H
+ * the few triangles that can matter, and whatever it cannot decide within its error bounds is
+ * decided in double precision on the mesh. So answers do not depend on the kernel. */
+#ifndef GEOMETRY_OCTREE_OCTREE_H
+#define GEOMETRY_OCTREE_OCTREE_H
 
 #include <assert.h>
 
@@ -36,7 +37,7 @@ enum {
 typedef struct octree_node {
     /* [axis][0 for min, 1 for max][child]. Used children come first; the rest have min above max.
      * Each plane is moved out by OCTREE_BOX_PADDING times its own coordinate or more, plus the
-     * tree's blur. */
+     * tree's error bound. */
     float planes[3][2][OCTREE_WIDTH];
     octree_ref children[OCTREE_WIDTH]; /* the likeliest to stop a ray comes last */
     /* By a direction's sign bits (x is bit 0): the children from last met to first met, three bits
@@ -55,7 +56,7 @@ typedef struct octree_node {
 #define OCTREE_EXACT_ERROR 0x1p-41
 
 /* A leaf of n triangles is ten rows of n values: x of the corners a, b and c, then y, then z, then
- * the triangles' tags. Reading eight lanes from any row is safe. A tag is an index plus a bias that
+ * the triangles' IDs. Reading eight lanes from any row is safe. An ID is an index plus a bias that
  * makes its bits those of an ordinary float, because spare lanes do arithmetic on them, and on some
  * CPUs a subnormal costs a hundred cycles. */
 enum {
@@ -74,7 +75,7 @@ typedef struct octree {
     double near; /* in object space: rays from farther away are first advanced to the origin */
     float error_bound;   /* in the frame: how far double-precision tests may stray from the exact
                             answer */
-    median_scale median; /* of its items, in object space */
+    median_scale median; /* of its primitives, in object space */
     octray_octree_facts facts;
 } octree;
 

@@ -9,8 +9,8 @@
 #include "geometry/octree/build.h"
 #include "simd/wide.h"
 
-/* The lower corner and then the upper one negated, so that a union is one minimum. The fourth lane
- * is free, and an item keeps its tag there, as a leaf does. */
+/* A box as its lower corner and then its upper one negated, so that a union is one minimum. The
+ * fourth lane is free, and holds the primitive's biased ID, as a leaf does. */
 typedef wide prim_ref;
 
 ALWAYS_INLINE prim_ref ref_box_empty(void) {
@@ -64,7 +64,7 @@ ALWAYS_INLINE void prim_prefetch(const build_input *input, size_t index) {
         __builtin_prefetch(&input->points[input->triangles[index][k]]);
 }
 
-/* The triangles of a district lie scattered in memory, so each is fetched well ahead, and its
+/* The triangles of a treelet lie scattered in memory, so each is fetched well ahead, and its
  * vertices once it has come. */
 ALWAYS_INLINE void gather_prim_refs(const build_input *shared, const uint32_t *indices,
                                     size_t count, prim_ref *prims) {
@@ -79,7 +79,7 @@ ALWAYS_INLINE void gather_prim_refs(const build_input *shared, const uint32_t *i
     }
 }
 
-/* Twice its centre. The fourth lane grows with its index. */
+/* Twice its centroid. The fourth lane grows with its ID. */
 ALWAYS_INLINE quad centroid2(const prim_ref *prim) {
     return quad_load((const float *)prim) - quad_load((const float *)prim + 4);
 }
@@ -89,7 +89,7 @@ ALWAYS_INLINE float centroid2_on(const prim_ref *prim, size_t axis) {
     return ((const float *)prim)[axis] - ((const float *)prim)[axis + 4];
 }
 
-/* A leaf holds up to 1 << this many items. */
+/* A leaf holds up to 1 << this many primitives. */
 ALWAYS_INLINE int leaf_bits_of(const build_input *input) {
     return input->triangles ? 3 : 0;
 }

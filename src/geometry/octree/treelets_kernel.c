@@ -23,8 +23,8 @@ ALWAYS_INLINE double prim_area(const build_input *input, size_t index) {
     return input->triangles ? input->areas[index] : ref_box_half_area(prim_ref_at(input, index));
 }
 
-/* A few large items can decide the top cuts, so all are sampled. This is the area that makes one
- * large: far above what most items have. */
+/* A few large primitives can decide the top splits, so all are sampled. This is the area that makes
+ * one large: far above what most primitives have. */
 static double large_area(const build_input *input) {
     double areas[PROBES];
     for (size_t i = 0; i < PROBES; i++) {
@@ -50,7 +50,7 @@ static void list_samples(void *argument, size_t first, size_t end) {
     job->sample_counts[first / PRIMS_PER_TASK] = count;
 }
 
-/* Copies of `model`, each a district for now. */
+/* Copies of `model`, each a treelet for now. */
 static bool add_treelets(top_builder *job, size_t count, top_split model) {
     treelet_set *treelets = job->treelets;
     if (!octray_grow(job->host, &treelets->splits, &treelets->split_capacity,
@@ -64,7 +64,7 @@ static bool add_treelets(top_builder *job, size_t count, top_split model) {
     return true;
 }
 
-/* Each sample stays on its own side, so no district is empty. */
+/* Each sample stays on its own side, so no treelet is empty. */
 static float place_between(const prim_range children[2], int axis) {
     float below = -INFINITY, above = INFINITY;
     for (size_t i = 0; i < children[0].count; i++) {
@@ -138,17 +138,18 @@ bool KERNEL(choose_top_splits)(treelet_set *treelets, const build_input *input,
 }
 
 enum {
-    LEAD = 24, /* items fetched ahead, where the list jumps about */
+    LEAD = 24, /* primitives fetched ahead, where the list jumps about */
     LEAST_GRAIN = 32768,
-    MOST_TASKS = 256,  /* which keeps the tallies small beside the items */
+    MOST_TASKS = 256,  /* which keeps the counts small beside the primitives */
     PRIMS_AT_ONCE = 8, /* on their way down, so that each waits for memory while the others move */
 };
 
 typedef struct bucketing {
     treelet_set *treelets;
     const build_input *input;
-    uint32_t *treelet_of; /* each item's post. An unwanted one gets the index after the last. */
-    uint32_t *counts;     /* [task][home]: first how many items, then where the next one goes */
+    uint32_t
+        *treelet_of;  /* each primitive's treelet; an unwanted one gets the index after the last */
+    uint32_t *counts; /* [task][treelet]: first how many primitives, then where the next one goes */
     size_t grain;
 } bucketing;
 
@@ -156,8 +157,8 @@ static uint32_t *counts_from(const bucketing *job, size_t first) {
     return job->counts + first / job->grain * (job->treelets->split_count + 1);
 }
 
-/* The lowest post at or above `place` that all the centres come by. In most files, neighbours in
- * the list are neighbours in space, so it is seldom far above the last item's district. */
+/* The lowest split at or above `place` that all the centroids come by. In most files, neighbours in
+ * the list are neighbours in space, so it is seldom far above the last primitive's treelet. */
 ALWAYS_INLINE uint32_t common_ancestor(const top_split *splits, uint32_t place,
                                        const quad centres[PRIMS_AT_ONCE]) {
     quad low = centres[0], high = centres[0];

@@ -63,7 +63,8 @@ static inline void frame_place(fan_frame *frame, const octree *tree,
     frame->data = tree->data;
     frame->origin = point_to_object(to_world, frame->fan->origin);
     vec3 point = octree_to_frame(tree, frame->origin);
-    /* From so far, the blur covers the whole tree; coming nearer only lets more rays through. */
+    /* From so far, the error bound covers the whole tree; coming nearer only lets more rays
+     * through. */
     if (vec3_max_abs(point) > FAN_FARTHEST)
         point = vec3_scale(point, FAN_FARTHEST / vec3_max_abs(point));
     double error_bound = FAN_ROUNDING * vec3_max_abs(point) + tree->error_bound;

@@ -1,5 +1,6 @@
-/* While many rays of a fan meet a box, they go into it as a crowd: a vector holds eight rays, and
- * each box or triangle is set up once for them all. Where they thin out, they become strays. */
+/* While many rays of a fan meet a box, they go into it as a packet: a vector holds eight rays, and
+ * each box or triangle is set up once for them all. Where they thin out, they go on as single rays.
+ */
 #include "geometry/rays/fan_single.h"
 
 static void visit_leaf(fan_traversal *walk, const fan_frame *frame, tile_set visitors,
@@ -35,7 +36,7 @@ ALWAYS_INLINE void list_rays_into(const fan_frame *frame, tile_set tiles, wide_b
     met->count = count;
 }
 
-/* A node's children, as a crowd sees them. */
+/* A node's children, as a packet sees them. */
 typedef struct node_view {
     float planes[3][2][OCTREE_WIDTH]; /* from the fan's point */
     tile_set tiles[OCTREE_WIDTH];     /* that head for the right side of that point */

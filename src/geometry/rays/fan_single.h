@@ -7,7 +7,7 @@
 #include "geometry/rays/triangle_edge_planes.h"
 
 enum {
-    LEAST_PACKET = 16, /* fewer rays than this go on as strays */
+    LEAST_PACKET = 16, /* fewer rays than this go on as single rays */
     SINGLES_PER_ROUND = 48,
     SINGLES_TO_GATHER = 512,
     /* Each level leaves at most one round's siblings waiting. */

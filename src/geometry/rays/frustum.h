@@ -51,7 +51,7 @@ ALWAYS_INLINE float frustum_width(frustum around) {
 }
 
 /* As two lines for the slab test. Where the rays fan out to both sides of an axis, they have no
- * plane to leave by, and only the one on the heading's side is tested. */
+ * plane to leave by, and only the one on the octant's side is tested. */
 ALWAYS_INLINE void frustum_slabs(const frustum *around, const packet *lead, slab_line *entering,
                                  slab_line *leaving) {
     for (size_t side = 0; side < 2; side++) {
@@ -60,7 +60,7 @@ ALWAYS_INLINE void frustum_slabs(const frustum *around, const packet *lead, slab
         float flip = backward ? -1 : 1;
         slab_line_set(entering, axis, flip * around->places[ahead],
                       flip * fabsf(around->steps[ahead]));
-        /* A line that moves away from the heading stays within its place at the greatest depth. */
+        /* A line that moves away from its octant stays within its place at the greatest depth. */
         float away = around->steps[behind] > 0 ? around->steps[behind] : 0;
         slab_line_set(leaving, axis, -flip * (around->places[behind] + away * 2),
                       flip * fabsf(around->steps[behind] - away));

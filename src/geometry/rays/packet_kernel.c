@@ -9,7 +9,7 @@ enum {
     LEAF_STEPS = 16,       /* what fetching and sifting a leaf costs */
     FAIR_STEPS = 104,      /* for a bundle: about what its rays would cost alone */
     MOST_STEPS = 320,      /* for a bundle, before the walk is given up */
-    MOST_LOSS = 1000,      /* steps beyond the fair, before packets take a rest */
+    MOST_LOSS = 1000,      /* steps beyond the fair, before packets back off */
     BACKOFF = 32,          /* bundles that are then not tried */
     LONGEST_BACKOFF = 256, /* after many that did not run side by side */
 };
@@ -26,7 +26,7 @@ typedef struct hit_bounds {
 typedef struct packet_state {
     packet rays;
     hit_bounds found[PACKET_BUNDLES];
-    float_lanes prim_ids; /* the bits of each sure hit's tag, or zero */
+    float_lanes prim_ids; /* the bits of each sure hit's ID, or zero */
     frustum around[PACKET_BUNDLES], around_all;
     size_t bundles; /* that belong together, from the first */
     float min_depth;
@@ -164,7 +164,7 @@ ALWAYS_INLINE void bound_bundles(packet_state *self) {
     }
 }
 
-/* Answers the convoy's rays, lists those that are in doubt, and gives the list's new end. */
+/* Answers the packet's rays, lists those that are in doubt, and gives the list's new end. */
 ALWAYS_INLINE uint16_t *answer(const packet_state *self, const cast *job, const octray_mesh *mesh,
                                uint16_t *rest) {
     size_t first = self->rays.first, count = self->bundles * RAY_LANES;

@@ -13,13 +13,14 @@ enum {
     MAX_GILBERT_STEPS = 64,
 };
 
-/* A share of the coordinates. A lower lift would be as right but slower: float32 could not rule out
- * the triangles below. */
+/* A share of the coordinates. A lower offset would be as right but slower: float32 could not rule
+ * out the triangles below. */
 static const double easy_offset = 0x1p-18;
 /* Shares of the local scale. The most is a small part of the touched triangle, and the least keeps
  * even a sliver from being seen edge-on. */
 static const double most_offset = 0x1p-13, least_offset = 0x1p-36;
-/* A lift is this many times shorter than the way to any triangle that the point does not touch. */
+/* An offset is this many times shorter than the way to any triangle that the point does not touch.
+ */
 static const double clearance = 8;
 
 /* Cosines to the normal: above `facing` a triangle is the point's own surface, and above `level`
@@ -137,7 +138,7 @@ static double side_of(const offset_solver *solver, const contact *wall, double o
 }
 
 /* The surest come first: the tangent plane, the point's own surface, and then walls. A triangle
- * that stays below the lifted tangent plane can block no ray. */
+ * that stays below the offset tangent plane can block no ray. */
 static void collect_half_spaces(offset_solver *solver, double outward) {
     solver->half_spaces[0] = (half_space){solver->normal, solver->height};
     solver->half_space_count = 1;

@@ -1,4 +1,4 @@
-/* Where the rays of a point on the surface start. */
+/* Offsets the origin of rays that leave the surface, so that they do not meet it at once. */
 #ifndef GEOMETRY_RAYS_RAY_OFFSET_H
 #define GEOMETRY_RAYS_RAY_OFFSET_H
 

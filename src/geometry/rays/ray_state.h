@@ -1,4 +1,4 @@
-/* One ray in flight: where it is in the trees, and what it has hit so far. */
+/* One ray of a stream: its traversal stack, and what it has hit so far. */
 #ifndef GEOMETRY_RAYS_RAY_STATE_H
 #define GEOMETRY_RAYS_RAY_STATE_H
 

@@ -1,4 +1,4 @@
-/* Finding the boxes that a ray, or a bundle of rays, may pass through. */
+/* The slab test: which of a node's boxes a ray, or a packet of rays, may pass through. */
 #ifndef GEOMETRY_RAYS_SLABS_H
 #define GEOMETRY_RAYS_SLABS_H
 

@@ -1,6 +1,7 @@
-/* Steps many rays in turn. After each step a ray joins the queue for its next kind of step, without
- * a branch, and the memory that it will need is fetched while the others take theirs. That hides
- * the cache misses and mispredictions that one ray at a time would wait for. */
+/* The main ray loop: stream traversal. Many rays take a step in turn. After each step a ray joins
+ * the queue for its next kind of step, without a branch, and the memory that it will need is
+ * fetched while the others take theirs. That hides the cache misses and mispredictions that one ray
+ * at a time would wait for. */
 #include "geometry/rays/ray_state.h"
 #include "geometry/rays/triangle_filter.h"
 
@@ -30,7 +31,7 @@ typedef struct ray_stream {
     queue refining;    /* at the end of a tree, with a hit whose vertices are being fetched */
     queue finished;    /* done with a tree */
     leaf_candidate candidates[STREAM_RAYS + 1], *candidates_end;
-    const uint16_t *next, *end; /* the rays still to launch */
+    const uint16_t *next, *end; /* the rays still to begin */
     ray_state states[STREAM_RAYS];
 } ray_stream;
 

@@ -1,4 +1,4 @@
-/* The triangle test of line.h in float32, eight pairs of a ray and a triangle at a time, with
+/* The watertight triangle test in float32, eight pairs of a ray and a triangle at a time, with
  * bounds on its own error. It says no, yes, or that only double precision can tell. */
 #ifndef GEOMETRY_RAYS_TRIANGLE_FILTER_H
 #define GEOMETRY_RAYS_TRIANGLE_FILTER_H
@@ -11,7 +11,7 @@ typedef struct wide_ray {
     wide places[2], slopes[2], base_error;
 } wide_ray;
 
-/* [axis][corner], on the course's axes. */
+/* [axis][corner], on the ray's axes. */
 typedef struct wide_triangles {
     wide at[3][3];
 } wide_triangles;

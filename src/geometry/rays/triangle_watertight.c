@@ -12,8 +12,8 @@
 /* The golden ratio keeps the nudge from running along any edge that people draw. */
 #define NUDGE_SLOPE 0.6180339887498949
 
-/* The size of the numbers that go into a corner's place in the outline. How far a stray vertex lies
- * along the line does not move it there, so that is not counted beyond the usual. */
+/* The size of the numbers that go into a corner's place in the sheared triangle. How far a stray
+ * vertex lies along the line does not move it there, so that is not counted beyond the usual. */
 static double vertex_reach(const sheared_ray *line, vec3 vertex, double usual_reach) {
     vec3 size = vec3_abs(vertex);
     double across = size.x + size.y + (fabs(line->slopes[0]) + fabs(line->slopes[1])) * size.z;
@@ -37,7 +37,8 @@ static double sum_of(vec3 v) {
     return v.x + v.y + v.z;
 }
 
-/* With the outline's own turn, `side`, made positive, and whatever lies outside it cut off. */
+/* With the sheared triangle's own turn, `side`, made positive, and whatever lies outside it cut
+ * off. */
 static vec3 weights_within(const sheared_triangle *sheared, double side) {
     return vec3_max(vec3_scale(edge_weights(sheared), side), (vec3){0, 0, 0});
 }
@@ -116,8 +117,9 @@ static vec3 nudge(vec3 corner, double reach) {
     return vec3_mul_add(corner, (vec3){NUDGE, NUDGE * NUDGE_SLOPE, 0}, reach);
 }
 
-/* People aim at vertices and along faces, where rounding folds the outlines at random. So the
- * outline first moves aside by more than that rounding, each vertex by an amount of its own. */
+/* People aim at vertices and along faces, where rounding folds the sheared triangles at random. So
+ * the sheared triangle first moves aside by more than that rounding, each vertex by an amount of
+ * its own. */
 bool intersect_top_left(const sheared_ray *line, const octray_mesh *mesh, size_t triangle,
                         double usual_reach, bounded_hit *found) {
     sheared_triangle sheared = shear_triangle(line, mesh, triangle);

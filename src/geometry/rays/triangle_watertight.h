@@ -1,8 +1,10 @@
-/* A ray in one tree's space, in double precision, and where it meets a triangle.
+/* The exact ray-triangle intersection test, in double precision. Every query's close cases end
+ * here.
  *
- * Space is sheared so that the ray runs along an axis, and triangles are judged by their outline
- * as seen from it (Woop, Benthin and Wald, "Watertight ray/triangle intersection", 2013). A vertex
- * lands in the same place whichever triangle it belongs to, so no gap can open between two. */
+ * Space is sheared so that the ray runs along an axis, and a triangle is tested in two dimensions
+ * by its edge functions (Woop, Benthin and Wald, "Watertight ray/triangle intersection", 2013). A
+ * vertex lands in the same place whichever triangle it belongs to, so no gap can open between two.
+ */
 #ifndef GEOMETRY_RAYS_TRIANGLE_WATERTIGHT_H
 #define GEOMETRY_RAYS_TRIANGLE_WATERTIGHT_H
 

@@ -1,7 +1,7 @@
 /* The capsules that points keep out of, under an octree. Any number of threads may ask at once;
  * each adds the capsules that it looked at to its own `*steps`. */
-#ifndef SCATTER_AVOID_H
-#define SCATTER_AVOID_H
+#ifndef GEOMETRY_SCATTER_AVOID_H
+#define GEOMETRY_SCATTER_AVOID_H
 
 #include "geometry/scatter/poisson_process.h"
 #include "octray/scatter.h"

@@ -1,4 +1,4 @@
-/* Arrival times are uniform, so two rounds of dealing into equal bins all but sort them. */
+/* Arrival times are uniform, so two rounds of bucket sort all but order them. */
 #include <stdlib.h>
 #include <string.h>
 

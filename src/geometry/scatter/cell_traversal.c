@@ -202,7 +202,7 @@ static void fail_too_fine(cell_traversal *w) {
                      w->world_triangle.triangle);
 }
 
-/* The cell is the last in the walker's line. */
+/* The cell is the last on the path from the root. */
 static void visit(cell_traversal *w, bool halved, bool near_avoid) {
     cell_path path = w->path;
     size_t depth = cell_depth(path);
@@ -238,7 +238,7 @@ static uint64_t instance_key(const cell_traversal *w, size_t instance) {
     return random_bits(w->stream, instance);
 }
 
-/* Bookmarks come in the order of a walk, so most of a cell's ancestors are in the line already. */
+/* Cursors come in depth-first order, so most of a cell's ancestors are on the path already. */
 static void go_to(cell_traversal *w, cell_cursor mark) {
     if (w->path == 0 || mark.instance != (uint32_t)w->world_triangle.instance ||
         mark.triangle != (uint32_t)w->world_triangle.triangle) {

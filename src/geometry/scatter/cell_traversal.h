@@ -23,7 +23,7 @@ typedef struct walk_plan {
     const octray_box *domain;    /* or NULL */
     const poisson_disk *spacing; /* or NULL */
     octray_range window;         /* of arrival time over weight; the max does not belong */
-    bool last;                   /* no later window needs bookmarks */
+    bool last;                   /* no later window needs cursors */
 } walk_plan;
 
 /* Start it as zeros. Its lists are the caller's to free, on failure too. */
@@ -39,7 +39,7 @@ typedef struct task_output {
     octray_error error;
 } task_output;
 
-/* Strikes each triangle that it enters off its block. */
+/* Clears the bit of each triangle that it enters. */
 void walk_blocks(const walk_plan *plan, triangle_block *blocks, size_t count, task_output *output);
 
 void walk_cursors(const walk_plan *plan, const cell_cursor *cursors, size_t count,

@@ -17,10 +17,10 @@ enum {
  * so seeded points, depend on it: it must never change. */
 static const double usual_offset = 0x1p-19;
 
-/* Past this share of the model's median radius, a stray vertex has made that lift too long. */
+/* Past this share of the model's median radius, a stray vertex has made that offset too long. */
 static const double longest_offset = 0x1p-8;
 
-/* Turning back short of a wall needs no lift, and so cannot pass through another in a corner. */
+/* Turning back short of a wall needs no offset, and so cannot pass through another in a corner. */
 static const double travel_share = 0.875;
 
 typedef struct light_path {
@@ -49,7 +49,7 @@ static double touching_height(const scatter_context *ctx, const candidate *c, ve
     return 2 * tolerance_along(&allowed, normal);
 }
 
-/* Aims the ray along the lift that the probe is to have, if nothing is in its way. */
+/* Aims the ray along the offset that the path is to have, if nothing is in its way. */
 static light_path propose_offset(const scatter_context *ctx, sort_key *t, octray_ray *ray) {
     const candidate *c = t->candidate;
     const octray_model *model = view_model(ctx->view, (size_t)c->point.spot.instance);
@@ -69,7 +69,7 @@ static light_path propose_offset(const scatter_context *ctx, sort_key *t, octray
     return (light_path){t, spot_key(stream, &c->point.spot), offset};
 }
 
-/* `room` is how far the proposed lift got before it met a face that the candidate does not touch.
+/* `room` is how far the proposed offset got before it met a face that the candidate does not touch.
  */
 static void launch(const scatter_context *ctx, light_path *p, octray_ray *ray, double room) {
     vec3 normal = vec3_load(ray->direction);
@@ -146,7 +146,7 @@ bool exposure_filter(const scatter_context *ctx, sort_key_list *keys, scatter_st
         size_t rays = 0;
         for (size_t task = 0; task < TASKS_PER_WAVE; task++)
             rays += job.rays[task];
-        /* Tickets are in random order, so this wave's cost tells that of the rest. */
+        /* Keys are in random order, so this wave's cost tells that of the rest. */
         double ahead = (double)rays * (double)(keys->count - first) / (double)count;
         if (!check_work(ctx, (double)stats->steps + ahead, error))
             return false;

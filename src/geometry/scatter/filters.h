@@ -44,7 +44,7 @@ typedef struct scatter_context {
     avoid_set avoid;
 } scatter_context;
 
-/* Borrows its arguments. Finish the terms on failure too. */
+/* Borrows its arguments. Finish the context on failure too. */
 bool context_init(scatter_context *ctx, const octray_view *view,
                   const octray_scatter_options *options, const octray_host *host,
                   octray_error *error);

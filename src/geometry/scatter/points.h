@@ -1,6 +1,6 @@
 /* Points on their way into a scatter, and those that made it. */
-#ifndef SCATTER_POINTS_H
-#define SCATTER_POINTS_H
+#ifndef GEOMETRY_SCATTER_POINTS_H
+#define GEOMETRY_SCATTER_POINTS_H
 
 #include "math/vec3.h"
 #include "octray/scatter.h"
@@ -37,9 +37,8 @@ typedef struct sort_key_list {
     size_t count;
 } sort_key_list;
 
-/* Fills `keys` with one for each candidate in the lists, by time and then by ID. They
- * arrived within `times`. The caller
- * frees the tickets, on failure too. */
+/* Fills `keys` with one for each candidate in the lists, by time and then by ID. They arrived
+ * within `times`. The caller frees the keys, on failure too. */
 bool sort_candidates(sort_key_list *keys, const candidate_list *lists, size_t list_count,
                      octray_range times, const octray_host *host, octray_error *error);
 

@@ -51,7 +51,7 @@ static bool is_in_doubt(const poisson_disk *spacing, vec3 position) {
 
 static void add_doubt(poisson_disk *spacing, const grid_ball *ball) {
     octray_box near_tile = box_grown(*spacing->rule.tile, spacing->rule.least);
-    spacing->tile_in_doubt |= region_holds(&near_tile, ball->centre);
+    spacing->tile_is_uncertain |= region_holds(&near_tile, ball->centre);
     grid_add(&spacing->doubts, ball);
 }
 

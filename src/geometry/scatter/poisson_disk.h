@@ -1,9 +1,9 @@
-/* Keeping points apart: in order of arrival, a candidate stays unless an earlier one that stayed is
- * too near.
+/* Poisson-disk sampling by dart throwing: in order of arrival, a candidate stays unless an earlier
+ * one that stayed is too near.
  *
  * For one tile, only a margin of the surface around it is looked at. A candidate by the margin's
- * edge may have unseen rivals, so its fate is in doubt, and so is that of any later one near it.
- * Doubt dies out within a few spacings. If none reaches the tile, the tile is exact. */
+ * edge may have unseen neighbours, so its fate is uncertain, and so is that of any later one near
+ * it. That dies out within a few spacings. If none of it reaches the tile, the tile is exact. */
 #ifndef GEOMETRY_SCATTER_POISSON_DISK_H
 #define GEOMETRY_SCATTER_POISSON_DISK_H
 
@@ -21,8 +21,8 @@ typedef struct poisson_disk {
     const scatter_context *ctx;
     disk_rule rule;
     hash_grid kept, doubts;
-    octray_box known; /* every rival of a candidate in here is seen */
-    bool tile_in_doubt;
+    octray_box known; /* every neighbour of a candidate in here is seen */
+    bool tile_is_uncertain;
 } poisson_disk;
 
 typedef enum disk_verdict {
@@ -47,7 +47,7 @@ bool disk_rejects(const poisson_disk *spacing, const vec3 *position, double weig
 bool disk_mark_uncertain(poisson_disk *spacing, const vec3 *centres, size_t count,
                          octray_error *error);
 
-/* Keeps the tickets of the candidates that stay, up to `wanted` of them. */
+/* Keeps the keys of the candidates that stay, up to `wanted` of them. */
 bool disk_accept(poisson_disk *spacing, sort_key_list *keys, size_t wanted, octray_error *error);
 
 #endif

@@ -1,10 +1,10 @@
-/* Where scattered points come from. Think of them as raining on the surface, one point per unit of
- * area in each unit of time: those that have landed by the time d are a Poisson process of density
- * d, and those of any later time include them.
+/* Scattered points are the arrivals of a Poisson process on the surface, with one point per unit of
+ * area in each unit of time. Those that have arrived by the time d have the density d, and those of
+ * any later time include them.
  *
- * Each triangle is the root of an endless binary tree of cells. A cell owns the rain on its area
- * for just long enough to expect CELL_ARRIVALS points, and then hands over to its two halves. So
- * the points of any small piece of surface can be had without making the rest, at any density.
+ * Each triangle is the root of an endless binary tree of cells. A cell owns the arrivals on its
+ * area for just long enough to expect CELL_ARRIVALS of them, and then hands over to its two halves.
+ * So the points of any small piece of surface can be had without making the rest, at any density.
  *
  * Everything here is part of what a seed means, down to the rounding. */
 #ifndef GEOMETRY_SCATTER_POISSON_PROCESS_H
@@ -80,7 +80,8 @@ static inline cell cell_half_of_root(const world_triangle *f, unsigned side) {
                   .width = min_double(run, rise)};
 }
 
-/* The cell that `path` names, from its parent. Its spell is infinite if it has no area. */
+/* The cell that `path` names, from its parent. Its mean interarrival time is infinite if it has no
+ * area. */
 static inline cell cell_child(const world_triangle *f, const cell *parent, cell_path path) {
     unsigned side = path & 1;
     cell child = *parent;
@@ -126,13 +127,13 @@ static inline uint64_t arrival_number(cell_path path, unsigned arrival) {
     return (path - CELL_ROOT) * CELL_MAX_ARRIVALS + arrival;
 }
 
-/* The wait before an arrival is never less than this many spells. */
+/* The wait before an arrival is never less than this many mean interarrival times. */
 static inline double arrival_least_wait(uint64_t triangle_key, uint64_t number) {
     return random_unit(triangle_key, 2 * number);
 }
 
-/* The wait in spells: exponential, as -log(1 - x) within 1e-10. Unlike the C library's logarithm,
- * this series gives the same bits on every machine. */
+/* The wait in mean interarrival times: exponential, as -log(1 - x) within 1e-10. Unlike the C
+ * library's logarithm, this series gives the same bits on every machine. */
 static inline double arrival_wait(uint64_t triangle_key, uint64_t number) {
     static const uint64_t root_half_bits = 0x3fe6a09e667f3bcd;
     static const double log_two = 0.6931471805599453;

@@ -1,6 +1,6 @@
 /* Boxes as the regions that tiles are cut by. */
-#ifndef SCATTER_REGION_H
-#define SCATTER_REGION_H
+#ifndef GEOMETRY_SCATTER_REGION_H
+#define GEOMETRY_SCATTER_REGION_H
 
 #include "math/box.h"
 

@@ -130,7 +130,7 @@ static bool is_exhausted(const harvester *h) {
 
 static bool is_done(const harvester *h) {
     return h->samples->points.count == h->goal.count || h->sweep.plan.window.max >= h->goal.time ||
-           h->spacing.tile_in_doubt || is_exhausted(h);
+           h->spacing.tile_is_uncertain || is_exhausted(h);
 }
 
 /* Refuses early what the rays so far show to be hopeless. */
@@ -158,14 +158,14 @@ static bool take_windows(harvester *h, double time, octray_error *error) {
     double limit = h->goal.time;
     do {
         size_t before = h->sweep.found_count;
-        /* A harvest with a count keeps its bookmarks to the end, to tell if it is exhausted. */
+        /* A goal with a count keeps its cursors to the end, to tell if it is exhausted. */
         bool last = time >= limit && h->goal.count == SIZE_MAX;
         if (!sweep_advance(&h->sweep, min_double(time, limit), last, error) ||
             !take_window(h, error) || !check_rays(h, error) || !check_winding(h, error))
             return false;
         time *= growth_after(h, h->sweep.found_count - before);
     } while (!is_done(h));
-    return h->spacing.tile_in_doubt || check_gaps(h, error);
+    return h->spacing.tile_is_uncertain || check_gaps(h, error);
 }
 
 bool generate_samples(sample_set *samples, const scatter_context *ctx,
@@ -180,7 +180,7 @@ bool generate_samples(sample_set *samples, const scatter_context *ctx,
         ok = take_windows(&h, first_time(&h, triangles->area), error);
     samples->stats = h.sweep.stats;
     samples->exhausted = is_exhausted(&h);
-    samples->tile_in_doubt = h.spacing.tile_in_doubt;
+    samples->tile_is_uncertain = h.spacing.tile_is_uncertain;
     sweep_finish(&h.sweep);
     disk_finish(&h.spacing);
     return ok;

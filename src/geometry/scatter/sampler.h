@@ -17,7 +17,7 @@ typedef struct sample_set {
     point_list points;
     double time;    /* when the last of them arrived */
     bool exhausted; /* for a goal with a count: more time would bring no more */
-    bool tile_in_doubt;
+    bool tile_is_uncertain;
     scatter_stats stats;
 } sample_set;
 
@@ -25,8 +25,8 @@ typedef struct sample_set {
 bool generate_samples(sample_set *samples, const scatter_context *ctx,
                       const triangle_set *triangles, sampling_goal goal, octray_error *error);
 
-/* The area that the filters leave of the roster, times the weights' shares, to about 1%. It may be
- * too low if that area expects few points by `time`. Uses `samples` as above. */
+/* The area that the filters leave of the triangle set, times the weights' shares, to about 1%. It
+ * may be too low if that area expects few points by `time`. Uses `samples` as above. */
 bool estimate_area(sample_set *samples, const scatter_context *ctx, const triangle_set *triangles,
                    double time, double *area, octray_error *error);
 

@@ -176,7 +176,7 @@ static bool gather_with_margin(maker *m, sampling_goal goal, octray_error *error
              generate_samples(&m->samples, m->ctx, &triangles, goal, error);
         triangle_set_finish(&triangles, m->ctx->host);
         margin *= 2;
-    } while (ok && m->samples.tile_in_doubt);
+    } while (ok && m->samples.tile_is_uncertain);
     return ok;
 }
 

@@ -1,6 +1,6 @@
 /* What a scatter holds. */
-#ifndef SCATTER_SCATTER_H
-#define SCATTER_SCATTER_H
+#ifndef GEOMETRY_SCATTER_SCATTER_H
+#define GEOMETRY_SCATTER_SCATTER_H
 
 #include "geometry/scatter/points.h"
 #include "geometry/scatter/uniform.h"

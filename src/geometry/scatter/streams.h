@@ -1,6 +1,6 @@
 /* The independent streams of random numbers that one seed gives a scatter. */
-#ifndef SCATTER_STREAMS_H
-#define SCATTER_STREAMS_H
+#ifndef GEOMETRY_SCATTER_STREAMS_H
+#define GEOMETRY_SCATTER_STREAMS_H
 
 #include "base/random.h"
 #include "octray/scene.h"

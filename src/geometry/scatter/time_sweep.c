@@ -3,7 +3,7 @@
 enum {
     BLOCKS_PER_TASK = 32,
     MAX_BOOKMARKS_PER_TASK = 2048,
-    /* An unfinished cell may be huge, so a few of them are dealt out one to a task. */
+    /* An unfinished cell may be huge, so a few of them are handed out one to a task. */
     TASKS_FOR_UNFINISHED = 64,
     /* Bounds the work between two checks of the limits, and the memory for the tasks' yields. */
     MAX_TASKS_PER_WAVE = 256,
@@ -65,7 +65,7 @@ static bool check_progress(const scatter_sweep *sweep, octray_error *error) {
     return check_work(sweep->plan.ctx, (double)sweep->stats.steps, error);
 }
 
-/* Tasks that run together, over blocks or else over bookmarks. */
+/* Tasks that run together, over blocks or else over cursors. */
 typedef struct wave {
     const walk_plan *plan;
     triangle_block *blocks;
@@ -151,7 +151,7 @@ static bool run_waves(scatter_sweep *sweep, wave all, cursor_list *unfinished,
     return true;
 }
 
-/* Frees the bookmarks. */
+/* Frees the cursors. */
 static bool resume(scatter_sweep *sweep, cursor_list cursors, size_t grain, cursor_list *unfinished,
                    octray_error *error) {
     wave all = {.cursors = cursors.items, .count = cursors.count, .grain = grain};

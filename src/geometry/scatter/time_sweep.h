@@ -1,4 +1,4 @@
-/* Sweeps a roster through time, a window at a time, on all workers. */
+/* Sweeps a triangle set through time, a window at a time, on all workers. */
 #ifndef GEOMETRY_SCATTER_TIME_SWEEP_H
 #define GEOMETRY_SCATTER_TIME_SWEEP_H
 

@@ -185,7 +185,7 @@ static void filter_blocks(void *argument, size_t first, size_t end) {
     job->parts[first / BLOCKS_PER_TASK] = part;
 }
 
-/* Strikes off the triangles that a filter turns down whole, and measures the rest. */
+/* Removes the triangles that a filter turns down whole, and measures the rest. */
 static bool filter_triangles(triangle_set *triangles, const scatter_context *ctx,
                              octray_error *error) {
     size_t part_count = (triangles->count + BLOCKS_PER_TASK - 1) / BLOCKS_PER_TASK;

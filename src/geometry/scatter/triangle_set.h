@@ -21,7 +21,7 @@ typedef struct triangle_set {
     scatter_stats stats;
 } triangle_set;
 
-/* Borrows `domain`. Finish the roster on failure too. */
+/* Borrows `domain`. Finish the triangle set on failure too. */
 bool triangle_set_init(triangle_set *triangles, const scatter_context *ctx,
                        const octray_box *domain, octray_error *error);
 void triangle_set_finish(triangle_set *triangles, const octray_host *host);

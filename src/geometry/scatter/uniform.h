@@ -1,7 +1,7 @@
 /* The plain case: a count of independent points over surfaces that are neither filtered nor
  * stretched. Each point is then a function of its row alone, and is made as it is read. */
-#ifndef SCATTER_UNIFORM_H
-#define SCATTER_UNIFORM_H
+#ifndef GEOMETRY_SCATTER_UNIFORM_H
+#define GEOMETRY_SCATTER_UNIFORM_H
 
 #include "geometry/scatter/filters.h"
 
@@ -19,7 +19,7 @@ typedef struct uniform_sampler {
     cdf instances;
 } uniform_sampler;
 
-/* Whether the terms are the plain case, but for their region. */
+/* Whether the context is the plain case, but for their region. */
 bool uniform_serves(const scatter_context *ctx);
 
 /* Keeps the view. Finish the sampler on failure too. */

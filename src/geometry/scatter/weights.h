@@ -1,6 +1,6 @@
 /* A scatter's weights, as shares of the largest one. */
-#ifndef SCATTER_WEIGHTS_H
-#define SCATTER_WEIGHTS_H
+#ifndef GEOMETRY_SCATTER_WEIGHTS_H
+#define GEOMETRY_SCATTER_WEIGHTS_H
 
 #include "geometry/scatter/poisson_process.h"
 #include "octray/scatter.h"

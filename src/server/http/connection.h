@@ -25,7 +25,7 @@ typedef struct http_server {
     bool draining; /* the daemon is about to exit */
 } http_server;
 
-/* Safe on any thread. NULL stands for the site's own work. */
+/* Safe on any thread. NULL stands for the server's own work. */
 static inline void http_report_finished(const http_server *http, void *connection) {
     if (write(http->finished[1], &connection, sizeof connection) != sizeof connection)
         abort(); /* a blocking write to one's own pipe, with no signals, cannot fail */

@@ -10,7 +10,7 @@ bool exchange_begin(http_connection *connection, const char *method, const char 
 bool exchange_receive(http_connection *connection, const char *bytes, size_t size);
 bool exchange_answer(http_connection *connection);
 
-/* Takes back a connection that came through the site's pipe. */
+/* Takes back a connection that came through the server's pipe. */
 void exchange_resume(http_connection *connection);
 
 /* Asks the work to stop. The client is told `reason`, unless the work was as good as done. */

@@ -1,4 +1,4 @@
-/* The daemon's side of the cache: a thread and a lease for each build from the store, which no
+/* The daemon's side of the cache: a thread and a host for each build from the store, which no
  * request's end can stop, and the budget's account for what overflows the cache. */
 #ifndef SERVER_RUNTIME_BUILDERS_H
 #define SERVER_RUNTIME_BUILDERS_H

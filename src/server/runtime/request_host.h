@@ -14,10 +14,10 @@ typedef struct request_host {
     const atomic_bool *stop; /* that flag, unless another is to stop the work */
 } request_host;
 
-/* The lease must not move afterwards. */
+/* The request host must not move afterwards. */
 void request_host_init(request_host *resources, worker_pool *pool, memory_budget *budget);
 
-/* The lease that `host` belongs to, or NULL if it is another kind of host. */
+/* The request host that `host` belongs to, or NULL if it is another kind of host. */
 request_host *request_host_of(const octray_host *host);
 
 /* Gives back what is still reserved. */

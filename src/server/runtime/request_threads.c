@@ -32,7 +32,7 @@ static bool await_job(request_thread *self) {
     return self->job.run != NULL;
 }
 
-/* Called with the lock held. The last thread to go runs the set's own errand first. */
+/* Called with the lock held. The last thread to go runs the set's own job first. */
 static bool take_last_job(request_thread *self) {
     request_threads *set = self->set;
     if (set->thread_count > 1 || set->closing || set->quiet || !set->when_quiet.run)

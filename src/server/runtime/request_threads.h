@@ -24,14 +24,14 @@ typedef struct request_threads {
     bool quiet, closing;
 } request_threads;
 
-/* `when_quiet`, unless it is empty, runs whenever the last errand has been over for some seconds.
+/* `when_quiet`, unless it is empty, runs whenever the last job has been over for some seconds.
  */
 void request_threads_init(request_threads *set, thread_job when_quiet);
 
-/* Waits for the errands that are under way. */
+/* Waits for the jobs that are under way. */
 void request_threads_finish(request_threads *set);
 
-/* Starts the errand at once. Safe on any thread. */
+/* Starts the job at once. Safe on any thread. */
 bool request_threads_start(request_threads *set, thread_job job, octray_error *error);
 
 #endif

@@ -23,7 +23,7 @@ typedef struct reply_chunks {
 bool reply_chunks_init(reply_chunks *chunks, size_t part_count, const octray_host *host,
                        octray_error *error);
 
-/* Frees what has not gone to a reply. All zeros is a finished spool. */
+/* Frees what has not gone to a reply. All zeros is a finished set. */
 void reply_chunks_finish(reply_chunks *chunks);
 
 /* Copies the bytes. Any thread may call it, once for each part. */
