@@ -11,6 +11,11 @@ add_project_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes',
   language: 'c')
 add_project_arguments('-fno-exceptions', '-fno-rtti', language: 'cpp')
 
+has_avx_kernels = host_machine.cpu_family() == 'x86_64' and not get_option('portable_only')
+if has_avx_kernels
+  add_project_arguments('-DHAS_AVX_KERNELS', language: 'c')
+endif
+
 includes = include_directories('include', 'src')
 
 subdir('src')

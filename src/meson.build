@@ -5,7 +5,7 @@ subdir('geometry')
 
 # Each kernel is one source, compiled once per instruction set.
 instruction_sets = {'portable': []}
-if host_machine.cpu_family() == 'x86_64'
+if has_avx_kernels
   avx2 = ['-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mpopcnt']
   instruction_sets += {
     'avx2': avx2,

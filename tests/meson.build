@@ -24,12 +24,14 @@ endif
 concurrent = ['catalog_cache', 'formats_damage', 'geometry_occlusion', 'geometry_octree',
   'geometry_scatter', 'json_index', 'server_pool', 'wire_rows', 'wire_reply_chunks']
 
+slowest = ['faults', 'occlusion', 'scatter']
+
 support = static_library('support', support_sources, dependencies: needs)
 foreach area, names : areas
   foreach name : names
     program = executable(area + '_' + name, area / 'test_' + name + '.c', link_with: support,
       dependencies: needs)
-    test(area + '_' + name, program, timeout: 900,
+    test(area + '_' + name, program, timeout: 900, priority: name in slowest ? 1 : 0,
       suite: area + '_' + name in concurrent ? 'concurrent' : [])
   endforeach
 endforeach

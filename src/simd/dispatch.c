@@ -6,7 +6,7 @@ const char *octray_isa_name(octray_isa isa) {
 }
 
 bool octray_isa_available(octray_isa isa) {
-#ifdef __x86_64__
+#ifdef HAS_AVX_KERNELS
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                 __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
     if (isa == OCTRAY_AVX2)

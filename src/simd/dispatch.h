@@ -14,7 +14,7 @@
 #define KERNEL_NAME(name, isa) KERNEL_PASTE(name, isa)
 #define KERNEL(name) KERNEL_NAME(name, KERNEL_ISA)
 
-#ifdef __x86_64__
+#ifdef HAS_AVX_KERNELS
 #define KERNEL_COPIES(name) name##_portable, name##_avx2, name##_avx512
 #define KERNEL_FOR(isa, name)                                                                      \
     ((isa) == OCTRAY_AVX512 ? name##_avx512 : (isa) == OCTRAY_AVX2 ? name##_avx2 : name##_portable)

@@ -39,7 +39,9 @@ def home(tmp_path_factory):
     run(*git, "add", "--all", cwd=ROOT)
     run(*git, "archive", "--output", scratch / "octray.tar", run(*git, "write-tree").strip())
     shutil.unpack_archive(scratch / "octray.tar", source := home / "octray")
-    type_in(INSTALL, source, home)
+    # With the flags of the build under test, ccache has most of it already.
+    flags = " --werror" if os.environ.get("CI") else ""
+    type_in(INSTALL.replace("\n", f"{flags}\n", 1), source, home)
     shutil.move(source / "api/python", home / "client")
     shutil.rmtree(source)
     return home

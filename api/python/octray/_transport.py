@@ -100,8 +100,8 @@ class Transport:
         if isinstance(cause, ConnectionRefusedError):
             return ConnectionRefusedError(cause.errno,
                                           f"nothing listens at {self.url}; is octrayd running?")
-        if isinstance(cause, urllib3.util.ssl_match_hostname.CertificateError):
-            return ssl.SSLCertVerificationError(str(cause))
+        if isinstance(error, urllib3.exceptions.SSLError) and not isinstance(cause, OSError):
+            return ssl.SSLCertVerificationError(str(error))  # urllib3 1 checks the name itself
         if isinstance(cause, (ConnectionError, http.client.HTTPException, ssl.SSLEOFError,
                               ssl.SSLZeroReturnError)) or not isinstance(cause, OSError):
             return Dropped(f"the connection to {self.url} was lost: {cause or error!r}")

@@ -22,7 +22,7 @@ static const cJSON *first_texture(const cJSON *material) {
         gltf_member(material, "normalTexture"),   gltf_member(material, "occlusionTexture"),
         gltf_member(material, "emissiveTexture"),
     };
-    for (size_t i = 0; i < LENGTH_OF(textures); i++)
+    for (size_t i = 0; i < sizeof textures / sizeof(const cJSON *); i++)
         if (is_texture_on_first_set(textures[i]))
             return textures[i];
     for (const cJSON *added = gltf_first_item(material, "extensions"); added; added = added->next)

@@ -144,6 +144,7 @@ ALWAYS_INLINE void ray_begin(ray_state *self, const cast *job, size_t index) {
 
     usable &= view_enter_root(job->view, &self->in);
     ray = ray_within(&job->view->transform, ray);
+    assert(self->in.tree);
     if (!self->in.mesh) {
         self->in_scene = ray;
         ray_set_tree(self, self->in.tree, ray);

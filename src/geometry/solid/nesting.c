@@ -150,10 +150,11 @@ static const nested_part *find_holder(const nesting *job, bool *is_in_open) {
             }
     }
     *is_in_open = open.sides >= SIDES_FOR_OPEN;
-    const nested_part *holder = NULL;
+    const nested_part *holder = NULL, *own = &job->parts[job->current];
+    assert(job->parts);
     for (const octray_crossing *next = all; next < end; next++)
         if ((tally = tally_for(job, next, &open, &exit)) && tally != &open) {
-            if (tally->sides == SIDES && tally->rank < job->parts[job->current].rank &&
+            if (tally->sides == SIDES && tally->rank < own->rank &&
                 (!holder || tally->rank > holder->rank))
                 holder = tally;
             tally->sides = 0;
