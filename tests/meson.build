@@ -32,6 +32,7 @@ foreach area, names : areas
     program = executable(area + '_' + name, area / 'test_' + name + '.c', link_with: support,
       dependencies: needs)
     test(area + '_' + name, program, timeout: 900, priority: name in slowest ? 1 : 0,
-      suite: area + '_' + name in concurrent ? 'concurrent' : [])
+      suite: (area + '_' + name in concurrent ? ['concurrent'] : []) +
+        (name == 'scatter' ? ['scalar'] : []))
   endforeach
 endforeach

@@ -31,12 +31,13 @@ def request_schema(path):
 
 
 def test_routes():
-    routes = re.findall(r'\{"([A-Z]+)", "(/[^"]*)"', (ROOT / "src/server/router.c").read_text())
+    table = (ROOT / "src/server/routes/router.c").read_text()
+    routes = re.findall(r'\{"([A-Z]+)", "(/[^"]*)"', table)
     assert set(routes) == {(method, path) for method, path in OPERATIONS if method != "HEAD"}
 
 
 def test_error_codes():
-    table = re.findall(r'\{(\d{3}), "(\w+)"', (ROOT / "src/server/problem.c").read_text())
+    table = re.findall(r'\{(\d{3}), "(\w+)"', (ROOT / "src/server/http/problem.c").read_text())
     documented = {(choice["description"][:3], choice["const"])
                   for choice in SCHEMAS["Problem"]["properties"]["code"]["oneOf"]}
     assert documented == set(table) - {("499", "client_left")}  # which only the log ever sees

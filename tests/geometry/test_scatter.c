@@ -209,5 +209,8 @@ int main(void) {
         cmocka_unit_test(a_scatter_stops_when_its_host_does),
         cmocka_unit_test(a_fill_holds_a_bounded_number_of_bytes_for_each_point),
     };
+#ifdef __SANITIZE_THREAD__
+    cmocka_set_test_filter("a_seed_gives_*"); /* no other starts a thread */
+#endif
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
