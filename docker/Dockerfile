@@ -3,7 +3,7 @@ ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
-        g++ meson pkgconf python3-yaml libcjson-dev libmeshoptimizer-dev \
+        g++ meson pkgconf python3-yaml libcjson-dev libfast-float-dev libmeshoptimizer-dev \
         libmicrohttpd-dev libpng-dev libssl-dev zlib1g-dev
 WORKDIR /source
 COPY . .

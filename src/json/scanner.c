@@ -113,23 +113,25 @@ static bool skip_number(json_scanner *scanner) {
     return skip_digits(scanner);
 }
 
-/* Whether it begins as a JSON number does. From there on, the library's grammar is JSON's. */
-static bool starts_plainly(const char *at, const char *end) {
-    const char *first = at += at < end && *at == '-';
+/* Once a number has begun as JSON's do, the library's grammar is JSON's. */
+const char *json_parse_number(const char *text, const char *end, double *number) {
+    const char *first = text + (text < end && *text == '-'), *at = first;
     while (at < end && is_digit(*at))
         at++;
-    return at > first && (*first != '0' || at == first + 1) && end - at >= 2 &&
-           (*at != '.' || is_digit(at[1]));
+    if (at == first || (*first == '0' && at > first + 1) || end - at < 2 ||
+        (*at == '.' && !is_digit(at[1])))
+        return NULL;
+    at = number_parse(text, end, number);
+    return at < end && (*at | 0x20) == 'e' ? NULL : at;
 }
 
 bool json_read_number(json_scanner *scanner, double *number) {
     json_next_byte(scanner);
-    const char *first = scanner->at;
-    if (!starts_plainly(first, scanner->end))
+    const char *first = scanner->at, *stop = json_parse_number(first, scanner->end, number);
+    if (!stop)
         return skip_number(scanner) && number_parse(first, scanner->at, number);
-    scanner->at = number_parse(first, scanner->end, number);
-    return scanner->at == scanner->end || (*scanner->at | 0x20) != 'e' ||
-           json_expected(scanner, "an exponent with digits");
+    scanner->at = stop;
+    return true;
 }
 
 bool json_read_boolean(json_scanner *scanner, bool *flag) {

@@ -80,6 +80,9 @@ bool json_next(json_scanner *scanner, json_cursor *cursor);
 bool json_read_number(json_scanner *scanner, double *number);
 bool json_read_boolean(json_scanner *scanner, bool *flag);
 
+/* The usual case of `json_read_number`: gives the number's end, or NULL if only that can tell. */
+const char *json_parse_number(const char *text, const char *end, double *number);
+
 /* Writes what fits of the string, then a NUL. A NUL within it and a lone surrogate become U+FFFD;
  * other bytes are not checked. Unless NULL, `*length` is what the whole string takes. */
 bool json_read_string(json_scanner *scanner, char *out, size_t capacity, size_t *length);

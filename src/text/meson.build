@@ -1,3 +1,3 @@
 text_sources = files(
-  'encoding.c', 'names.c', 'number.cc', 'utf8.c', 'writer.c',
+  'encoding.c', 'names.c', 'number.cc', 'number_print.c', 'utf8.c', 'writer.c',
 )

@@ -1,4 +1,4 @@
-/* Decimal numbers to and from text: C++'s <charconv>, which is exact and ignores the locale. */
+/* Decimal numbers to and from text: exact, and blind to the locale. */
 #ifndef TEXT_NUMBER_H
 #define TEXT_NUMBER_H
 
@@ -26,6 +26,11 @@ const char *number_parse(const char *text, const char *end, double *value);
 char *number_print_double(char *out, double value);
 char *number_print_float(char *out, float value);
 char *number_print_integer(char *out, int64_t value);
+
+/* The C++ library's, to which those leave the unusual sizes. */
+char *number_print_any_double(char *out, double value);
+char *number_print_any_float(char *out, float value);
+char *number_print_any_integer(char *out, int64_t value);
 
 #ifdef __cplusplus
 }

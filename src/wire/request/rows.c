@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "text/names.h"
 #include "wire/reply/table.h"
+#include "wire/request/row_pattern.h"
 #include "json/writer.h"
 
 enum {
@@ -347,12 +348,26 @@ static bool read_list(const wire_rows *rows, const rows_source *source, size_t f
     json_scanner scanner = wire_scanner(source->value, error);
     scanner.at =
         json_array_index_seek(&source->list, source->flat ? first * source->plain_width : first);
-    for (size_t row = first; row < first + count; row++, out += rows->width) {
+    row_pattern pattern;
+    bool learnt = false;
+    for (size_t row = first, misfits = 0; row < first + count; row++, out += rows->width) {
+        json_next_byte(&scanner);
+        bool last = row + 1 == source->count;
+        if (learnt && !last && pattern_read(&pattern, &scanner, out))
+            continue;
+        json_scanner start = scanner;
         if (!scan_row(rows, source, row, &scanner, out))
             return false;
-        if (!json_take(&scanner, row + 1 == source->count ? ']' : ','))
+        if (!json_take(&scanner, last ? ']' : ','))
             return json_expected(&scanner, "',' or ']'");
-        *has_voids |= is_void(rows, out);
+        if (is_void(rows, out)) {
+            *has_voids = true;
+            continue;
+        }
+        /* Ever more rarely, so that rows with nothing in common pay little for it. */
+        misfits++;
+        if (!last && (misfits & (misfits - 1)) == 0)
+            learnt = pattern_learn(&pattern, rows, source, rows_is_object(source, &start), start);
     }
     return true;
 }
