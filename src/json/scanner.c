@@ -134,12 +134,6 @@ bool json_read_number(json_scanner *scanner, double *number) {
     return true;
 }
 
-bool json_read_boolean(json_scanner *scanner, bool *flag) {
-    json_next_byte(scanner);
-    *flag = take_word(scanner, "true");
-    return *flag || take_word(scanner, "false") || json_expected(scanner, "true or false");
-}
-
 static bool read_code_unit(json_scanner *scanner, uint32_t *unit) {
     *unit = 0;
     for (int i = 0; i < 4; i++, scanner->at++) {

@@ -76,9 +76,8 @@ json_cursor json_enter(json_scanner *scanner);
  * once the scanner has failed. */
 bool json_next(json_scanner *scanner, json_cursor *cursor);
 
-/* A value of another kind is a syntax error to these, so peek first to give a better message. */
+/* A value of another kind is a syntax error, so peek first to give a better message. */
 bool json_read_number(json_scanner *scanner, double *number);
-bool json_read_boolean(json_scanner *scanner, bool *flag);
 
 /* The usual case of `json_read_number`: gives the number's end, or NULL if only that can tell. */
 const char *json_parse_number(const char *text, const char *end, double *number);

@@ -13,15 +13,6 @@ bool wire_reply_append(wire_reply *reply, wire_piece piece, const octray_host *h
     return true;
 }
 
-bool wire_reply_write(wire_reply *reply, const void *bytes, size_t size, const octray_host *host,
-                      octray_error *error) {
-    char *copy = octray_allocate(host, size, 1, error);
-    if (!copy)
-        return false;
-    memcpy(copy, bytes, size);
-    return wire_reply_append(reply, (wire_piece){copy, size, copy}, host, error);
-}
-
 bool wire_reply_add_header(wire_reply *reply, const char *name, const char *value,
                            const octray_host *host, octray_error *error) {
     if (reply->header_count == WIRE_MAX_HEADERS)

@@ -46,10 +46,6 @@ typedef struct wire_reply {
 bool wire_reply_append(wire_reply *reply, wire_piece piece, const octray_host *host,
                        octray_error *error);
 
-/* Appends a copy of the bytes. */
-bool wire_reply_write(wire_reply *reply, const void *bytes, size_t size, const octray_host *host,
-                      octray_error *error);
-
 /* Copies `value`, with a space for each control character. */
 bool wire_reply_add_header(wire_reply *reply, const char *name, const char *value,
                            const octray_host *host, octray_error *error);

@@ -1,5 +1,6 @@
 /* How much freed memory the process keeps. Fresh pages cost a fault and a clearing each, which is a
  * fifth of a large request's time, so up to an eighth of the budget is kept while requests come.
+ * jemalloc's purging in its place is slower, and keeps more than the cache's bound after builds.
  *
  * Safe on any thread. */
 #ifndef SERVER_RUNTIME_HEAP_H
