@@ -17,6 +17,9 @@ enum {
 static octree with_frame(median_scale median, const octray_box *bounds) {
     octree tree = {.origin = median.radius > 0 ? median.centre : box_centre(*bounds),
                    .median = median};
+    tree.centre = box_centre(*bounds);
+    tree.half_size =
+        vec3_scale(box_size(box_grown(*bounds, OCTREE_EXACT_ERROR * box_max_abs(*bounds))), 0.5);
     int exponent;
     frexp(max_double(box_radius_about(*bounds, tree.origin), 0x1p-300), &exponent);
     tree.scale = ldexp(1, -exponent);

@@ -73,9 +73,10 @@ typedef struct octree {
     vec3 origin;
     double scale;
     double near; /* in object space: rays from farther away are first advanced to the origin */
-    float error_bound;   /* in the frame: how far double-precision tests may stray from the exact
-                            answer */
-    median_scale median; /* of its primitives, in object space */
+    float error_bound;      /* in the frame: how far double-precision tests may stray from the exact
+                               answer */
+    vec3 centre, half_size; /* of a box around all, in object space, with room for rounding */
+    median_scale median;    /* of its primitives, in object space */
     octray_octree_facts facts;
 } octree;
 

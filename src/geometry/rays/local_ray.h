@@ -53,6 +53,18 @@ ALWAYS_INLINE space_ray ray_to_object(const octray_transform *transform, space_r
                        matrix_apply(transform->inverse, ray.direction)};
 }
 
+/* Whether the ray's whole line surely passes beside the tree: a separating-axis test, which needs
+ * no division and costs far less than `local_ray_init`. */
+ALWAYS_INLINE bool passes_beside(const octree *tree, space_ray ray) {
+    vec3 offset = vec3_sub(tree->centre, ray.origin), step = vec3_abs(ray.direction);
+    double error = OCTREE_EXACT_ERROR * vec3_max_abs(offset);
+    vec3 half = vec3_add(tree->half_size, (vec3){error, error, error});
+    vec3 apart = vec3_abs(vec3_cross(offset, ray.direction));
+    return (apart.x > half.y * step.z + half.z * step.y) |
+           (apart.y > half.z * step.x + half.x * step.z) |
+           (apart.z > half.x * step.y + half.y * step.x);
+}
+
 /* The axes x, y and z of a `sheared_ray` along this direction. */
 ALWAYS_INLINE void choose_axes(vec3 direction, size_t axes[3]) {
     vec3 size = vec3_abs(direction);

@@ -164,7 +164,7 @@ ALWAYS_INLINE void ray_enter_instance(ray_state *self, const cast *job) {
     size_t index = octree_instance(self->refs[self->top]);
     const octray_instance *instance = &job->view->scene->facts.instances[index];
     space_ray ray = ray_within(&instance->transform, self->in_scene);
-    if (!view_enter_instance(job->view, index, &self->in)) {
+    if (!view_enter_instance(job->view, index, &self->in) || passes_beside(self->in.tree, ray)) {
         self->top--;
         return;
     }
