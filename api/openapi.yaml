@@ -443,6 +443,7 @@ paths:
                   fields: [depth]
           application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
           application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
+          multipart/form-data: {schema: {$ref: "#/components/schemas/QueryForm"}}
       responses:
         "200":
           description: A row per ray, or per crossing in the mode `all`
@@ -622,6 +623,7 @@ paths:
                   weights: [2, 3, 3]
           application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
           application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
+          multipart/form-data: {schema: {$ref: "#/components/schemas/QueryForm"}}
       responses:
         "200":
           description: A row per vertex or point
@@ -678,6 +680,7 @@ paths:
                 value: {mesh: 72cc44126169, points: [[0.75, 0.25, 2], [9, 9, 9]], max_distance: 3}
           application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
           application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
+          multipart/form-data: {schema: {$ref: "#/components/schemas/QueryForm"}}
       responses:
         "200":
           description: A row per point
@@ -740,6 +743,7 @@ paths:
                 value: {mesh: 72cc44126169, triangles: [0], barycentrics: [[1, 1, 2]]}
           application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
           application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
+          multipart/form-data: {schema: {$ref: "#/components/schemas/QueryForm"}}
       responses:
         "200":
           description: A row per row of the request
@@ -1144,6 +1148,14 @@ components:
       description: The `after` of the next page, or null on the last
       type: [string, "null"]
     Bytes: {type: string, format: binary}
+    QueryForm:
+      description: |
+        Options of any size beside binary rows. Any other part is an NPY array, which
+        `{"part":"NAME"}` names in the options, in place of a list of rows or numbers.
+      type: object
+      properties:
+        options: {type: string, contentMediaType: application/json}
+        rows: {$ref: "#/components/schemas/Bytes"}
     Index: {type: integer, minimum: 0}
     Distance: {type: number, minimum: 0}
     Tolerance:

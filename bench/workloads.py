@@ -80,6 +80,14 @@ def camera_rays(position: Any, target: Any, side: int) -> Any:
     return _rays(position, forward + x * right + y * np.cross(forward, right))
 
 
+def lidar_rays(position: Any, rows: int, columns: int) -> Any:
+    """Whole turns about y, from 25 degrees below the horizon to 15 above."""
+    up, turn = np.meshgrid(np.radians(np.linspace(-25, 15, rows)),
+                           np.linspace(0, 2 * np.pi, columns, endpoint=False), indexing="ij")
+    directions = [np.cos(up) * np.cos(turn), np.sin(up), np.cos(up) * np.sin(turn)]
+    return _rays(position, np.stack(directions, axis=-1).reshape(-1, 3))
+
+
 def in_tiles(rows: Any) -> Any:
     """A square picture's pixels in tiles of 4 by 4, which make the best packets."""
     tiles = round(len(rows) ** 0.5) // 4

@@ -79,3 +79,28 @@ def test_only_slow_work_draws_a_bar(monkeypatch, capsys, quiet_seconds, shown):
     with Daemon("--max-rows", 300) as daemon, octray.Client(daemon.url, progress=True) as client:
         client.upload(TORUS).nearest(POINTS)
     assert ("nearest: 100%" in capsys.readouterr().err) == shown
+
+
+@pytest.mark.parametrize("mode", ["closest", "all"])
+def test_slices_that_go_side_by_side_join_in_order(daemon, client, monkeypatch, mode):
+    monkeypatch.setattr("octray._batch.ROWS_PER_REQUEST", 1)
+    mesh = client.upload(TORUS)
+    whole = daemon.post("/raycast", ROWS, mesh=mesh.id, format="npy", mode=mode).ok().array()
+    assert mesh.raycast(ROWS, mode=mode).tobytes() == whole.tobytes()
+
+
+def test_crossings_join_when_the_first_slices_have_one_for_each_ray(client, monkeypatch):
+    monkeypatch.setattr("octray._batch.ROWS_PER_REQUEST", 1)
+    square = client.upload(shapes.SQUARE)
+    origins = np.tile([0.5, 0.25, 1], (1000, 1))
+    origins[700:900] = 9
+    crossings = square.raycast(origins, [0, 0, -1], mode="all")
+    assert crossings["ray"].tolist() == [*range(700), *range(900, 1000)]
+
+
+def test_rows_with_no_value_are_counted_over_all_slices(small):
+    points = POINTS.copy()
+    points[::100] = np.nan
+    with pytest.warns(octray.ServerWarning, match="^11 rows have no value") as caught:
+        small.nearest(points)
+    assert [warning.filename for warning in caught] == [__file__]

@@ -29,7 +29,8 @@ static size_t check_as_if_alone(octray_view view, octray_batch batch) {
     static bool hits[COUNT];
     static ray_hit alone[COUNT];
     for (size_t i = 0; i < batch.count; i++) {
-        octray_batch one = {.has_target = batch.has_target ? batch.has_target + i : NULL};
+        octray_batch one = {.has_target = batch.has_target ? batch.has_target + i : NULL,
+                            .cull = batch.cull};
         alone[i] = cast_one(view, one, batch.rays[i]);
     }
     size_t in_packets = count_in_packets(&view, &batch);
@@ -80,7 +81,10 @@ TEST(camera_rays_get_the_answers_that_they_would_alone) {
                 view.transform =
                     transform_of((vec3){-2, 1, 0.5}, (double[]){1, 2, 3, 4}, at->offset);
             photograph(&view, seed++, rays);
-            in_packets += check_as_if_alone(view, (octray_batch){.rays = rays, .count = COUNT});
+            octray_cull cull = (octray_cull[]){OCTRAY_CULL_BACK, OCTRAY_CULL_NONE,
+                                               OCTRAY_CULL_FRONT, OCTRAY_CULL_NONE}[seed / 2 % 4];
+            in_packets +=
+                check_as_if_alone(view, (octray_batch){.rays = rays, .count = COUNT, .cull = cull});
         }
         octray_model_destroy(model);
     }

@@ -1,7 +1,9 @@
 """A query's input rows, and how they are sent in as many requests as the server needs."""
 import math
 import re
-from typing import Any, Callable, Mapping, NamedTuple
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Callable, Iterator, Mapping, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +15,9 @@ from ._wire import joined
 
 # Enough rays that a request's overhead is nothing, and few enough that progress shows.
 RAYS_PER_REQUEST = 1 << 22
+# While one slice is computed, the others are sent and read. Smaller ones cost more than they gain.
+ROWS_PER_REQUEST = 1 << 17
+REQUESTS_AT_ONCE = 3
 TOO_MUCH = (413, 504)  # past a limit or a deadline, the server's or a proxy's
 
 
@@ -36,25 +41,63 @@ def _numbers(name: str, values: ArrayLike, width: int) -> NDArray[Any]:
     return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
 
 
-def run_in_slices(ask: Callable[[int, int], Table], count: int, samples: int, label: str,
-                  progress: Progress | bool) -> Table:
-    """Joins the answers of `ask(first, size)` for runs of rows, halving any run that the server
-    refuses for its size. A row's answer never depends on the rows that it is sent with."""
-    tables: list[Table] = []
-    first, step = 0, max(RAYS_PER_REQUEST // max(samples, 1), 1)
-    with Meter(progress, label, count) as meter:
-        while first < count or not tables:
+def _ahead(ask: Callable[[int, int], Table], runs: list[tuple[int, int]]) -> Iterator[Table]:
+    """The answer for each run in turn, with the next few already under way."""
+    if len(runs) == 1:
+        yield ask(*runs[0])
+        return
+    pool = ThreadPoolExecutor(REQUESTS_AT_ONCE)
+    waiting: deque[Future[Table]] = deque()
+    try:
+        for run in runs:
+            waiting.append(pool.submit(ask, *run))
+            if len(waiting) > REQUESTS_AT_ONCE:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _in_slices(ask: Callable[[int, int], Table], count: int,
+               step: int) -> Iterator[tuple[int, Table]]:
+    """Each run's end and its answer. Halves any run that the server refuses for its size."""
+    first = 0
+    while True:
+        runs = [(start, min(step, count - start)) for start in range(first, count or 1, step)]
+        try:
+            for (_, size), table in zip(runs, _ahead(ask, runs)):
+                first += size
+                yield first, table
+            return
+        except Error as error:
             size = min(step, count - first)
-            try:
-                tables.append(ask(first, size))
-            except Error as error:
-                if error.status not in TOO_MUCH or size <= 1:
-                    raise
-                step = (size + 1) // 2
-                continue
-            first += size
-            meter.advance_to(first)
-    return joined(tables)
+            if error.status not in TOO_MUCH or size <= 1:
+                raise
+            step = (size + 1) // 2
+
+
+def rows_per_request(samples: int, option_bytes: int = 0) -> int:
+    """Long options are read again for each request, so they get more rows to share them."""
+    return max(min(RAYS_PER_REQUEST // max(samples, 1), max(ROWS_PER_REQUEST, 4 * option_bytes)), 1)
+
+
+def run_in_slices(ask: Callable[[int, int], Table], count: int, step: int, label: str,
+                  progress: Progress | bool) -> Table:
+    """Joins the answers of `ask(first, size)` for runs of at most `step` rows. A row's answer never
+    depends on the rows that it is sent with."""
+    tables: list[Table] = []
+    whole, start = None, 0
+    with Meter(progress, label, count) as meter:
+        for end, table in _in_slices(ask, count, step):
+            # In the mode "all", the number of rows is not known beforehand.
+            if not tables and len(table) == end - start < count:
+                whole = np.empty(count, table.dtype) if whole is None else whole
+                whole[start:end].view(np.uint8)[:] = table.view(np.uint8)
+            else:
+                tables += [table] if whole is None or tables else [whole[:start], table]
+            meter.advance_to(start := end)
+    return joined(tables) if tables or whole is None else whole
 
 
 class Batch:
@@ -80,10 +123,15 @@ class Batch:
         records = np.empty(len(range(self.count)[rows]),
                            [(name, part.dtype, part.shape[1:]) for name, part in parts.items()])
         for name, part in parts.items():
-            records[name] = part
+            if part.ndim == 2 and part.strides[1] == part.itemsize:
+                # As one opaque item a row, numpy copies a vector several times as fast.
+                vector = np.dtype(f"V{part.shape[1] * part.itemsize}")
+                records[name].view(vector)[:] = part.view(vector)
+            else:
+                records[name] = part
         return records
 
-    def run(self, ask: Callable[[Table], Table], samples: int, label: str,
+    def run(self, ask: Callable[[Table], Table], step: int, label: str,
             progress: Progress | bool) -> Table:
         def ask_for_rows(first: int, size: int) -> Table:
             try:
@@ -94,7 +142,7 @@ class Batch:
                 table["ray"] += first
             return table
 
-        return run_in_slices(ask_for_rows, self.count, samples, label, progress)
+        return run_in_slices(ask_for_rows, self.count, step, label, progress)
 
     def _renumbered(self, error: Error, first: int) -> Error:
         """The server counts rows from the start of a request; the user, from that of the batch."""

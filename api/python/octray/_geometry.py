@@ -1,23 +1,25 @@
 """The queries, which are the same on a mesh, on a scene and on loose instances."""
 import itertools
 import json
+import re
 import sys
 import traceback
 import warnings
-from typing import Any, Literal, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Iterator, Literal, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _wire
-from ._batch import Batch, Column, run_in_slices
+from ._batch import RAYS_PER_REQUEST, Batch, Column, rows_per_request, run_in_slices
 from ._errors import ServerWarning
 from ._progress import Progress
 from ._transport import Reply, Transport
 from ._types import (Box, Camera, Exclude, Fields, Interval, Obstacle, Orient, Precision, Table,
                      Transform, Weights)
 
-LONGEST_URL = 4000  # characters; proxies commonly refuse twice as many
+LONGEST_URL = 4000  # characters, up to three for a byte of JSON; proxies refuse twice as many
 DEFAULT_SAMPLES = 256
 
 
@@ -154,46 +156,68 @@ class Geometry:
                           rays: int) -> Table:
         start, count = chosen
 
-        def ask(first: int, size: int) -> Table:
-            return self._ask("/occlusion", dict(options, range=[start + first, size]))
+        with _passing_on_warnings() as notes:
+            def ask(first: int, size: int) -> Table:
+                part = dict(options, range=[start + first, size])
+                return _table_of(self._post("/occlusion", part), notes)
 
-        return run_in_slices(ask, count, rays, "occlusion", self._progress)
+            step = max(RAYS_PER_REQUEST // max(rays, 1), 1)
+            return run_in_slices(ask, count, step, "occlusion", self._progress)
 
     def _ask(self, path: str, options: Mapping[str, Any]) -> Table:
-        return _table_of(self._post(path, options))
+        with _passing_on_warnings() as notes:
+            return _table_of(self._post(path, options), notes)
 
-    def _post(self, path: str, options: Mapping[str, Any]) -> Reply:
-        """Sends the options as JSON. An ID goes in the URL, where a proxy can route by it."""
+    def _as_json(self, path: str, options: Mapping[str, Any]) -> tuple[str, bytes]:
+        """The target and the options. An ID goes in the URL, where a proxy can route by it."""
         body = _wire.given({"format": "npy", **self._subject, **options})
         named = {key: body.pop(key) for key in ("mesh", "scene") if key in body}
-        return self._transport.request("POST", _wire.target(path, named),
-                                       [_wire.to_json(body).encode()])
+        return _wire.target(path, named), _wire.to_json(body).encode()
+
+    def _post(self, path: str, options: Mapping[str, Any]) -> Reply:
+        target, text = self._as_json(path, options)
+        return self._transport.request("POST", target, [text])
 
     def _run(self, path: str, options: Mapping[str, Any], batch: Batch, samples: int = 1) -> Table:
-        target = _wire.target(path, {**self._subject, "format": "npy", **options})
+        short, text = self._as_json(path, options)
+        target = short if len(text) > LONGEST_URL // 3 else _wire.target(
+            path, {**self._subject, "format": "npy", **options})
 
-        def ask(records: Table) -> Table:
-            if len(target) <= LONGEST_URL:
-                return _table_of(self._transport.request("POST", target, _wire.to_npy(records)))
-            # Options that a URL cannot hold need a JSON body, so the rows go there too.
-            names = records.dtype.names or ()
-            rows = [dict(zip(names, row)) for row in zip(*(records[n].tolist() for n in names))]
-            return self._ask(path, {**options, batch.key: rows})
+        with _passing_on_warnings() as notes:
+            def ask(records: Table) -> Table:
+                body = _wire.to_npy(records)
+                if target is short:
+                    body = _wire.to_form({"options": [text], "rows": body})
+                return _table_of(self._transport.request("POST", target, body), notes)
 
-        return batch.run(ask, samples, path.lstrip("/"), self._progress)
+            return batch.run(ask, rows_per_request(samples, len(text)), path.lstrip("/"),
+                             self._progress)
 
 
-def _table_of(reply: Reply) -> Table:
-    for warning in json.loads(reply.headers.get("X-Octray-Warnings", "[]")):
-        warnings.warn(warning, ServerWarning, stacklevel=_depth_in_package())
+def _table_of(reply: Reply, notes: list[str]) -> Table:
+    notes.extend(json.loads(reply.headers.get("X-Octray-Warnings", "[]")))
     return _wire.from_npy(reply.body)
+
+
+@contextmanager
+def _passing_on_warnings() -> Iterator[list[str]]:
+    """Gathers the warnings of a call's requests, and issues them on the caller's own thread."""
+    notes: list[str] = []
+    yield notes
+    counted = [re.fullmatch(r"(\d+) rows? ha(?:s|ve) (no value.*)", note) for note in notes]
+    if len(voids := [found for found in counted if found]) > 1:
+        notes = [note for note, found in zip(notes, counted) if not found]
+        notes.append(f"{sum(int(found[1]) for found in voids)} rows have {voids[0][2]}")
+    for note in dict.fromkeys(notes):
+        warnings.warn(note, ServerWarning, stacklevel=_depth_in_package())
 
 
 def _depth_in_package() -> int:
     """The stack level of the user's own call, as seen from this function's caller."""
     frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
     return 1 + len(list(itertools.takewhile(
-        lambda frame: frame.f_globals.get("__package__") == __package__, frames)))
+        lambda frame: frame.f_globals.get("__package__") == __package__
+        or frame.f_globals.get("__name__") == "contextlib", frames)))
 
 
 def _common(fields: Fields | None, transform: Transform | None, exclude: Exclude | None,

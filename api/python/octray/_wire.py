@@ -2,6 +2,7 @@
 import io
 import json
 import math
+import secrets
 import urllib.parse
 from typing import Any, Mapping
 
@@ -53,6 +54,15 @@ def to_npy(array: NDArray[Any]) -> Body:
     header = io.BytesIO()
     npy.write_array_header_1_0(header, npy.header_data_from_array_1_0(array))
     return [header.getvalue(), array.reshape(-1).view(np.uint8).data]
+
+
+def to_form(parts: Mapping[str, Body]) -> Body:
+    boundary = f"--{secrets.token_hex(30)}"
+    body: list[bytes | memoryview] = []
+    for name, content in parts.items():
+        head = f'{boundary}\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n'
+        body += [head.encode(), *content, b"\r\n"]
+    return [*body, f"{boundary}--\r\n".encode()]
 
 
 def from_npy(content: bytearray) -> Table:

@@ -14,7 +14,7 @@ void cast_run(const cast *job) {
     size_t count = 0;
     view_tree root;
     if (job->mode <= CAST_ANY && view_enter_root(view, &root) && root.mesh &&
-        !hit_filter_is_active(&root.filter) && !batch_has_rules(job->batch))
+        !job->batch->skip_self)
         count = KERNEL_FOR(view->isa, cast_packets)(job, &root, rest);
     else
         for (; count < job->batch->count; count++)

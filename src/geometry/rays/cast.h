@@ -41,7 +41,7 @@ typedef void stream_kernel(const cast *job, const uint16_t *indices, size_t coun
 stream_kernel KERNEL_COPIES(cast_stream);
 
 /* Answers those of the batch's rays that run side by side and are plain to float32, lists the rest,
- * and counts them. Only for the closest or any hit on a lone mesh, with no rules or filter. */
+ * and counts them. Only for the closest or any hit on a lone mesh, and not with `skip_self`. */
 typedef size_t packet_kernel(const cast *job, const view_tree *root, uint16_t *rest);
 packet_kernel KERNEL_COPIES(cast_packets);
 
@@ -60,11 +60,6 @@ ALWAYS_INLINE void cast_record_miss(const cast *job, size_t index) {
     } else if (job->mode == CAST_COUNT) {
         job->counts[index] = 0;
     }
-}
-
-/* Whether the batch rules out some triangles that its rays do meet. */
-static inline bool batch_has_rules(const octray_batch *batch) {
-    return batch->cull != OCTRAY_CULL_NONE || batch->skip_self;
 }
 
 #endif

@@ -31,6 +31,8 @@ typedef struct packet_state {
     size_t bundles; /* that belong together, from the first */
     float min_depth;
     const char *data; /* the tree's */
+    hit_filter filter;
+    octray_cull cull;
 } packet_state;
 
 ALWAYS_INLINE wide splat_prim_id(const uint32_t *prim_id) {
@@ -53,6 +55,9 @@ ALWAYS_INLINE void test_triangle(packet_state *self, size_t bundle, const float 
         corners.at[i / 3][i % 3] = wide_splat(rows[i / 3][i % 3][triangle]);
     edge_functions edges = edge_functions_of(&local, &corners);
     depth_bounds depths = hit_interval(&edges, corners.at[2], wide_splat(rays->sign));
+
+    if (self->cull != OCTRAY_CULL_NONE)
+        edges.inside = inside_after_cull(&edges, cull_sign(self->cull, rays->sign));
 
     hit_bounds *found = &self->found[bundle];
     wide start = wide_load(rays->min_depths + lane), never = wide_splat(INFINITY);
@@ -78,11 +83,14 @@ ALWAYS_INLINE size_t visit_leaf(packet_state *self, octree_ref leaf, float depth
     for (size_t k = 0; k < 3; k++)
         depths[k] = wide_mul(corners.at[2][k], wide_splat(self->rays.sign));
     wide error = frustum_error_at(depths);
+    unsigned shown = wide_first(octree_kind(leaf));
+    if (hit_filter_is_active(&self->filter))
+        shown = hit_filter_keeps_in_leaf(&self->filter, self->data, leaf, shown);
     uint64_t pairs = 0;
     for (size_t i = 0; i < self->bundles; i++) {
         unsigned reaches = wide_less_equal(wide_splat(depth), self->found[i].far) != 0;
         unsigned kept = frustum_keeps(&self->around[i], &corners, depths, error) & -reaches;
-        pairs |= (uint64_t)(kept & wide_first(octree_kind(leaf))) << OCTREE_WIDTH * i;
+        pairs |= (uint64_t)(kept & shown) << OCTREE_WIDTH * i;
     }
 
     const float *rows[3][3];
@@ -197,6 +205,8 @@ size_t KERNEL(cast_packets)(const cast *job, const view_tree *root, uint16_t *re
     const octree *tree = root->tree;
     packet_state self;
     self.data = tree->data;
+    self.filter = root->filter;
+    self.cull = job->batch->cull;
     uint16_t *end = rest;
     size_t next = 0, count = job->batch->count, misses = 0, loss = 0;
     while (next + PACKET_RAYS <= count) {

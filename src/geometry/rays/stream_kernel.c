@@ -141,6 +141,12 @@ ALWAYS_INLINE void test_candidate(const leaf_candidate *found, const cast *job, 
     unsigned sure = trusted & wide_less(found->edges.error_bound, found->edges.inside) &
                     wide_less(start, depths.near);
     unsigned lanes = found->lanes & wide_less_equal(start, depths.far);
+    if (job->batch->cull != OCTRAY_CULL_NONE)
+        lanes &= wide_less_equal(
+            wide_negate(found->edges.error_bound),
+            inside_after_cull(&found->edges, cull_sign(job->batch->cull, at->sign)));
+    if (hit_filter_is_active(&ray->in.filter))
+        lanes = hit_filter_keeps_in_leaf(&ray->in.filter, at->data, found->leaf, lanes);
     float near[WIDE_LANES], far[WIDE_LANES];
     wide_store(near, depths.near);
     wide_store(far, depths.far);
@@ -152,12 +158,11 @@ ALWAYS_INLINE void test_candidate(const leaf_candidate *found, const cast *job, 
 }
 
 static void step_candidates(ray_stream *rays, const cast *job) {
-    unsigned trusted =
-        job->mode == CAST_ALL || batch_has_rules(job->batch) ? 0 : wide_first(WIDE_LANES);
+    unsigned trusted = job->mode == CAST_ALL || job->batch->skip_self ? 0 : wide_first(WIDE_LANES);
     queue_ends ends = load_queue_ends(rays);
     for (const leaf_candidate *found = rays->candidates; found < rays->candidates_end; found++) {
         ray_state *ray = found->ray;
-        test_candidate(found, job, hit_filter_is_active(&ray->in.filter) ? 0 : trusted);
+        test_candidate(found, job, trusted);
         if (job->mode == CAST_CLOSEST)
             ray_prune(ray);
         enqueue(&ends, ray);

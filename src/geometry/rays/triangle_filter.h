@@ -4,6 +4,7 @@
 #define GEOMETRY_RAYS_TRIANGLE_FILTER_H
 
 #include "geometry/rays/local_ray.h"
+#include "octray/rays.h"
 #include "simd/wide.h"
 
 /* The parts of a `local_ray` that triangles need. */
@@ -54,6 +55,17 @@ ALWAYS_INLINE edge_functions edge_functions_of(const wide_ray *ray, const wide_t
         .sum = wide_add(wide_add(a, b), c),
         .corner_error = error,
     };
+}
+
+/* Makes a sure hit on a culled side a sure miss. `kept` is from `cull_sign`. */
+ALWAYS_INLINE wide inside_after_cull(const edge_functions *edges, float kept) {
+    return wide_if_less(wide_mul(edges->sum, wide_splat(kept)), wide_splat(0),
+                        wide_negate(wide_abs(edges->inside)), edges->inside);
+}
+
+/* The sign that the edge functions have on the side that is kept, or 0 if both are. */
+ALWAYS_INLINE float cull_sign(octray_cull cull, float depth_sign) {
+    return cull == OCTRAY_CULL_NONE ? 0 : cull == OCTRAY_CULL_BACK ? -depth_sign : depth_sign;
 }
 
 /* `z` is the triangles' last row, and depth = `sign` * z. */

@@ -18,7 +18,7 @@ static inline hit_filter hit_filter_of(const octray_view *view, size_t model) {
                         view->scene->facts.models[model]->mesh.groups.triangle_parts};
 }
 
-/* If not, a kernel need not ask about any hit, and rays may go as packets. */
+/* If not, a kernel need not ask about any hit. */
 static inline bool hit_filter_is_active(const hit_filter *filter) {
     return filter->hidden_parts != NULL;
 }
@@ -26,6 +26,16 @@ static inline bool hit_filter_is_active(const hit_filter *filter) {
 /* Whether no point of the triangle counts. */
 static inline bool hit_filter_skips(const hit_filter *filter, size_t triangle) {
     return filter->hidden_parts && filter->hidden_parts[filter->triangle_parts[triangle]];
+}
+
+/* Those of `lanes`, a bit for each of a leaf's triangles, that it does not skip. */
+static inline unsigned hit_filter_keeps_in_leaf(const hit_filter *filter, const char *data,
+                                                octree_ref leaf, unsigned lanes) {
+    for (unsigned left = lanes; left; left &= left - 1) {
+        unsigned lane = (unsigned)__builtin_ctz(left);
+        lanes ^= (unsigned)hit_filter_skips(filter, octree_leaf_triangle(data, leaf, lane)) << lane;
+    }
+    return lanes;
 }
 
 /* For a ray's hit, once the exact test has placed it. */

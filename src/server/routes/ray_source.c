@@ -85,13 +85,17 @@ static bool open_table(ray_source *source, query_state *query, octray_error *err
            wire_fail(directions, error, "is missing: origins need directions or targets");
 }
 
+static bool is_for_each_ray(wire_value limit) {
+    return wire_kind(limit) == JSON_ARRAY || wire_names_form_part(limit);
+}
+
 /* The limits that all rays share. A ray's own may cross, as computed ones do; it then misses. */
 static bool read_limits(ray_source *source, query_state *query, octray_error *error) {
     wire_value near = query_option(query, "min_distance"),
                far = query_option(query, "max_distance");
     source->min_distance = 0;
     source->max_distance = INFINITY;
-    if (!source->from_camera && (wire_kind(near) == JSON_ARRAY || wire_kind(far) == JSON_ARRAY))
+    if (!source->from_camera && (is_for_each_ray(near) || is_for_each_ray(far)))
         return true;
     return wire_read_number(near, &wire_not_negative, &source->min_distance, error) &&
            wire_read_number(far, &wire_distance, &source->max_distance, error) &&

@@ -40,6 +40,8 @@ static bool merge(wire_object *options, wire_value member, octray_error *error) 
         options->count++;
     else if (wire_kind(member) == JSON_NULL)
         return true;
+    else if (wire_kind(options->members[i]) != JSON_NULL && !options->members[i].typed)
+        return wire_fail(member, error, "is in both the parts \"options\" and \"rows\"");
     else if (wire_kind(options->members[i]) != JSON_NULL &&
              !parameter_agrees(options->members[i], member))
         return wire_fail(member, error, "is in the query string too, with a different value");
@@ -47,12 +49,12 @@ static bool merge(wire_object *options, wire_value member, octray_error *error) 
     return true;
 }
 
-static bool read_json(wire_input *input, const char *text, size_t size, const char *const *keys,
-                      octray_error *error) {
-    if (!json_index_init(&input->body.index, text, size, input->host, error))
+static bool read_json(wire_input *input, wire_document *document, const char *text, size_t size,
+                      const char *const *keys, octray_error *error) {
+    if (!json_index_init(&document->index, text, size, input->host, error))
         return false;
     wire_object body;
-    wire_value root = root_of(&input->body);
+    wire_value root = root_of(document);
     if (!wire_read_object(root, keys, &body, error))
         return false;
     json_scanner rest = wire_scanner(root, error);
@@ -115,8 +117,8 @@ static bool check_not_text(const char *body, size_t size, const octray_host *hos
     return !is_table || refuse_table_of_text(error);
 }
 
-static bool read_text(wire_input *input, const char *text, size_t size, const char *const *keys,
-                      octray_error *error) {
+static bool read_text(wire_input *input, wire_document *document, const char *text, size_t size,
+                      const char *const *keys, octray_error *error) {
     span body = {text, text + size};
     char *copy;
     if (!encoding_to_utf8(&body, &copy, input->host, error) ||
@@ -129,7 +131,7 @@ static bool read_text(wire_input *input, const char *text, size_t size, const ch
     if (scanner.at == scanner.end && !memchr(text, '\0', size))
         return true;
     if (kind == JSON_OBJECT || (json_skip(&scanner) && json_end(&scanner)))
-        return read_json(input, text, size, keys, error);
+        return read_json(input, document, text, size, keys, error);
     if (names_find(keys, "input") < 0)
         return false;
     if (is_table_of_text(text, size) && kind != JSON_ARRAY)
@@ -143,20 +145,38 @@ static bool read_text(wire_input *input, const char *text, size_t size, const ch
                                  "need ?input=float32 or ?input=float64");
 }
 
+/* Reads a form's options, and narrows `body` to its rows. */
+static bool read_form(wire_input *input, const char *const *keys, span *body, octray_error *error) {
+    const wire_form *form = &input->form;
+    const span *options = wire_form_find(form, "options"), *rows = wire_form_find(form, "rows");
+    for (const struct wire_form_part *part = form->parts; part < form->parts + form->count; part++)
+        if (&part->content != options && &part->content != rows &&
+            !array_is_npy(part->content.start, span_size(part->content)))
+            return octray_fail(error, OCTRAY_INVALID,
+                               "the form's part \"%s\" is not an NPY array, and is not named "
+                               "\"options\" or \"rows\"",
+                               part->name);
+    *body = rows ? *rows : (span){body->end, body->end};
+    input->body.form = input->form_options.form = input->query.form = form;
+    return !options ||
+           read_text(input, &input->form_options, options->start, span_size(*options), keys, error);
+}
+
 bool wire_input_open(wire_input *input, const wire_request *request, const char *const *keys,
                      const octray_host *host, octray_error *error) {
     static const char *const raw_types[] = {"float32", "float64", NULL};
-    *input = (wire_input){.host = host,
-                          .arena.host = host,
-                          .body.arena = &input->arena,
-                          .query = {.arena = &input->arena, .from_query = true}};
+    *input = (wire_input){.host = host, .arena.host = host, .query.from_query = true};
+    input->body.arena = input->form_options.arena = input->query.arena = &input->arena;
+    span rows = {request->body, request->body + request->body_size};
     int raw_type = -1;
     if (!read_parameters(input, request, keys, error) ||
+        !wire_read_form(request, &input->form, error) ||
+        (input->form.count > 0 && !read_form(input, keys, &rows, error)) ||
         !wire_read_choice(wire_get(&input->options, "input"), raw_types, &raw_type, error))
         return false;
 
-    const char *body = request->body;
-    size_t size = request->body_size;
+    const char *body = rows.start;
+    size_t size = span_size(rows);
     if (array_is_npy(body, size))
         return names_find(keys, "input") >= 0
                    ? array_from_npy(&input->array, body, size, error)
@@ -164,7 +184,7 @@ bool wire_input_open(wire_input *input, const wire_request *request, const char 
     if (raw_type >= 0)
         return check_not_text(body, size, host, error) &&
                array_from_raw(&input->array, body, size, (size_t)4 << raw_type, error);
-    if (!read_text(input, body, size, keys, error))
+    if (!read_text(input, &input->body, body, size, keys, error))
         return false;
     wire_value misplaced = wire_get(&input->options, "input");
     return !wire_given(misplaced) ||
@@ -172,8 +192,9 @@ bool wire_input_open(wire_input *input, const wire_request *request, const char 
                      "is for a body of raw numbers, and goes in the query string");
 }
 
-void wire_input_close(wire_input *input, octray_error *failure) {
-    const json_index *body = &input->body.index;
+static void close_document(wire_document *document, const octray_host *host,
+                           octray_error *failure) {
+    const json_index *body = &document->index;
     if (failure && body->text &&
         (failure->kind == OCTRAY_MALFORMED || failure->kind == OCTRAY_INVALID ||
          failure->kind == OCTRAY_NOT_FOUND)) {
@@ -181,6 +202,11 @@ void wire_input_close(wire_input *input, octray_error *failure) {
         json_skip(&scanner);
         json_end(&scanner);
     }
-    json_index_finish(&input->body.index, input->host);
+    json_index_finish(&document->index, host);
+}
+
+void wire_input_close(wire_input *input, octray_error *failure) {
+    close_document(&input->body, input->host, failure);
+    close_document(&input->form_options, input->host, failure);
     arena_finish(&input->arena);
 }

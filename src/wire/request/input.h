@@ -1,5 +1,6 @@
 /* What a request asks: the options of its body and its query string as one object, and the table
- * of numbers that is its body when that is not JSON. */
+ * of numbers that is its body when that is not JSON. A form has the JSON object as its part
+ * "options", and any body as its part "rows". */
 #ifndef WIRE_REQUEST_INPUT_H
 #define WIRE_REQUEST_INPUT_H
 
@@ -12,7 +13,8 @@ typedef struct wire_input {
     wire_object options;
     wire_array array; /* `array.data` is NULL unless the body is binary */
     const octray_host *host;
-    wire_document body, query;
+    wire_form form;
+    wire_document body, form_options, query;
     memory_arena arena; /* is freed when the input is closed */
 } wire_input;
 

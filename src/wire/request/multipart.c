@@ -70,7 +70,7 @@ static void decode_percents(char *text, const char *in, const char *only) {
 
 typedef struct form_part {
     span content;
-    char field[sizeof "names"]; /* enough to tell "name" from any other */
+    char field[WIRE_MAX_PART_NAME];
     char file_name[WIRE_MAX_NAME + 1];
     bool is_file;
 } form_part;
@@ -185,4 +185,31 @@ bool wire_read_upload(const wire_request *request, wire_upload *upload, octray_e
     *upload = (wire_upload){.bytes = request->body, .size = request->body_size};
     form parts;
     return !open_form(request, &parts) || read_form(&parts, upload, error);
+}
+
+const span *wire_form_find(const wire_form *named, const char *name) {
+    for (size_t i = 0; i < named->count; i++)
+        if (strcmp(named->parts[i].name, name) == 0)
+            return &named->parts[i].content;
+    return NULL;
+}
+
+bool wire_read_form(const wire_request *request, wire_form *named, octray_error *error) {
+    named->count = 0;
+    form parts;
+    if (!open_form(request, &parts))
+        return true;
+    for (form_part part; !span_begins(parts.rest, "--");) {
+        if (!take_part(&parts, &part, error))
+            return false;
+        if (wire_form_find(named, part.field))
+            return octray_fail(error, OCTRAY_INVALID, "the form has the part \"%s\" twice",
+                               part.field);
+        if (named->count == WIRE_MAX_PARTS)
+            return octray_fail(error, OCTRAY_INVALID, "a form may have %d parts at most",
+                               WIRE_MAX_PARTS);
+        memcpy(named->parts[named->count].name, part.field, sizeof part.field);
+        named->parts[named->count++].content = part.content;
+    }
+    return named->count > 0 || octray_fail(error, OCTRAY_INVALID, "the form has no parts");
 }

@@ -40,6 +40,7 @@ static rows_source *add_source(wire_rows *rows, wire_value value, unsigned parts
                                unsigned plain_parts) {
     rows_source *source = &rows->sources[rows->source_count++];
     source->value = value;
+    source->array = NULL;
     source->parts = parts;
     source->plain_parts = plain_parts;
     source->plain_width = 0;
@@ -68,21 +69,8 @@ static bool open_list(rows_source *source, octray_error *error) {
                      source->plain_width, items);
 }
 
-/* Opens a part's own list, or reads the one value that all rows share. */
-static bool open_part(wire_rows *rows, size_t p, wire_value value, octray_error *error) {
-    const wire_part *part = &rows->shape->parts[p];
-    if (wire_kind(value) == JSON_STRING)
-        return wire_fail_kind(value, part->width == 1 ? "a number" : "a list", error);
-    if (wire_kind(value) == JSON_ARRAY &&
-        (part->width == 1 || !is_flat(value) || wire_count(value) > part->width))
-        return open_list(add_source(rows, value, 0, 1U << p), error);
-    json_scanner scanner = wire_scanner(value, error);
-    return wire_scan_numbers(value.document, &scanner, part->width, part->range,
-                             &rows->blank[rows->starts[p]]);
-}
-
 static bool open_plain_array(wire_rows *rows, rows_source *source, octray_error *error) {
-    const wire_array *array = &rows->input->array;
+    const wire_array *array = source->array;
     array_column columns[ROWS_MAX_WIDTH];
     if (array_split(array, source->plain_width, columns, &source->count)) {
         for (size_t i = 0; i < source->plain_width; i++)
@@ -100,7 +88,7 @@ static bool open_plain_array(wire_rows *rows, rows_source *source, octray_error 
 }
 
 static bool open_records(wire_rows *rows, rows_source *source, octray_error *error) {
-    const wire_array *array = &rows->input->array;
+    const wire_array *array = source->array;
     source->count = array->item_count;
     source->plain_parts = 0;
     for (const array_field *field = array->fields; field < array->fields + array->field_count;
@@ -125,6 +113,55 @@ static bool open_records(wire_rows *rows, rows_source *source, octray_error *err
     return true;
 }
 
+static bool open_array(wire_rows *rows, rows_source *source, const wire_array *array,
+                       octray_error *error) {
+    source->array = array;
+    return (array->structured ? open_records : open_plain_array)(rows, source, error);
+}
+
+bool wire_names_form_part(wire_value value) {
+    octray_error ignored;
+    json_scanner scanner = wire_scanner(value, &ignored);
+    if (wire_kind(value) != JSON_OBJECT)
+        return false;
+    json_cursor member = json_enter(&scanner);
+    return json_next(&scanner, &member) && strcmp(member.key, "part") == 0;
+}
+
+static bool open_form_part(wire_rows *rows, rows_source *source, octray_error *error) {
+    static const char *const keys[] = {"part", NULL};
+    const wire_document *document = source->value.document;
+    wire_object object;
+    char name[WIRE_MAX_PART_NAME] = "";
+    if (!wire_read_object(source->value, keys, &object, error) ||
+        !wire_read_word(wire_get(&object, "part"), name, sizeof name, error))
+        return false;
+    const span *part = document->form ? wire_form_find(document->form, name) : NULL;
+    if (!part || !array_is_npy(part->start, span_size(*part)))
+        return wire_fail(source->value, error,
+                         "names the part \"%s\", but the body is no form with such an NPY array",
+                         name);
+    wire_array *array = arena_allocate(document->arena, 1, sizeof *array, error);
+    if (!array || !array_from_npy(array, part->start, span_size(*part), error))
+        return wire_fail_at(source->value, error);
+    return open_array(rows, source, array, error);
+}
+
+/* Opens a part's own list, or reads the one value that all rows share. */
+static bool open_part(wire_rows *rows, size_t p, wire_value value, octray_error *error) {
+    const wire_part *part = &rows->shape->parts[p];
+    if (wire_names_form_part(value))
+        return open_form_part(rows, add_source(rows, value, 0, 1U << p), error);
+    if (wire_kind(value) == JSON_STRING)
+        return wire_fail_kind(value, part->width == 1 ? "a number" : "a list", error);
+    if (wire_kind(value) == JSON_ARRAY &&
+        (part->width == 1 || !is_flat(value) || wire_count(value) > part->width))
+        return open_list(add_source(rows, value, 0, 1U << p), error);
+    json_scanner scanner = wire_scanner(value, error);
+    return wire_scan_numbers(value.document, &scanner, part->width, part->range,
+                             &rows->blank[rows->starts[p]]);
+}
+
 static wire_value option_for(const wire_rows *rows, const char *option) {
     return wire_get(&rows->input->options, option ? option : "");
 }
@@ -142,9 +179,10 @@ static bool open_table(wire_rows *rows, wire_value table, unsigned taken, octray
                          "cannot be given together with %s",
                          array->data ? "a binary body" : table.key);
     rows_source *source = add_source(rows, table, ~taken, plain & ~taken);
-    if (!array->data)
-        return open_list(source, error);
-    return (array->structured ? open_records : open_plain_array)(rows, source, error);
+    if (array->data)
+        return open_array(rows, source, array, error);
+    return wire_names_form_part(table) ? open_form_part(rows, source, error)
+                                       : open_list(source, error);
 }
 
 static bool count_rows(wire_rows *rows, const rows_source *leader, octray_error *error) {
@@ -230,8 +268,11 @@ void wire_rows_error_set(const wire_rows *rows, size_t row, const char *key, oct
             source = &rows->sources[i];
     if (!source) {
         wire_error_set(option_for(rows, rows->shape->parts[p].option), error, "%s", rest);
-    } else if (wire_given(source->value)) {
+    } else if (!source->array) {
         fail_in_list(source, row, key, rest, error);
+    } else if (wire_given(source->value)) {
+        wire_error_set(source->value, error, "has, in row %zu, %s%s that %s", row,
+                       *key ? "a " : "an item", key, rest);
     } else {
         const array_column *column = &rows->columns[rows->starts[p]];
         octray_error_set(error, OCTRAY_INVALID, "the %s in row %zu of the body %s", key, row, rest);
@@ -454,13 +495,15 @@ bool wire_rows_read(wire_rows *rows, size_t first, size_t count, double *out, oc
         memcpy(out + filled * rows->width, out,
                (filled < count - filled ? filled : count - filled) * rows->width * sizeof *out);
 
-    bool has_voids = false;
+    bool has_voids = false, has_read_arrays = false;
     for (const rows_source *source = rows->sources; source < rows->sources + rows->source_count;
-         source++)
-        if (!(wire_given(source->value)
-                  ? read_list(rows, source, first, count, out, &has_voids, error)
-                  : read_array(rows, first, count, out, &has_voids, error)))
+         source++) {
+        if (!(source->array
+                  ? has_read_arrays || read_array(rows, first, count, out, &has_voids, error)
+                  : read_list(rows, source, first, count, out, &has_voids, error)))
             return false;
+        has_read_arrays |= source->array != NULL;
+    }
     if (!check_present(rows, first, count, out, error))
         return false;
     if (has_voids)

@@ -4,6 +4,7 @@
  *     "rays": [{"origin": v, "direction": v}]     objects
  *     "rays": [[x, y, z, x, y, z]]                plain rows, nested or flat
  *     "origins": [v, v], "directions": v          a list for each part, or one value for all rows
+ *     "origins": {"part": "o"}                    an NPY part of a form, in place of any list
  *     NPY or raw                                  plain rows, or records with the objects' keys
  *
  * Rows are decoded only when they are read, by any number of threads at once. */
@@ -42,6 +43,7 @@ typedef struct wire_shape {
 typedef struct rows_source {
     wire_value value; /* absent for the binary body */
     json_array_index list;
+    const wire_array *array; /* in place of the list; or NULL */
     bool flat;
     size_t count;
     unsigned parts, plain_parts; /* a bit for each that its objects, and its plain rows, give */
@@ -62,13 +64,16 @@ typedef struct wire_rows {
     double blank[ROWS_MAX_WIDTH]; /* what all rows share, and NaN elsewhere */
     rows_source sources[1 + ROWS_MAX_PARTS];
     size_t source_count;
-    array_column columns[ROWS_MAX_WIDTH]; /* of the binary body; `array` is NULL for the rest */
+    array_column columns[ROWS_MAX_WIDTH]; /* of binary sources; `array` is NULL for the rest */
     atomic_size_t void_count;             /* among those that have been read */
 } wire_rows;
 
 static inline const wire_part *rows_part_at(const wire_rows *rows, size_t slot) {
     return &rows->shape->parts[rows->slot_parts[slot]];
 }
+
+/* Whether it is {"part":NAME}, which stands for a list. */
+bool wire_names_form_part(wire_value value);
 
 /* Counts the rows, and checks that lists agree on their number. Holds nothing but pointers. */
 bool wire_rows_open(wire_rows *rows, wire_input *input, const wire_shape *shape,

@@ -6,13 +6,15 @@
 
 #include "base/arena.h"
 #include "octray/transform.h"
+#include "wire/request/multipart.h"
 #include "json/index.h"
 #include "json/scanner.h"
 
-/* The body's JSON, or the query string rewritten as a JSON object. */
+/* The JSON of the body or of a form's part, or the query string rewritten as a JSON object. */
 typedef struct wire_document {
     json_index index;
-    memory_arena *arena; /* for what readers keep */
+    memory_arena *arena;   /* for what readers keep */
+    const wire_form *form; /* that the request came as, for {"part":NAME}; or NULL */
     bool from_query;
 } wire_document;
 
