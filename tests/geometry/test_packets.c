@@ -68,6 +68,10 @@ static void photograph(const octray_view *view, uint64_t seed, octray_ray rays[C
     }
 }
 
+static octray_cull cull_for(uint64_t seed) {
+    return seed % 5 == 1 ? OCTRAY_CULL_BACK : seed % 5 == 3 ? OCTRAY_CULL_FRONT : OCTRAY_CULL_NONE;
+}
+
 TEST(camera_rays_get_the_answers_that_they_would_alone) {
     static octray_ray rays[COUNT];
     size_t in_packets = 0, total = 0;
@@ -81,10 +85,8 @@ TEST(camera_rays_get_the_answers_that_they_would_alone) {
                 view.transform =
                     transform_of((vec3){-2, 1, 0.5}, (double[]){1, 2, 3, 4}, at->offset);
             photograph(&view, seed++, rays);
-            octray_cull cull = (octray_cull[]){OCTRAY_CULL_BACK, OCTRAY_CULL_NONE,
-                                               OCTRAY_CULL_FRONT, OCTRAY_CULL_NONE}[seed / 2 % 4];
-            in_packets +=
-                check_as_if_alone(view, (octray_batch){.rays = rays, .count = COUNT, .cull = cull});
+            in_packets += check_as_if_alone(
+                view, (octray_batch){.rays = rays, .count = COUNT, .cull = cull_for(seed)});
         }
         octray_model_destroy(model);
     }
@@ -109,6 +111,52 @@ TEST(a_grid_of_rays_on_edges_and_twin_sheets_gets_them_too) {
     octray_model_destroy(twins);
 }
 
+/* Overlapping instances: turned, stretched and mirrored ones, twins, and twins a hair apart. */
+static octray_scene *crowd_of(const octray_model *model, double size, vec3 offset, uint64_t seed) {
+    octray_instance instances[12];
+    for (size_t i = 0; i < 8; i++) {
+        vec3 turn = random_direction(&seed), scale = {i % 3 ? 1 : -1, 1, i % 4 ? 1 : 0.3};
+        instances[i] = (octray_instance){
+            model, transform_of(scale, i % 2 ? (double[]){turn.x, turn.y, turn.z, 1} : NULL,
+                                vec3_add(offset, random_in_cube(&seed, size)))};
+    }
+    for (size_t i = 8; i < 12; i++) {
+        instances[i] = instances[i - 8];
+        instances[i].transform.position[i % 3] += size * (double[]){0, 1e-15, 1e-9, 1e-6}[i - 8];
+    }
+    octray_error error;
+    octray_scene *scene = octray_scene_create(instances, 12, NULL, &error);
+    assert_ok(scene, error);
+    return scene;
+}
+
+TEST(so_do_camera_rays_in_a_scene) {
+    static octray_ray rays[COUNT];
+    size_t in_packets = 0, total = 0;
+    uint64_t seed = 0;
+    FOR_EACH_PLACING(at) {
+        octray_model *model = model_of(shape_moved(shape_ball(8, 0.05, 1), at->scale, (vec3){0}));
+        for (int shot = 0; shot < 9; shot++, total += COUNT) {
+            octray_scene *scene = crowd_of(model, 2 * at->scale, at->offset, seed);
+            octray_view view;
+            octray_view_init(&view, scene);
+            octray_error error;
+            if (shot % 2)
+                assert_ok(octray_view_hide_instance(&view, seed % 12, NULL, &error), error);
+            if (shot >= 6)
+                view.transform =
+                    transform_of((vec3){-2, 1, 0.5}, (double[]){1, 2, 3, 4}, at->offset);
+            photograph(&view, seed++, rays);
+            in_packets += check_as_if_alone(
+                view, (octray_batch){.rays = rays, .count = COUNT, .cull = cull_for(seed)});
+            octray_view_finish(&view, NULL);
+            octray_scene_destroy(scene);
+        }
+        octray_model_destroy(model);
+    }
+    require(in_packets > total / 2, "packets took only %zu of %zu rays", in_packets, total);
+}
+
 TEST(a_bad_ray_does_not_spoil_its_neighbours) {
     octray_model *model = model_of(shape_ball(12, 0, 1));
     octray_view view = view_of(model);
@@ -127,6 +175,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(camera_rays_get_the_answers_that_they_would_alone),
         cmocka_unit_test(a_grid_of_rays_on_edges_and_twin_sheets_gets_them_too),
+        cmocka_unit_test(so_do_camera_rays_in_a_scene),
         cmocka_unit_test(a_bad_ray_does_not_spoil_its_neighbours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,8 +13,7 @@ void cast_run(const cast *job) {
     uint16_t rest[CAST_MAX_RAYS];
     size_t count = 0;
     view_tree root;
-    if (job->mode <= CAST_ANY && view_enter_root(view, &root) && root.mesh &&
-        !job->batch->skip_self)
+    if (job->mode <= CAST_ANY && view_enter_root(view, &root) && !job->batch->skip_self)
         count = KERNEL_FOR(view->isa, cast_packets)(job, &root, rest);
     else
         for (; count < job->batch->count; count++)

@@ -41,7 +41,7 @@ typedef void stream_kernel(const cast *job, const uint16_t *indices, size_t coun
 stream_kernel KERNEL_COPIES(cast_stream);
 
 /* Answers those of the batch's rays that run side by side and are plain to float32, lists the rest,
- * and counts them. Only for the closest or any hit on a lone mesh, and not with `skip_self`. */
+ * and counts them. Only for the closest or any hit, and not with `skip_self`. */
 typedef size_t packet_kernel(const cast *job, const view_tree *root, uint16_t *rest);
 packet_kernel KERNEL_COPIES(cast_packets);
 

@@ -20,22 +20,28 @@ typedef double double_lanes[PACKET_RAYS];
 typedef float float_lanes[PACKET_RAYS];
 
 typedef struct packet {
-    /* The parts of each ray's `sheared_ray` and `ray_interval` that place a hit. */
+    /* The parts of each ray's `sheared_ray` that place a hit. */
     _Alignas(64) double_lanes origins[3];
-    double_lanes line_slopes[2], starts, rates, mins, maxes;
+    double_lanes line_slopes[2], starts, rates;
     /* Each ray's `local_ray`. Its base error is infinite if it does not follow the packet's axis.
      */
     float_lanes min_depths, max_depths, places[2], slopes[2], base_errors;
-    size_t first;    /* in the batch */
     uint8_t axes[3]; /* these three are the first ray's */
     ray_octant signs;
     float sign; /* depth = sign * z */
 } packet;
 
+/* Each ray's `space_ray` and `ray_interval`. */
 typedef struct packet_source {
     _Alignas(64) double_lanes origins[3];
-    double_lanes directions[3], lengths, reaches;
+    double_lanes directions[3], lengths, reaches, mins, maxes;
 } packet_source;
+
+/* For a miss, the triangle is -1 and the rest is as `cast_record_miss` has it. */
+typedef struct packet_hits {
+    _Alignas(64) double_lanes u, v, distances;
+    int32_t triangles[PACKET_RAYS];
+} packet_hits;
 
 ALWAYS_INLINE vec3 lane_on_axes(const double_lanes *rows, const size_t axes[3], size_t lane) {
     return (vec3){rows[axes[0]][lane], rows[axes[1]][lane], rows[axes[2]][lane]};
@@ -51,52 +57,55 @@ ALWAYS_INLINE void lane_set(double_lanes *rows, size_t lane, vec3 v) {
     rows[2][lane] = v.z;
 }
 
-/* Reads the rays into the mesh's space. */
-ALWAYS_INLINE void packet_read(packet *restrict self, packet_source *restrict rays,
-                               const cast *job) {
-    const octray_ray *restrict given = job->batch->rays + self->first;
+ALWAYS_INLINE space_ray packet_source_ray(const packet_source *rays, size_t lane) {
+    return (space_ray){lane_get(rays->origins, lane), lane_get(rays->directions, lane)};
+}
+
+/* Moves the rays into the transform's object space. */
+ALWAYS_INLINE void packet_source_move(packet_source *restrict rays, const octray_transform *by) {
+    if (by->identity)
+        return;
+    octray_transform transform = *by;
+    EACH_LANE(i) {
+        space_ray ray = ray_to_object(&transform, packet_source_ray(rays, i));
+        lane_set(rays->origins, i, ray.origin);
+        lane_set(rays->directions, i, ray.direction);
+    }
+}
+
+/* Reads the batch's rays from `first` on, into the space of the view's root. */
+ALWAYS_INLINE void packet_source_read(packet_source *restrict rays, const cast *job, size_t first) {
+    const octray_ray *restrict given = job->batch->rays + first;
     EACH_LANE(i) {
         vec3 origin = vec3_load(given[i].origin), direction = vec3_load(given[i].direction);
         lane_set(rays->origins, i, origin);
         lane_set(rays->directions, i, direction);
         rays->lengths[i] = vec3_length(direction);
         rays->reaches[i] = vec3_max_abs(origin);
-        self->mins[i] = given[i].min_distance;
-        self->maxes[i] = given[i].max_distance;
+        rays->mins[i] = given[i].min_distance;
+        rays->maxes[i] = given[i].max_distance;
     }
     for (size_t i = 0; job->batch->has_target && i < PACKET_RAYS; i++)
-        if (job->batch->has_target[self->first + i])
-            self->maxes[i] = min_double(self->maxes[i], rays->lengths[i]);
-    if (job->view->transform.identity)
-        return;
-    octray_transform transform = job->view->transform;
-    EACH_LANE(i) {
-        space_ray ray = ray_to_object(
-            &transform, (space_ray){lane_get(rays->origins, i), lane_get(rays->directions, i)});
-        lane_set(rays->origins, i, ray.origin);
-        lane_set(rays->directions, i, ray.direction);
-    }
+        if (job->batch->has_target[first + i])
+            rays->maxes[i] = min_double(rays->maxes[i], rays->lengths[i]);
+    packet_source_move(rays, &job->view->transform);
 }
 
-/* Takes the batch's rays from `first` on. */
-ALWAYS_INLINE void packet_init(packet *restrict self, const cast *job, const octree tree,
-                               size_t first) {
-    packet_source rays;
-    self->first = first;
-    packet_read(self, &rays, job);
+ALWAYS_INLINE void packet_init(packet *restrict self, const packet_source *restrict rays,
+                               const octree tree) {
     size_t axes[3];
-    choose_axes(lane_get(rays.directions, 0), axes);
+    choose_axes(lane_get(rays->directions, 0), axes);
     for (size_t i = 0; i < 3; i++)
         self->axes[i] = axes[i];
-    self->signs = ray_octant_of(lane_get(rays.directions, 0));
-    double sign = copysign(1, rays.directions[axes[2]][0]);
+    self->signs = ray_octant_of(lane_get(rays->directions, 0));
+    double sign = copysign(1, rays->directions[axes[2]][0]);
     self->sign = (float)sign;
 
     vec3 centre = on_axes(tree.origin, axes);
     EACH_LANE(i) {
-        space_ray ray = {lane_on_axes(rays.origins, axes, i),
-                         lane_on_axes(rays.directions, axes, i)};
-        ray_interval interval = {rays.lengths[i], rays.reaches[i], self->mins[i], self->maxes[i]};
+        space_ray ray = {lane_on_axes(rays->origins, axes, i),
+                         lane_on_axes(rays->directions, axes, i)};
+        ray_interval interval = {rays->lengths[i], rays->reaches[i], rays->mins[i], rays->maxes[i]};
         sheared_ray line;
         depth_scale scale;
         local_ray local = local_ray_init(&tree, centre, ray, interval, &line, &scale);
@@ -118,10 +127,11 @@ ALWAYS_INLINE void packet_init(packet *restrict self, const cast *job, const oct
     }
 }
 
-/* Writes the first `count` rays' closest hits, given each ray's triangle, or -1 for a miss. */
-ALWAYS_INLINE void packet_refine_hits(const packet *self, const cast *job, const octray_mesh *mesh,
-                                      const int32_t triangles[PACKET_RAYS], size_t count) {
-    _Alignas(64) double_lanes corners[3][3], u, v, distances;
+/* Places the hits, whose triangles are given. */
+ALWAYS_INLINE void packet_refine_hits(const packet *self, const packet_source *rays,
+                                      const octray_mesh *mesh, packet_hits *restrict hits) {
+    _Alignas(64) double_lanes corners[3][3];
+    const int32_t *triangles = hits->triangles;
     for (size_t i = 0; i < PACKET_RAYS; i++) {
         const uint32_t *vertices = mesh->triangles[triangles[i] < 0 ? 0 : triangles[i]];
 #pragma GCC unroll 3
@@ -137,16 +147,37 @@ ALWAYS_INLINE void packet_refine_hits(const packet *self, const cast *job, const
                                      shear_point(&line, lane_get(corners[1], i)),
                                      shear_point(&line, lane_get(corners[2], i))}};
         triangle_hit at = hit_from_weights(&line, &sheared, edge_weights(&sheared));
-        double distance = clamp(line.start + at.offset, self->mins[i], self->maxes[i]);
-        u[i] = triangles[i] < 0 ? NAN : at.u;
-        v[i] = triangles[i] < 0 ? NAN : at.v;
-        distances[i] = triangles[i] < 0 ? INFINITY : distance;
+        double distance = clamp(line.start + at.offset, rays->mins[i], rays->maxes[i]);
+        hits->u[i] = triangles[i] < 0 ? NAN : at.u;
+        hits->v[i] = triangles[i] < 0 ? NAN : at.v;
+        hits->distances[i] = triangles[i] < 0 ? INFINITY : distance;
     }
-    octray_spot *restrict spots = job->spots + self->first;
-    double *restrict out = job->distances + self->first;
+}
+
+/* Answers the batch's `count` rays from `first` on. `instances` is NULL for a lone mesh. */
+ALWAYS_INLINE void packet_record(const cast *job, size_t first, size_t count,
+                                 const packet_hits *hits, const int32_t *instances) {
+    if (job->mode == CAST_ANY) {
+        bool *restrict out = job->hits + first;
+        for (size_t i = 0; i < count; i++)
+            out[i] = hits->triangles[i] >= 0;
+        return;
+    }
+    octray_spot *restrict spots = job->spots + first;
+    double *restrict distances = job->distances + first;
     for (size_t i = 0; i < count; i++) {
-        spots[i] = (octray_spot){-(triangles[i] < 0), triangles[i], u[i], v[i]};
-        out[i] = distances[i];
+        int32_t triangle = hits->triangles[i],
+                instance = instances ? instances[i] : -(triangle < 0);
+        spots[i] = (octray_spot){instance, triangle, hits->u[i], hits->v[i]};
+        distances[i] = hits->distances[i];
+    }
+}
+
+ALWAYS_INLINE void packet_hits_clear(packet_hits *hits) {
+    EACH_LANE(i) {
+        hits->triangles[i] = -1;
+        hits->u[i] = hits->v[i] = NAN;
+        hits->distances[i] = INFINITY;
     }
 }
 
