@@ -1153,6 +1153,7 @@ components:
         Options of any size beside binary rows. Any other part is an NPY array, which
         `{"part":"NAME"}` names in the options, in place of a list of rows or numbers.
       type: object
+      required: [options]
       properties:
         options: {type: string, contentMediaType: application/json}
         rows: {$ref: "#/components/schemas/Bytes"}

@@ -3,7 +3,7 @@ import statistics
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Callable, Mapping, Sequence
+from typing import Callable, Iterable, Mapping, Sequence
 
 
 @dataclass
@@ -14,6 +14,8 @@ class Setup:
     # By a mesh's name: a camera's position and target, where the view from outside will not do.
     views: Mapping[str, tuple[Sequence[float], Sequence[float]]] = field(default_factory=dict)
     chart: Path | None = None
+    turned: Sequence[str] = ()  # the meshes that are also timed turned off their axes
+    older: Path | None = None  # a built checkout of another commit
 
 
 @dataclass
@@ -46,6 +48,11 @@ def interleave(rounds: int, runs: Mapping[str, Callable[[], object]],
             run()
             seconds[name].append(clock() - start)
     return {name: taken[1:] for name, taken in seconds.items()}
+
+
+def geometric_mean(rounds: Iterable[Sequence[float]]) -> list[float]:
+    """Of several cases, in each round."""
+    return [statistics.geometric_mean(each) for each in zip(*rounds)]
 
 
 def speedup(label: str, ours: Sequence[float], theirs: Sequence[float],

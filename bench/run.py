@@ -7,6 +7,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import older
 from harness import shapes
 from measure import Row, Setup
 from workloads import read_mesh
@@ -50,6 +51,10 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true", help="small inputs, as a smoke test")
     parser.add_argument("--view", action="append", default=[], nargs=7, metavar=("NAME", *"XYZXYZ"),
                         help="put the camera for the mesh NAME at one point, facing another")
+    parser.add_argument("--turn", action="append", default=[], metavar="NAME",
+                        help="also time the kernel on the mesh NAME turned off its axes")
+    parser.add_argument("--against", metavar="COMMIT",
+                        help="build that commit too, and time its kernel and client in turn")
     parser.add_argument("--chart", type=Path, metavar="PNG", help="draw the kernel's results")
     return parser.parse_intermixed_args()
 
@@ -64,7 +69,8 @@ def main() -> int:
         if not meshes:
             meshes = [Path(scratch) / "ring.ply"]
             meshes[0].write_bytes(shapes.as_ply(shapes.torus(280, 125, bumps=0.1)))
-        setup = Setup(meshes, options.rounds, options.quick, views, options.chart)
+        setup = Setup(meshes, options.rounds, options.quick, views, options.chart, options.turn,
+                      older.build(options.against) if options.against else None)
         for name in options.only or [name for name in SUITES if name != "soak"]:
             # A process for each, because a limit on Embree's threads holds for a whole process.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:

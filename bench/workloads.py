@@ -4,10 +4,14 @@ from typing import Any, Iterator
 
 import numpy as np
 import open3d
+from scipy.spatial.transform import Rotation
 
 from harness import shapes
 from harness.shapes import Mesh
 from measure import Setup
+
+COHERENT = ("camera", "lidar", "probes")  # the ray sets whose neighbours run side by side
+TURN = Rotation.from_euler("yx", [35, 20], degrees=True).as_matrix().T
 
 
 def read_mesh(path: Path) -> Mesh:
@@ -34,14 +38,24 @@ def object_in_room(around: int) -> Mesh:
                                     np.add(room["triangles"], len(ring["vertices"]))])}
 
 
-def meshes(setup: Setup) -> Iterator[tuple[str, Mesh]]:
-    """The user's meshes, then three generated ones that are hard in different ways."""
+def given_meshes(setup: Setup) -> Iterator[tuple[str, Mesh, Any]]:
+    """Each with its name and its view, if it has one."""
     for path in setup.meshes:
-        yield path.stem, read_mesh(path)
+        mesh, view = read_mesh(path), setup.views.get(path.stem)
+        yield path.stem, mesh, view
+        if path.stem in setup.turned:
+            yield (f"{path.stem} turned", {**mesh, "vertices": mesh["vertices"] @ TURN},
+                   view and tuple(np.array(view) @ TURN))
+
+
+def meshes(setup: Setup) -> Iterator[tuple[str, Mesh, Any]]:
+    """The user's meshes, then four generated ones that are hard in different ways."""
+    yield from given_meshes(setup)
     shrink = 10 if setup.quick else 1
-    yield "hills", shapes.terrain(1000 // shrink, 100 / shrink)
-    yield "diagonals", diagonals(50_000 // shrink)
-    yield "room", object_in_room(500 // shrink)
+    yield "hills", shapes.terrain(1000 // shrink, 100 / shrink), None
+    yield "diagonals", diagonals(50_000 // shrink), None
+    yield "room", object_in_room(500 // shrink), None
+    yield "box", {key: np.asarray(shapes.CUBE[key]) for key in ("vertices", "triangles")}, None
 
 
 def unit(vectors: Any) -> Any:
@@ -88,11 +102,11 @@ def lidar_rays(position: Any, rows: int, columns: int) -> Any:
     return _rays(position, np.stack(directions, axis=-1).reshape(-1, 3))
 
 
-def in_tiles(rows: Any) -> Any:
-    """A square picture's pixels in tiles of 4 by 4, which make the best packets."""
-    tiles = round(len(rows) ** 0.5) // 4
-    order = np.arange(len(rows)).reshape(tiles, 4, tiles, 4).swapaxes(1, 2).ravel()
-    return np.ascontiguousarray(rows[order])
+def probe_rays(low: Any, high: Any, side: int) -> Any:
+    """Straight down on a grid over the box, row by row, as for a height map."""
+    z, x = ((np.mgrid[:side, :side] + 0.5) / side).reshape(2, -1)
+    origins = low + (high - low) * np.stack([x, np.full_like(x, 1.1), z], axis=1)
+    return _rays(origins, np.broadcast_to([0.0, -1, 0], origins.shape))
 
 
 def view_from_outside(points: Any) -> tuple[Any, Any]:
@@ -109,3 +123,12 @@ def ray_sets(mesh: Mesh, view: Any, side: int) -> dict[str, Any]:
     return {"random": random_rays(points.min(axis=0), points.max(axis=0), side * side),
             "surface": surface_rays(mesh, side * side),
             "camera": camera_rays(position, target, side)}
+
+
+def all_ray_sets(mesh: Mesh, view: Any, side: int) -> dict[str, Any]:
+    """Those, a lidar at the camera or else amid the mesh, and probes."""
+    low, high = mesh["vertices"].min(axis=0), mesh["vertices"].max(axis=0)
+    amid = low + (high - low) * [0.4713, 0.6118, 0.5326]  # off the lines of a grid
+    return {**ray_sets(mesh, view, side),
+            "lidar": lidar_rays(view[0] if view else amid, side // 8, side * 2),
+            "probes": probe_rays(low, high, side)}

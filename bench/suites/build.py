@@ -11,7 +11,9 @@ from measure import Row, Setup, interleave
 
 def run(setup: Setup) -> Iterator[Row]:
     sizes = {}
-    for name, mesh in workloads.meshes(setup):
+    for name, mesh, _ in workloads.meshes(setup):
+        if name == "box":  # one node, which is all fixed cost
+            continue
         geometry = Geometry(mesh)
         runs = {engine: partial(Caster, engine, geometry) for engine in ("ours", "embree")}
         ours, embree = interleave(setup.rounds, runs, time.process_time).values()

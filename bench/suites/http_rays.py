@@ -1,12 +1,11 @@
-"""Ray batches over loopback: against Open3D in process, against cJSON, and as they grow.
+"""What the daemon itself spends on ray batches: JSON against cJSON, more workers, and memory.
 
-Our time is the client's, from sending the first byte to holding the last. "Threads" are the
-daemon's workers and Open3D's threads.
+The Python client sends no JSON rows and slices large batches, so these go as ready-made bytes. The
+client suite has the rays as a user gets them.
 """
 import ctypes
 import ctypes.util
 import http.client
-import io
 import os
 import re
 import statistics
@@ -16,12 +15,10 @@ from pathlib import Path
 from typing import Any, Iterator
 
 import numpy as np
-import open3d
 
+import workloads
 from harness.daemon import Daemon, encode
 from measure import Row, Setup, interleave, speedup
-
-OPEN3D_FIELDS = "distance,instance,triangle,barycentric,normal"  # all that cast_rays returns
 
 
 class Caster:
@@ -43,46 +40,6 @@ class Caster:
         timings = re.findall(r"dur=([\d.]+)", reply.headers["Server-Timing"])
         self.server_seconds = sum(map(float, timings)) / 1e3
         return received
-
-    def cast(self, npy: bytes | None) -> Any:
-        received = self.post(npy, f"&format=npy&fields={OPEN3D_FIELDS}")
-        head = io.BytesIO(received[:1024].tobytes())
-        np.lib.format.read_magic(head)
-        dtype = np.lib.format.read_array_header_1_0(head)[2]
-        return received[head.tell():].view(dtype)
-
-
-def ray_sets(mesh: Any, count: int) -> dict[str, Any]:
-    random = np.random.default_rng(1)
-    low, high = mesh.get_min_bound(), mesh.get_max_bound()
-    centre, size = (low + high) / 2, np.linalg.norm(high - low)
-    directions = random.normal(size=(count, 3))
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    open3d.utility.random.seed(1)
-    surface = random.permutation(np.asarray(mesh.sample_points_uniformly(count).points))
-    side = round(count ** 0.5)
-    camera = open3d.t.geometry.RaycastingScene.create_rays_pinhole(
-        45, centre, centre + size * np.array([0.3, 0.4, 0.7]), [0, 1, 0], side, side)
-    camera = camera.numpy().reshape(-1, 6)
-    camera[:, 3:] /= np.linalg.norm(camera[:, 3:], axis=1, keepdims=True)
-    sets = {"random": np.hstack([random.uniform(low, high, (count, 3)), directions]),
-            "surface": np.hstack([surface + 1e-4 * size * directions, directions]),
-            "camera": camera}
-    return {name: rays.astype(np.float32) for name, rays in sets.items()}
-
-
-def against_open3d(caster: Caster, mesh: Any, name: str, rays: Any, threads: int,
-                   rounds: int) -> Row:
-    scene = open3d.t.geometry.RaycastingScene(nthreads=threads)
-    scene.add_triangles(open3d.t.geometry.TriangleMesh.from_legacy(mesh))
-    tensor, npy = open3d.core.Tensor(rays), encode(rays)
-    tolerance = 1e-4 * float(np.linalg.norm(mesh.get_max_bound() - mesh.get_min_bound()))
-    agreeing = np.isclose(caster.cast(npy)["distance"], scene.cast_rays(tensor)["t_hit"].numpy(),
-                          atol=tolerance)
-    assert agreeing.mean() > 0.999, f"only {agreeing.mean():%} of the {name} rays agree"
-    seconds = interleave(rounds, {"ours": lambda: caster.cast(npy),
-                                  "theirs": lambda: scene.cast_rays(tensor, nthreads=threads)})
-    return speedup(f"... {name} rays", seconds["ours"], seconds["theirs"])
 
 
 def as_json(rays: Any) -> bytes:
@@ -187,21 +144,14 @@ def growth(mesh: Path, rays: Any, rounds: int) -> Iterator[Row]:
 
 def run(setup: Setup) -> Iterator[Row]:
     path = setup.meshes[0]
-    mesh = open3d.io.read_triangle_mesh(str(path))
-    sets = ray_sets(mesh, 10_000 if setup.quick else 1_000_000)
-    rays = sets["random"]
+    points = workloads.read_mesh(path)["vertices"]
+    rays = workloads.random_rays(points.min(axis=0), points.max(axis=0),
+                                 10_000 if setup.quick else 1_000_000)
     bodies: dict[str, Any] = {"NPY": encode(rays), "JSON": as_json(rays)}
     halves = [as_json(half) for half in np.array_split(rays, 2)]
     for threads in 1, 2:
         with Daemon("--threads", threads, "--client-timeout", 600) as daemon:
-            caster = Caster(daemon, path)
-            rows = [against_open3d(caster, mesh, name, each, threads, setup.rounds)
-                    for name, each in sets.items()]
-            means = [statistics.geometric_mean(each) for each in zip(*(row.values for row in rows))]
-            yield Row(f"NPY against Open3D in process, threads: {threads}", means, must=1, aim=1.5,
-                      note="geometric mean of the next three")
-            yield from rows
-            yield against_cjson(caster, halves, bodies["JSON"], threads, min(setup.rounds, 3))
+            yield against_cjson(Caster(daemon, path), halves, bodies["JSON"], threads, setup.rounds)
     yield from scaling(path, bodies, setup.rounds)
     yield from (memory(path, name, body) for name, body in bodies.items())
     yield from growth(path, rays, setup.rounds)

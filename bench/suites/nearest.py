@@ -1,17 +1,15 @@
-"""/nearest over loopback, against the quicker of Open3D and libigl in process.
-
-Our time is the client's, with the default fields. Each peer has its tree built beforehand. libigl
-chooses its own number of threads, so it may have more than we do.
-"""
+"""Nearest points and signed distances through the shipped client, against Open3D and libigl in
+process. All have every core, and each peer has its tree built beforehand."""
 from pathlib import Path
 from typing import Any, Iterator
 
 import igl
 import numpy as np
+import octray
 import open3d
 
-from harness.daemon import Daemon, encode
 from measure import Row, Setup, interleave, speedup
+from served import served
 
 TRIAL_POINTS = 5000  # enough to tell which peer is the quicker
 
@@ -27,40 +25,39 @@ def point_sets(mesh: Any, count: int) -> dict[str, Any]:
     return {name: points.astype(np.float32) for name, points in sets.items()}
 
 
-def compare(daemon: Daemon, threads: int, path: Path, count: int, rounds: int) -> Iterator[Row]:
+def compare(client: octray.Client, path: Path, count: int, rounds: int) -> Iterator[Row]:
     mesh = open3d.io.read_triangle_mesh(str(path))
     vertices, triangles = np.asarray(mesh.vertices), np.asarray(mesh.triangles, np.int64)
-    scene = open3d.t.geometry.RaycastingScene(nthreads=threads)
+    scene = open3d.t.geometry.RaycastingScene()
     scene.add_triangles(open3d.t.geometry.TriangleMesh.from_legacy(mesh))
     tree = igl.AABB()
     tree.init(vertices, triangles)
-    mesh_id = daemon.upload(path.read_bytes())
+    ours = client.upload(path)
     tolerance = 1e-6 * float(np.linalg.norm(np.ptp(vertices, axis=0)))
 
     def peers(points: Any) -> dict[str, Any]:
         tensor, doubles = open3d.core.Tensor(points), points.astype(float)
-        return {"Open3D": lambda: scene.compute_closest_points(tensor, nthreads=threads),
+        return {"Open3D": lambda: scene.compute_closest_points(tensor),
                 "libigl": lambda: tree.squared_distance(vertices, triangles, doubles)}
 
     for name, points in point_sets(mesh, count).items():
-        npy, trial = encode(points), peers(points[:TRIAL_POINTS])
-
-        def ours() -> Any:
-            return daemon.post("/nearest", npy, mesh=mesh_id, format="npy").ok().array()
-
+        trial = peers(points[:TRIAL_POINTS])
         # libigl also counts triangles that have no area, and a few of those stand alone.
-        agreeing = np.isclose(ours()["distance"][:TRIAL_POINTS], np.sqrt(trial["libigl"]()[0]),
-                              atol=tolerance)
+        agreeing = np.isclose(ours.nearest(points[:TRIAL_POINTS])["distance"],
+                              np.sqrt(trial["libigl"]()[0]), atol=tolerance)
         assert agreeing.mean() > 0.99, f"only {agreeing.mean():%} agree on {path.name}"
         quicker = min(interleave(1, trial).items(), key=lambda item: item[1])[0]
-        seconds = interleave(rounds, {"ours": ours, "theirs": peers(points)[quicker]})
-        yield speedup(f"Nearest against {quicker}, {path.stem}, {name}, threads: {threads}",
-                      seconds["ours"], seconds["theirs"], must=2, aim=5)
+        seconds = interleave(rounds, {
+            "nearest": lambda: ours.nearest(points), "theirs": peers(points)[quicker],
+            "signed": lambda: ours.nearest(points, fields=["signed_distance"]),
+            "their signed": lambda: scene.compute_signed_distance(open3d.core.Tensor(points))})
+        yield speedup(f"Nearest against {quicker}, {path.stem}, {name}", seconds["nearest"],
+                      seconds["theirs"], must=2, aim=5)
+        yield speedup(f"Signed distance against Open3D, {path.stem}, {name}", seconds["signed"],
+                      seconds["their signed"], must=1.5, aim=4)
 
 
 def run(setup: Setup) -> Iterator[Row]:
-    for threads in 1, 2:
-        with Daemon("--threads", threads) as daemon:
-            for path in setup.meshes:
-                yield from compare(daemon, threads, path, 2000 if setup.quick else 50_000,
-                                   setup.rounds)
+    with served() as (_, client):
+        for path in setup.meshes:
+            yield from compare(client, path, 2000 if setup.quick else 100_000, setup.rounds)

@@ -1,40 +1,26 @@
-"""/scatter over loopback: against Open3D in process, as it grows, and tile against whole.
-
-Our time is the client's, up to holding a numpy array. Open3D samples on one thread, and gives
-points alone; so do we, unless a row says otherwise.
+"""Scatters through the shipped client: against Open3D in process, as they grow, and tile against
+whole. Open3D samples on one thread, and gives points alone; so do we, unless a row says otherwise.
 """
-import http.client
 import statistics
+from functools import partial
 from pathlib import Path
 from typing import Any, Callable, Iterator
 
 import numpy as np
+import octray
 import open3d
 from scipy.spatial import KDTree
 
 from harness import shapes
-from harness.daemon import Daemon, encode
+from harness.daemon import Daemon
 from measure import Row, Setup, interleave, speedup
+from served import served
 
 FILLED_PER_SQUARE = 0.69  # points that a fill puts on a plane, per min_distance squared
-PATIENT = ("--client-timeout", 600)  # a kept connection sits idle while Open3D works
 
 
-def asker(daemon: Daemon, mesh: str, **options: Any) -> Callable[[], Any]:
-    """Asks on a kept connection, and reads the reply straight into an array."""
-    body = encode({"mesh": mesh, "format": "npy", "fields": ["point"], **options})
-    connection = http.client.HTTPConnection("127.0.0.1", daemon.port)
-
-    def ask() -> Any:
-        connection.request("POST", "/scatter", body)
-        reply = connection.getresponse()
-        assert reply.status == 200, reply.read()
-        np.lib.format.read_magic(reply)
-        shape, _, dtype = np.lib.format.read_array_header_1_0(reply)
-        rows = np.empty(shape, dtype)
-        assert reply.readinto(rows.view(np.uint8).data) == rows.nbytes
-        return rows
-    return ask
+def asker(mesh: octray.Mesh, **options: Any) -> Callable[[], Any]:
+    return partial(mesh.scatter, fields=["point"], **options)
 
 
 def spacing_share(points: Any, area: float) -> float:
@@ -46,48 +32,44 @@ def spacing_share(points: Any, area: float) -> float:
 def against_open3d(path: Path, count: int, even_count: int, rounds: int) -> Iterator[Row]:
     peer = open3d.io.read_triangle_mesh(str(path))
     peer.vertex_normals = peer.vertex_colors = open3d.utility.Vector3dVector()
-    with Daemon("--threads", 1, *PATIENT) as one, Daemon("--threads", 2, *PATIENT) as two:
-        mesh = one.upload(path.read_bytes())
-        two.upload(path.read_bytes())
-        plain = {"threads: 1": asker(one, mesh, count=count),
-                 "threads: 2": asker(two, mesh, count=count),
-                 "default fields, threads: 1": asker(one, mesh, count=count, fields=None)}
-        seconds = interleave(rounds, {**plain, "": lambda: peer.sample_points_uniformly(count)})
-        for name in plain:
-            yield speedup(f"{count:,} points against Open3D, {path.stem}, {name}", seconds[name],
-                          seconds[""], must=2, aim=5)
+    with served() as (_, client):
+        mesh = client.upload(path)
+        points, rows, theirs = interleave(rounds, {
+            "points": asker(mesh, count=count), "rows": lambda: mesh.scatter(count),
+            "Open3D": lambda: peer.sample_points_uniformly(count)}).values()
+        label = f"{count:,} points against Open3D, {path.stem}"
+        yield speedup(label, points, theirs, must=3, aim=6)
+        yield speedup(f"{label}, with the default fields", rows, theirs, must=3, aim=6)
 
-        even = {f"threads: {threads}": asker(daemon, mesh, count=even_count, distribution="even")
-                for threads, daemon in ((1, one), (2, two))}
-        clouds = []
-        seconds = interleave(min(rounds, 3), {
-            **even, "": lambda: clouds.append(peer.sample_points_poisson_disk(even_count))})
-        for name in even:
-            yield speedup(f"{even_count:,} even points against Open3D, {path.stem}, {name}",
-                          seconds[name], seconds[""], must=30, aim=100)
+        even, clouds = asker(mesh, count=even_count, distribution="even"), []
+        ours, theirs = interleave(min(rounds, 3), {
+            "ours": even,
+            "Open3D": lambda: clouds.append(peer.sample_points_poisson_disk(even_count))}).values()
+        yield speedup(f"{even_count:,} even points against Open3D, {path.stem}", ours, theirs,
+                      must=30, aim=100)
         area = peer.get_surface_area()
         yield Row(f"Even spacing over hexagonal packing's, {path.stem}",
-                  [spacing_share(even["threads: 1"]()["point"], area)], must=0.7,
+                  [spacing_share(even()["point"], area)], must=0.7,
                   note=f"Open3D: {spacing_share(np.asarray(clouds[0].points), area):.3g}")
 
 
-def first_fill(daemon: Daemon, count: int) -> tuple[Callable[[], Any], int, int]:
+def first_fill(daemon: Daemon, client: octray.Client,
+               count: int) -> tuple[Callable[[], Any], int, int]:
     """A fill of about `count` points, how far it raises a fresh daemon's peak memory, and its rows.
 
     The mesh is small, so that the cost is the points' alone.
     """
-    summary = daemon.post("/meshes", shapes.terrain(30, 3)).ok().json()
-    fill = asker(daemon, summary["id"],
-                 min_distance=(FILLED_PER_SQUARE * summary["area"] / count) ** 0.5)
+    mesh = client.upload(shapes.as_ply(shapes.terrain(30, 3)))
+    fill = asker(mesh, min_distance=(FILLED_PER_SQUARE * mesh.summary["area"] / count) ** 0.5)
     Path(f"/proc/{daemon.process.pid}/clear_refs").write_text("5")  # resets the peak
     before, points = daemon.memory("VmHWM"), len(fill())
     return fill, daemon.memory("VmHWM") - before, points
 
 
 def growth(count: int, rounds: int) -> Iterator[Row]:
-    with Daemon(*PATIENT) as first, Daemon(*PATIENT) as second:
-        tenth, small, few = first_fill(first, count // 10)
-        whole, large, many = first_fill(second, count)
+    with served() as first, served() as second:
+        tenth, small, few = first_fill(*first, count // 10)
+        whole, large, many = first_fill(*second, count)
         short, long = interleave(min(rounds, 3), {"tenth": tenth, "whole": whole}).values()
     yield Row("Ten times the points with min_distance: time", [b / a for a, b in zip(short, long)],
               must=13, lower_is_better=True,
@@ -99,11 +81,11 @@ def growth(count: int, rounds: int) -> Iterator[Row]:
 
 def tiles(cells: int, rounds: int) -> Iterator[Row]:
     region = {"min": [0.4 * cells, -cells, 0.4 * cells], "max": [0.5 * cells, cells, 0.5 * cells]}
-    with Daemon(*PATIENT) as daemon:
-        mesh = daemon.upload(shapes.as_ply(shapes.terrain(cells, cells / 10)))
+    with served() as (_, client):
+        mesh = client.upload(shapes.as_ply(shapes.terrain(cells, cells / 10)))
         for density, spacing, must in ((1, None, 20), (0.05, None, 20), (1, 1, None)):
-            whole = asker(daemon, mesh, density=density, min_distance=spacing)
-            tile = asker(daemon, mesh, density=density, min_distance=spacing, region=region)
+            whole = asker(mesh, density=density, min_distance=spacing)
+            tile = asker(mesh, density=density, min_distance=spacing, region=region)
             points = whole()["point"]
             inside = ((points >= region["min"]) & (points < region["max"])).all(1)
             assert np.array_equal(tile()["point"], points[inside]), "the tile is not the whole's"

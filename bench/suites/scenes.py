@@ -1,13 +1,12 @@
 """Rays among ten thousand turned and scaled instances of one mesh, against Embree's instancing."""
 import time
-from functools import partial
 from typing import Any, Iterator
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 import workloads
-from casters import HIT, Caster, Geometry, check_answers
+from casters import PLAIN, Caster, Embree, Geometry, check_answers, quickest
 from measure import Row, Setup, interleave, speedup
 
 SIDE = 100  # instances along each side of the field
@@ -26,7 +25,7 @@ def field_of(points: Any) -> Any:
 def run(setup: Setup) -> Iterator[Row]:
     mesh = workloads.read_mesh(setup.meshes[0])
     geometry = Geometry(mesh, field_of(mesh["vertices"]))
-    casters = {engine: Caster(engine, geometry) for engine in ("ours", "embree")}
+    ours, embree = Caster("ours", geometry), Embree(geometry)
     side = 128 if setup.quick else 768
     ray_sets = {
         "random": workloads.random_rays(np.zeros(3), np.array([SIDE, 2, SIDE]), side * side),
@@ -34,9 +33,9 @@ def run(setup: Setup) -> Iterator[Row]:
     }
     for kind, rays in ray_sets.items():
         for query in "closest", "any":
-            runs = {name: partial(caster.cast, rays, np.zeros(len(rays), HIT), query == "any")
-                    for name, caster in casters.items()}
-            check_answers(f"{kind} rays", runs["ours"](), runs["embree"](), rays)
-            ours, embree = interleave(setup.rounds, runs, time.process_time).values()
-            yield speedup(f"Scene against Embree's instances, {kind} rays, {query} hit", ours,
-                          embree, 0.8, 1.1)
+            finalists = embree.finalists(rays, query == "any", kind == "camera")
+            job = ours.job(rays, query == "any")
+            check_answers(f"{kind} rays", job(), finalists[PLAIN](), rays)
+            seconds = interleave(setup.rounds, {"ours": job, **finalists}, time.process_time)
+            yield speedup(f"Scene against Embree's best, {kind} rays, {query} hit", seconds["ours"],
+                          seconds[quickest(seconds, finalists)], 0.8, 1.1)

@@ -1,12 +1,9 @@
 """What one stray vertex, such as a height with no data, costs the rays of a terrain."""
 import time
-from functools import partial
 from typing import Iterator
 
-import numpy as np
-
 import workloads
-from casters import HIT, Caster, Geometry
+from casters import Caster, Geometry
 from harness import shapes
 from measure import Row, Setup, interleave
 
@@ -20,8 +17,7 @@ def run(setup: Setup) -> Iterator[Row]:
         spoilt["vertices"][len(spoilt["vertices"]) // 2, 1] = height
         casters["spoilt"] = Caster("ours", Geometry(spoilt))
         for kind, rays in ray_sets.items():
-            runs = {name: partial(caster.cast, rays, np.zeros(len(rays), HIT), False)
-                    for name, caster in casters.items()}
+            runs = {name: caster.job(rays, False) for name, caster in casters.items()}
             before, after = interleave(setup.rounds, runs, time.process_time).values()
             yield Row(f"Time of {kind} rays with one height of {height:g}, over that without",
                       [b / a for a, b in zip(before, after)], 3, lower_is_better=True)

@@ -1,18 +1,17 @@
-"""From a mesh file on disk to its first hit: over loopback, against Open3D in process."""
-import os
+"""From a file on disk to its first hit: through the shipped client, against Open3D in process."""
 import tempfile
 from pathlib import Path
 from typing import Any, Callable, Iterator
 
 import numpy as np
+import octray
 import open3d as o3d
 
 from formats import writers
 from harness import shapes
-from harness.daemon import Daemon
 from measure import Row, Setup, interleave, speedup
+from served import served
 
-THREADS = min(2, len(os.sched_getaffinity(0)))
 RAY = [1.0, 5.0, 0.01, 0.0, -1.0, 0.0]
 
 
@@ -54,26 +53,23 @@ def read_as_legacy(path: Path) -> Any:
 
 
 def open3d_first_hit(read: Callable[[Path], Any], path: Path) -> float:
-    scene = o3d.t.geometry.RaycastingScene(nthreads=THREADS)
+    scene = o3d.t.geometry.RaycastingScene()
     scene.add_triangles(read(path))
     rays = o3d.core.Tensor([RAY], o3d.core.float32)
-    return float(scene.cast_rays(rays, nthreads=THREADS)["t_hit"].numpy()[0])
+    return float(scene.cast_rays(rays)["t_hit"].numpy()[0])
 
 
-def compare(daemon: Daemon, path: Path, label: str, rounds: int) -> Iterator[Row]:
-    ids: list[str] = []
+def compare(client: octray.Client, path: Path, label: str, rounds: int) -> Iterator[Row]:
+    uploaded: list[octray.Mesh] = []
     distances: list[float] = []
 
     def first_hit() -> None:
-        reply = daemon.post("/meshes", path.read_bytes())
-        assert reply.status == 201, "the mesh must be new, so that it is read, built and stored"
-        ids.append(reply.json()["id"])
-        hits = daemon.post("/raycast", {"mesh": ids[-1], "rays": [RAY]}).ok().json()["hits"]
-        distances.append(hits[0]["distance"])
+        uploaded.append(client.upload(path))
+        distances.append(uploaded[-1].raycast([RAY])["distance"][0])
 
     seconds = interleave(rounds, {
         "octray": first_hit,
-        "forget": lambda: daemon.request("DELETE", f"/meshes/{ids.pop()}").ok(),
+        "forget": lambda: uploaded.pop().delete(),
         "tensor": lambda: distances.append(open3d_first_hit(read_as_tensors, path)),
         "legacy": lambda: distances.append(open3d_first_hit(read_as_legacy, path)),
     })
@@ -84,9 +80,9 @@ def compare(daemon: Daemon, path: Path, label: str, rounds: int) -> Iterator[Row
 
 def run(setup: Setup) -> Iterator[Row]:
     mesh = shapes.torus(*((200, 100) if setup.quick else (1000, 500)), bumps=0.1)
-    with tempfile.TemporaryDirectory() as scratch, Daemon("--threads", THREADS) as daemon:
+    with tempfile.TemporaryDirectory() as scratch, served() as (_, client):
         for kind, write in WRITERS.items():
             path = Path(scratch) / f"ring.{kind[:3].lower()}"
             path.write_bytes(write(mesh))
             label = f"Upload to first hit, {len(mesh['triangles']):,} triangles as {kind}"
-            yield from compare(daemon, path, label, setup.rounds)
+            yield from compare(client, path, label, setup.rounds)
