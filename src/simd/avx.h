@@ -85,20 +85,19 @@ static inline wide wide_negate(wide a) {
     return _mm256_xor_ps(wide_splat(-0.0F), a);
 }
 
-static inline unsigned wide_less(wide a, wide b) {
-    return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ));
-}
-
-static inline unsigned wide_less_equal(wide a, wide b) {
-    return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LE_OQ));
+/* Only the low three bits of each lane count. */
+static inline __m256i wide_order_lanes(uint32_t order) {
+    return _mm256_srlv_epi32(_mm256_set1_epi32((int)order),
+                             _mm256_setr_epi32(0, 3, 6, 9, 12, 15, 18, 21));
 }
 
 #ifdef __AVX512VL__
 
+enum {
+    LARGER_MAGNITUDE_WITHOUT_SIGN = 11
+};
+
 static inline wide wide_max_abs(wide a, wide b) {
-    enum {
-        LARGER_MAGNITUDE_WITHOUT_SIGN = 11
-    };
     return _mm256_range_ps(a, b, LARGER_MAGNITUDE_WITHOUT_SIGN);
 }
 
@@ -106,8 +105,35 @@ static inline wide wide_if_less(wide a, wide b, wide then, wide otherwise) {
     return _mm256_mask_blend_ps(_mm256_cmp_ps_mask(a, b, _CMP_LT_OQ), otherwise, then);
 }
 
-static inline __m256i wide_compress(unsigned bits, __m256i lanes) {
-    return _mm256_mask_compress_epi32(lanes, (__mmask8)bits, lanes);
+static inline unsigned wide_less(wide a, wide b) {
+    return _mm256_cmp_ps_mask(a, b, _CMP_LT_OQ);
+}
+
+static inline unsigned wide_less_equal(wide a, wide b) {
+    return _mm256_cmp_ps_mask(a, b, _CMP_LE_OQ);
+}
+
+static inline size_t wide_compress(unsigned lanes, wide enter, wide refs, uint32_t *out_refs,
+                                   float *out_enter) {
+    wide_store((float *)out_refs, _mm256_mask_compress_ps(refs, (__mmask8)lanes, refs));
+    wide_store(out_enter, _mm256_mask_compress_ps(enter, (__mmask8)lanes, enter));
+    return (size_t)__builtin_popcount(lanes);
+}
+
+static inline size_t wide_push(unsigned lanes, wide enter, const uint32_t *refs, uint32_t *out_refs,
+                               float *out_enter) {
+    return wide_compress(lanes, enter, wide_load((const float *)refs), out_refs, out_enter);
+}
+
+/* After Fuetterling, Lojewski, Pfreundt, Hamann and Ebert, "Accelerated single ray tracing for
+ * wide vector units" (2017). */
+static inline size_t wide_push_ordered(uint32_t order, wide enter, wide leave, const uint32_t *refs,
+                                       uint32_t *out_refs, float *out_enter) {
+    __m256i lanes = wide_order_lanes(order);
+    enter = _mm256_permutevar8x32_ps(enter, lanes);
+    return wide_compress(wide_less_equal(enter, _mm256_permutevar8x32_ps(leave, lanes)), enter,
+                         _mm256_permutevar8x32_ps(wide_load((const float *)refs), lanes), out_refs,
+                         out_enter);
 }
 
 #else
@@ -120,26 +146,40 @@ static inline wide wide_if_less(wide a, wide b, wide then, wide otherwise) {
     return _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps(a, b, _CMP_LT_OQ));
 }
 
-static inline __m256i wide_compress(unsigned bits, __m256i lanes) {
-    __m128i places = _mm_loadl_epi64((const __m128i *)&wide_set_bits[bits]);
-    return _mm256_permutevar8x32_epi32(lanes, _mm256_cvtepu8_epi32(places));
+static inline unsigned wide_less(wide a, wide b) {
+    return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ));
+}
+
+static inline unsigned wide_less_equal(wide a, wide b) {
+    return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LE_OQ));
+}
+
+static inline __m256i wide_places_of(unsigned lanes) {
+    return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&wide_set_bits[lanes]));
+}
+
+static inline void wide_push_places(__m256i places, wide enter, const uint32_t *refs,
+                                    uint32_t *out_refs, float *out_enter) {
+    wide_store((float *)out_refs, _mm256_permutevar8x32_ps(wide_load((const float *)refs), places));
+    wide_store(out_enter, _mm256_permutevar8x32_ps(enter, places));
+}
+
+static inline size_t wide_push(unsigned lanes, wide enter, const uint32_t *refs, uint32_t *out_refs,
+                               float *out_enter) {
+    wide_push_places(wide_places_of(lanes), enter, refs, out_refs, out_enter);
+    return (size_t)__builtin_popcount(lanes);
+}
+
+static inline size_t wide_push_ordered(uint32_t order, wide enter, wide leave, const uint32_t *refs,
+                                       uint32_t *out_refs, float *out_enter) {
+    __m256i lanes = wide_order_lanes(order);
+    wide kept = _mm256_permutevar8x32_ps(_mm256_cmp_ps(enter, leave, _CMP_LE_OQ), lanes);
+    unsigned bits = (unsigned)_mm256_movemask_ps(kept);
+    wide_push_places(_mm256_permutevar8x32_epi32(lanes, wide_places_of(bits)), enter, refs,
+                     out_refs, out_enter);
+    return (size_t)__builtin_popcount(bits);
 }
 
 #endif
-
-/* After Fuetterling, Lojewski, Pfreundt, Hamann and Ebert, "Accelerated single ray tracing for
- * wide vector units" (2017). */
-static inline size_t wide_push(uint32_t order, wide enter, wide leave, const uint32_t *refs,
-                               uint32_t *out_refs, float *out_enter) {
-    __m256i lanes = _mm256_srlv_epi32(_mm256_set1_epi32((int)order),
-                                      _mm256_setr_epi32(0, 3, 6, 9, 12, 15, 18, 21));
-    wide kept = _mm256_permutevar8x32_ps(_mm256_cmp_ps(enter, leave, _CMP_LE_OQ), lanes);
-    unsigned bits = (unsigned)_mm256_movemask_ps(kept);
-    lanes = wide_compress(bits, lanes);
-    __m256i all_refs = _mm256_loadu_si256((const __m256i *)refs);
-    _mm256_storeu_si256((__m256i *)out_refs, _mm256_permutevar8x32_epi32(all_refs, lanes));
-    wide_store(out_enter, _mm256_permutevar8x32_ps(enter, lanes));
-    return (size_t)__builtin_popcount(bits);
-}
 
 #endif

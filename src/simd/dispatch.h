@@ -23,7 +23,7 @@
 #define KERNEL_FOR(isa, name) ((void)(isa), name##_portable)
 #endif
 
-/* The rays that a packet or a fan tests as one vector. A node's width is the tree's own affair. */
+/* The rays that a fan tests as one vector. A node's width is the tree's own affair. */
 enum {
     RAY_LANES = 8
 };

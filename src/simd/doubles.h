@@ -52,6 +52,69 @@ ALWAYS_INLINE void doubles_store(double *values, doubles a) {
     memcpy(values, &a, sizeof a);
 }
 
+/* The two doubles at `offset` bytes in the first row, the third, and so on. */
+ALWAYS_INLINE doubles doubles_from_pairs(const char *const *rows, size_t offset) {
+#define PAIR_IN(row) ((const double *)(rows[row] + offset))
+#if defined(__AVX512F__)
+    doubles pairs = _mm512_castpd128_pd512(_mm_loadu_pd(PAIR_IN(0)));
+    pairs = _mm512_mask_broadcast_f64x2(pairs, 0x0c, _mm_loadu_pd(PAIR_IN(2)));
+    pairs = _mm512_mask_broadcast_f64x2(pairs, 0x30, _mm_loadu_pd(PAIR_IN(4)));
+    return _mm512_mask_broadcast_f64x2(pairs, 0xc0, _mm_loadu_pd(PAIR_IN(6)));
+#elif defined(__AVX2__)
+    return _mm256_loadu2_m128d(PAIR_IN(2), PAIR_IN(0));
+#else
+    return doubles_load(PAIR_IN(0));
+#endif
+#undef PAIR_IN
+}
+
+ALWAYS_INLINE void doubles_to_pairs(char *const *rows, size_t offset, doubles pairs) {
+#define PAIR_IN(row) ((double *)(rows[row] + offset))
+#if defined(__AVX512F__)
+    _mm_storeu_pd(PAIR_IN(0), _mm512_castpd512_pd128(pairs));
+    _mm_storeu_pd(PAIR_IN(2), _mm512_extractf64x2_pd(pairs, 1));
+    _mm_storeu_pd(PAIR_IN(4), _mm512_extractf64x2_pd(pairs, 2));
+    _mm_storeu_pd(PAIR_IN(6), _mm512_extractf64x2_pd(pairs, 3));
+#elif defined(__AVX2__)
+    _mm256_storeu2_m128d(PAIR_IN(2), PAIR_IN(0), pairs);
+#else
+    doubles_store(PAIR_IN(0), pairs);
+#endif
+#undef PAIR_IN
+}
+
+/* a0 b0 a2 b2 and so on, or with `odd`, a1 b1 a3 b3. */
+ALWAYS_INLINE doubles doubles_zip(doubles a, doubles b, bool odd) {
+#ifdef __SSE2__
+    return odd ? DOUBLES_INTRINSIC(unpackhi_pd)(a, b) : DOUBLES_INTRINSIC(unpacklo_pd)(a, b);
+#else
+    return (doubles){a[odd], b[odd]};
+#endif
+}
+
+/* first[i] and second[i] get the two doubles at `offset` bytes in row i. */
+ALWAYS_INLINE void doubles_gather_two(const char *const rows[DOUBLES_LANES], size_t offset,
+                                      double *first, double *second) {
+    doubles even = doubles_from_pairs(rows, offset), odd = doubles_from_pairs(rows + 1, offset);
+    doubles_store(first, doubles_zip(even, odd, false));
+    doubles_store(second, doubles_zip(even, odd, true));
+}
+
+/* The other way. */
+ALWAYS_INLINE void doubles_scatter_two(char *const rows[DOUBLES_LANES], size_t offset,
+                                       const double *first, const double *second) {
+    doubles a = doubles_load(first), b = doubles_load(second);
+    doubles_to_pairs(rows, offset, doubles_zip(a, b, false));
+    doubles_to_pairs(rows + 1, offset, doubles_zip(a, b, true));
+}
+
+/* The same as a gather of two, for the three doubles at the start of each row. */
+ALWAYS_INLINE void doubles_gather_three(const char *const rows[DOUBLES_LANES], double *x, double *y,
+                                        double *z) {
+    doubles_gather_two(rows, sizeof(double), y, z);
+    doubles_gather_two(rows, 0, x, y);
+}
+
 ALWAYS_INLINE doubles doubles_either(doubles_mask first, doubles a, doubles b) {
     return (doubles)((first & (doubles_mask)a) | (~first & (doubles_mask)b));
 }

@@ -109,8 +109,22 @@ static inline unsigned wide_less_equal(wide a, wide b) {
     return quad_bits(a.low <= b.low) | quad_bits(a.high <= b.high) << 4;
 }
 
-static inline size_t wide_push(uint32_t order, wide enter, wide leave, const uint32_t *refs,
-                               uint32_t *out_refs, float *out_enter) {
+static inline size_t wide_push(unsigned lanes, wide enter, const uint32_t *refs, uint32_t *out_refs,
+                               float *out_enter) {
+    float entries[8];
+    wide_store(entries, enter);
+    size_t count = 0;
+#pragma GCC unroll 8
+    for (int lane = 0; lane < 8; lane++) {
+        out_refs[count] = refs[lane];
+        out_enter[count] = entries[lane];
+        count += lanes >> lane & 1;
+    }
+    return count;
+}
+
+static inline size_t wide_push_ordered(uint32_t order, wide enter, wide leave, const uint32_t *refs,
+                                       uint32_t *out_refs, float *out_enter) {
     float entries[8];
     int32_t kept[8];
     quad_int comparisons[2] = {enter.low <= leave.low, enter.high <= leave.high};

@@ -69,6 +69,11 @@ static inline quad quad_load(const float *values) {
     return loaded;
 }
 
+static inline float quad_largest(quad a) {
+    a = quad_max(a, __builtin_shufflevector(a, a, 2, 3, 0, 1));
+    return a[0] > a[1] ? a[0] : a[1];
+}
+
 /* The largest lane of a, of b, of c and of d. */
 static inline quad quad_largest_of_each(quad a, quad b, quad c, quad d) {
     quad ab = quad_max(__builtin_shufflevector(a, b, 0, 4, 1, 5),

@@ -11,9 +11,12 @@
  *   wide_mul_add, wide_mul_sub                 a * b + c and a * b - c, fused where the CPU can,
  *                                              so no answer may depend on their last bit
  *   wide_less, wide_less_equal                 a bit per lane; false for a NaN
- *   wide_push(order, enter, leave, refs, out_refs, out_enter)
- *       Takes the lanes in `order` (three bits each, from the low end), writes the ref and `enter`
- *       of those where enter <= leave, and counts them. May write all eight places. */
+ *   wide_push(lanes, enter, refs, out_refs, out_enter)
+ *       Writes the ref and `enter` of each lane that has its bit, and counts them. May write all
+ *       eight places.
+ *   wide_push_ordered(order, enter, leave, refs, out_refs, out_enter)
+ *       The same for the lanes where enter <= leave, in `order`: three bits each, from the low end.
+ */
 #ifndef SIMD_WIDE_H
 #define SIMD_WIDE_H
 
@@ -51,9 +54,23 @@ static inline quad wide_fold(wide a) {
 }
 
 static inline float wide_largest(wide a) {
-    quad half = wide_fold(a);
-    half = quad_max(half, __builtin_shufflevector(half, half, 2, 3, 0, 1));
-    return half[0] > half[1] ? half[0] : half[1];
+    return quad_largest(wide_fold(a));
+}
+
+/* Row i gets lane i of each of the four, at `offset` bytes. */
+static inline void wide_scatter_four(char *const rows[WIDE_LANES], size_t offset,
+                                     const wide columns[4]) {
+    wide fronts[2] = {wide_zip_front(columns[0], columns[2]),
+                      wide_zip_front(columns[1], columns[3])};
+    wide backs[2] = {wide_zip_back(columns[0], columns[2]), wide_zip_back(columns[1], columns[3])};
+    wide turned[4] = {wide_zip_front(fronts[0], fronts[1]), wide_zip_back(fronts[0], fronts[1]),
+                      wide_zip_front(backs[0], backs[1]), wide_zip_back(backs[0], backs[1])};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        quad low = wide_low(turned[i]), high = wide_high(turned[i]);
+        memcpy(rows[i] + offset, &low, sizeof low);
+        memcpy(rows[i + 4] + offset, &high, sizeof high);
+    }
 }
 
 /* The bits of the first `count` lanes. */

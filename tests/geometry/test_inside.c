@@ -72,6 +72,7 @@ TEST(inside_is_right_on_closed_meshes) {
     for_each_world(rough_ball, check_against_brute_force);
     for_each_world(hollow_ball, check_against_brute_force);
     for_each_world(shape_cube, check_against_brute_force);
+    for_each_world(shape_ball_and_rods, check_against_brute_force);
 }
 
 TEST(inside_follows_the_winding_number_across_holes) {

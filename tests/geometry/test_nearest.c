@@ -124,6 +124,7 @@ TEST(nearest_points_agree_with_brute_force) {
 
 TEST(nearest_points_on_slivers_agree_with_brute_force) {
     for_each_world(slivers, check_against_brute_force);
+    for_each_world(shape_ball_and_rods, check_against_brute_force);
 }
 
 static octray_spot nearest_spot(const octray_view *view, vec3 point, double max_distance,

@@ -94,6 +94,7 @@ static octray_mesh rough_ball(void) {
 TEST(fans_agree_with_brute_force) {
     for_each_world(soup, check_fans);
     for_each_world(rough_ball, check_fans);
+    for_each_world(shape_ball_and_rods, check_fans);
 }
 
 /* Within faces, on edges and at corners, each with the normal of one face there. */

@@ -72,6 +72,7 @@ typedef struct inspection {
     const octray_model *model;
     bool *seen;
     size_t triangles;
+    bool has_piece; /* if so, a box may be smaller than its triangles */
     octray_octree_facts facts;
 } inspection;
 
@@ -79,9 +80,15 @@ static octray_box inspect_leaf(inspection *found, octree_ref leaf) {
     const octree *tree = &found->model->tree;
     octray_box box = box_empty();
     found->facts.leaves++;
-    for (size_t lane = 0; lane < octree_kind(leaf); lane++, found->triangles++) {
+    for (size_t lane = 0; lane < octree_kind(leaf); lane++) {
         uint32_t index = octree_leaf_triangle(tree->data, leaf, lane);
-        assert_true(index < found->model->mesh.triangle_count && !found->seen[index]);
+        assert_true(index < found->model->mesh.triangle_count);
+        if (octree_leaf_has_piece(tree->data, leaf, lane)) {
+            found->has_piece = true;
+            continue;
+        }
+        assert_false(found->seen[index]);
+        found->triangles++;
         found->seen[index] = true;
         assert_true(isnormal(octree_leaf_row(tree->data, leaf, 3, 0)[lane]));
         triangle3 t = mesh_triangle(&found->model->mesh, index);
@@ -98,7 +105,7 @@ static octray_box inspect_leaf(inspection *found, octree_ref leaf) {
     return box;
 }
 
-/* Gives the box around its triangles, in the frame. */
+/* Gives the box around its whole triangles, in the frame. */
 static octray_box inspect_node(inspection *found, octree_ref ref, size_t depth) {
     const octree_node *node = octree_child(found->model->tree.data, ref);
     assert_true(depth <= OCTREE_MAX_DEPTH);
@@ -115,7 +122,8 @@ static octray_box inspect_node(inspection *found, octree_ref ref, size_t depth) 
         for (size_t axis = 0; axis < 3; axis++) {
             double below = box.min[axis] - node->planes[axis][0][used];
             double above = node->planes[axis][1][used] - box.max[axis];
-            assert_true(below > 0 && above > 0 && below < 1e-5 && above < 1e-5);
+            assert_true(below > 0 && above > 0 &&
+                        (found->has_piece || (below < 1e-5 && above < 1e-5)));
         }
         whole = box_union(whole, box);
     }
@@ -135,7 +143,10 @@ static octray_box inspect_node(inspection *found, octree_ref ref, size_t depth) 
 static size_t count_held(const octray_model *model) {
     inspection found = {model, .seen = calloc(model->mesh.triangle_count, sizeof(bool))};
     require(found.seen, "no memory");
+    if (model->tree.has_pieces)
+        inspect_node(&found, OCTREE_UNSPLIT_ROOT, 1);
     inspect_node(&found, OCTREE_NODE, 1);
+    assert_int_equal(found.has_piece, model->tree.has_pieces);
     free(found.seen);
     assert_int_equal(found.facts.nodes, model->facts.octree.nodes);
     assert_int_equal(found.facts.leaves, model->facts.octree.leaves);
@@ -209,10 +220,44 @@ TEST(every_kernel_builds_the_same_sound_tree) {
     expect_sound_on_every_kernel(shape_terrain(150, 20));
     expect_sound_on_every_kernel(shape_joined(
         shape_moved(shape_ball(90, 0.01, 1), 1e-3, (vec3){0.5, 0.1, 0.2}), shape_cube()));
+    expect_sound_on_every_kernel(shape_ball_and_rods());
     expect_sound_on_every_kernel(mesh_of(200001, heaped));
     expect_sound_on_every_kernel(mesh_of(40000, shuffled_tile));
     expect_sound_on_every_kernel(mesh_of(40003, tile_or_line));
     expect_sound_on_every_kernel(mesh_of(20000, spiral_step));
+}
+
+/* Whether some leaf below the node holds the triangle, and all boxes down to it hold the point. */
+static bool is_covered(const octree *tree, octree_ref ref, size_t triangle, vec3 point) {
+    const octree_node *node = octree_child(tree->data, ref);
+    bool covered = false;
+    for (size_t c = 0; c < OCTREE_WIDTH && node->children[c] != OCTREE_NOTHING; c++) {
+        octree_ref child = node->children[c];
+        octray_box box = octree_child_box(tree, node, c), with = box_with(box, point);
+        if (vec3_max_abs(vec3_sub(box_size(with), box_size(box))) > 0)
+            continue;
+        covered |= octree_kind(child) == OCTREE_NODE && is_covered(tree, child, triangle, point);
+        for (size_t lane = 0; lane < octree_kind(child); lane++)
+            covered |= octree_leaf_triangle(tree->data, child, lane) == triangle;
+    }
+    return covered;
+}
+
+TEST(the_pieces_of_a_long_triangle_cover_it) {
+    uint64_t seed = 1;
+    FOR_EACH_PLACING(at) {
+        octray_model *model = model_of(shape_moved(shape_ball_and_rods(), at->scale, at->offset));
+        size_t count = model->mesh.triangle_count;
+        assert_true(model->tree.has_pieces && model->facts.octree.bytes < 80 * count);
+        for (size_t i = 0; i < 20000; i++) {
+            size_t index = count - 1 - i % 72;
+            double u = random_between(&seed, 0, 1), v = random_between(&seed, -0.5, 1.5);
+            vec3 point =
+                triangle_point(mesh_triangle(&model->mesh, index), u, clamp(v, 0, 1) * (1 - u));
+            assert_true(is_covered(&model->tree, OCTREE_NODE, index, point));
+        }
+        octray_model_destroy(model);
+    }
 }
 
 TEST(the_tree_is_the_same_on_any_number_of_threads) {
@@ -272,7 +317,8 @@ TEST(a_broken_mesh_is_refused_with_the_place) {
 
 /* Builds with the host, which does not own the mesh's arrays and so is first charged for them. */
 static bool builds_on(test_host *host) {
-    octray_mesh mesh = shape_terrain(70, 5);
+    octray_mesh mesh =
+        shape_joined(shape_moved(shape_terrain(70, 5), 1e-3, (vec3){0}), shape_ball_and_rods());
     host->held = octray_block_size(mesh.positions) + octray_block_size(mesh.triangles);
     octray_error error;
     octray_model *model = octray_model_create(&mesh, &host->host, &error);
@@ -298,6 +344,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(awkward_meshes_build_within_bounds_and_are_hit),
         cmocka_unit_test(every_kernel_builds_the_same_sound_tree),
+        cmocka_unit_test(the_pieces_of_a_long_triangle_cover_it),
         cmocka_unit_test(the_tree_is_the_same_on_any_number_of_threads),
         cmocka_unit_test(a_triangle_with_no_area_keeps_its_index_and_is_never_hit),
         cmocka_unit_test(a_tiny_mesh_has_its_area_and_no_warning),

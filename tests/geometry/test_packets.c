@@ -1,11 +1,12 @@
 /* Rays that run side by side take a path of their own, which must not show in their answers. */
 #include "geometry/rays/cast.h"
-#include "geometry/scene/view.h"
+#include "geometry/scene/tolerance.h"
 #include "math/box.h"
 #include "octray/camera.h"
 #include "support/check.h"
 #include "support/rays.h"
 #include "support/shapes.h"
+#include "support/worlds.h"
 
 enum {
     WIDTH = 203,
@@ -29,8 +30,7 @@ static size_t check_as_if_alone(octray_view view, octray_batch batch) {
     static bool hits[COUNT];
     static ray_hit alone[COUNT];
     for (size_t i = 0; i < batch.count; i++) {
-        octray_batch one = {.has_target = batch.has_target ? batch.has_target + i : NULL,
-                            .cull = batch.cull};
+        octray_batch one = batch_slice(&batch, i, 1);
         alone[i] = cast_one(view, one, batch.rays[i]);
     }
     size_t in_packets = count_in_packets(&view, &batch);
@@ -77,7 +77,9 @@ TEST(camera_rays_get_the_answers_that_they_would_alone) {
     size_t in_packets = 0, total = 0;
     uint64_t seed = 0;
     FOR_EACH_PLACING(at) {
-        octray_mesh mesh = shape_joined(shape_ball(20, 0.05, 1), shape_soup(200, 0.4, 2));
+        octray_mesh mesh = (at - placings) % 2
+                               ? shape_ball_and_rods()
+                               : shape_joined(shape_ball(20, 0.05, 1), shape_soup(200, 0.4, 2));
         octray_model *model = model_of(shape_moved(mesh, at->scale, at->offset));
         octray_view view = view_of(model);
         for (int shot = 0; shot < 12; shot++, total += COUNT) {
@@ -157,6 +159,80 @@ TEST(so_do_camera_rays_in_a_scene) {
     require(in_packets > total / 2, "packets took only %zu of %zu rays", in_packets, total);
 }
 
+static octray_mesh ball_and_debris(void) {
+    return shape_joined(shape_ball(10, 0.05, 1), shape_soup(60, 0.6, 2));
+}
+
+static void check_photographs(test_world *world) {
+    static octray_ray rays[COUNT];
+    photograph(&world->view, 1, rays);
+    assert_true(check_as_if_alone(world->view, (octray_batch){.rays = rays, .count = COUNT}) > 0);
+}
+
+TEST(so_do_they_with_groups_left_out) {
+    for_each_world(ball_and_debris, check_photographs);
+}
+
+/* The nearest of all crossings whose plane holds neither end. */
+static int32_t first_not_own(const octray_view *view, octray_batch one) {
+    octray_crossings all = {0};
+    octray_error error;
+    one.skip_self = false;
+    assert_ok(octray_cast_all(view, &one, SIZE_MAX, &all, &error), error);
+    vec3 origin = vec3_load(one.rays->origin);
+    vec3 ends[2] = {origin, vec3_mul_add(origin, vec3_load(one.rays->direction), *one.has_target)};
+    int32_t first = -1;
+    for (size_t i = all.count; i-- > 0;) {
+        octray_spot at = all.items[i].spot;
+        if (!lies_in_plane(view, at.instance, at.triangle, ends[0], one.tolerance) &&
+            !lies_in_plane(view, at.instance, at.triangle, ends[1], one.tolerance))
+            first = at.triangle;
+    }
+    octray_free(NULL, all.items);
+    return first;
+}
+
+/* Rays through points of a triangle, some at a grazing angle. They begin, or else end, at heights
+ * on both sides of the tolerance. */
+static void check_skip_self(test_world *world) {
+    enum {
+        RAYS = 256
+    };
+    octray_ray rays[RAYS];
+    bool has_target[RAYS];
+    uint64_t seed = 1;
+    size_t in_packets = 0;
+    for (size_t round = 0; round < 8; round++) {
+        triangle3 t = world->triangles[round * 37 % world->triangle_count].corners;
+        vec3 normal = vec3_normalize(triangle_cross(t));
+        vec3 way =
+            vec3_mul_add(vec3_normalize(vec3_sub(t.b, t.a)), normal, round % 4 < 2 ? 1 : 0.01);
+        for (size_t i = 0; i < RAYS; i++) {
+            vec3 on = triangle_point(t, 0.1 + 0.4 * (double)i / RAYS, 0.3);
+            vec3 gap = vec3_scale(way, world->size * pow(10, random_between(&seed, -9, -2)));
+            vec3 far = vec3_scale(way, world->size / 8);
+            has_target[i] = round % 2;
+            rays[i] = has_target[i] ? ray_from(vec3_sub(on, far), vec3_add(far, gap))
+                                    : ray_from(vec3_sub(on, gap), way);
+        }
+        octray_batch batch = {rays, RAYS, has_target, .skip_self = true,
+                              .tolerance = round < 4 ? 0 : 1e-4 * world->size};
+        batch.has_target = round % 2 ? has_target : NULL;
+        in_packets += check_as_if_alone(world->view, batch);
+        for (size_t i = 0; i < RAYS; i++) {
+            octray_batch one = batch_slice(&batch, i, 1);
+            int32_t found = cast_one(world->view, one, rays[i]).spot.triangle;
+            one.has_target = has_target + i;
+            assert_int_equal(found, first_not_own(&world->view, one));
+        }
+    }
+    assert_true(in_packets > RAYS);
+}
+
+TEST(skip_self_drops_just_the_planes_that_hold_an_end) {
+    for_each_world(ball_and_debris, check_skip_self);
+}
+
 TEST(a_bad_ray_does_not_spoil_its_neighbours) {
     octray_model *model = model_of(shape_ball(12, 0, 1));
     octray_view view = view_of(model);
@@ -176,6 +252,8 @@ int main(void) {
         cmocka_unit_test(camera_rays_get_the_answers_that_they_would_alone),
         cmocka_unit_test(a_grid_of_rays_on_edges_and_twin_sheets_gets_them_too),
         cmocka_unit_test(so_do_camera_rays_in_a_scene),
+        cmocka_unit_test(so_do_they_with_groups_left_out),
+        cmocka_unit_test(skip_self_drops_just_the_planes_that_hold_an_end),
         cmocka_unit_test(a_bad_ray_does_not_spoil_its_neighbours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

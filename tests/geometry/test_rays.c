@@ -36,9 +36,10 @@ static void check_random_rays(octray_view view, octray_cull cull, double toleran
 
 TEST(hits_agree_with_brute_force_at_any_scale_and_offset) {
     FOR_EACH_PLACING(at) {
-        for (uint64_t seed = 1; seed <= 3; seed++) {
+        for (uint64_t seed = 1; seed <= 4; seed++) {
             octray_mesh mesh = seed == 1   ? shape_soup(700, 0.3, seed)
                                : seed == 2 ? shape_ball(14, 0.2, seed)
+                               : seed == 4 ? shape_ball_and_rods()
                                            : shape_terrain(18, 3);
             octray_model *model = model_of(shape_moved(mesh, at->scale, at->offset));
             check_random_rays(view_of(model), OCTRAY_CULL_NONE, at->tolerance, seed);

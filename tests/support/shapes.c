@@ -133,6 +133,24 @@ octray_mesh shape_soup(size_t count, double size, uint64_t seed) {
     return mesh;
 }
 
+octray_mesh shape_ball_and_rods(void) {
+    octray_mesh mesh = shape_moved(shape_ball(16, 0.05, 1), 0.2, (vec3){0, 0, 0});
+    uint64_t seed = 3;
+    for (int count = 0; count < 6; count++) {
+        vec3 along = vec3_scale(random_direction(&seed), 1.4), middle = random_in_cube(&seed, 0.3);
+        vec3 across = vec3_scale(vec3_normalize(vec3_cross(along, middle)), 0.03);
+        vec3 up = vec3_scale(vec3_normalize(vec3_cross(along, across)), 0.03);
+        octray_mesh rod = shape_cube();
+        for (size_t i = 0; i < rod.vertex_count; i++) {
+            vec3 at = vec3_load(rod.positions[i]);
+            vec3 aside = vec3_mul_add(vec3_scale(across, at.y), up, at.z);
+            vec3_store(rod.positions[i], vec3_mul_add(vec3_add(middle, aside), along, at.x - 0.5));
+        }
+        mesh = shape_joined(mesh, rod);
+    }
+    return mesh;
+}
+
 octray_mesh shape_moved(octray_mesh mesh, double scale, vec3 offset) {
     for (size_t i = 0; i < mesh.vertex_count; i++)
         vec3_store(mesh.positions[i], vec3_mul_add(offset, vec3_load(mesh.positions[i]), scale));

@@ -32,6 +32,10 @@ octray_mesh shape_terrain(size_t cells, double height);
 /* Unconnected triangles up to about `size` across, within 1 of zero on each axis. */
 octray_mesh shape_soup(size_t count, double size, uint64_t seed);
 
+/* A small ball among long, thin, closed rods that run off the axes, so that an octree splits them.
+ */
+octray_mesh shape_ball_and_rods(void);
+
 /* Scales about zero, then moves. */
 octray_mesh shape_moved(octray_mesh mesh, double scale, vec3 offset);
 

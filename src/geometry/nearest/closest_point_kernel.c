@@ -29,6 +29,11 @@ static bool comes_before(const nearby_spot *a, const nearby_spot *b) {
 
 static void keep(point_search *search, size_t capacity, nearby_spot candidate) {
     size_t place = search->count;
+    /* A split triangle may come more than once. */
+    for (size_t i = 0; capacity > 1 && i < place; i++)
+        if (search->found[i].spot.triangle == candidate.spot.triangle &&
+            search->found[i].spot.instance == candidate.spot.instance)
+            return;
     if (place < capacity)
         search->count++;
     else if (!comes_before(&candidate, &search->found[--place]))
@@ -160,10 +165,11 @@ static void batch_candidates(query_stream *stream, point_query *w) {
         unsigned lanes =
             wide_less_equal(wide_load(w->candidate_distances + first), wide_splat(w->radius));
         for (lanes &= wide_first(left < WIDE_LANES ? left : WIDE_LANES); lanes; lanes &= lanes - 1)
-            add_candidate(&stream->candidates,
-                          (candidate_triangle){w->search, w->in.instance,
-                                               w->leaf_candidates[first + __builtin_ctz(lanes)] -
-                                                   OCTREE_ID_BIAS});
+            add_candidate(
+                &stream->candidates,
+                (candidate_triangle){
+                    w->search, w->in.instance,
+                    octree_triangle_of(w->leaf_candidates[first + __builtin_ctz(lanes)])});
     }
     w->candidate_count = 0;
 }
@@ -251,10 +257,10 @@ ALWAYS_INLINE void visit_leaf(query_stream *stream, point_query *w) {
         w->radius = wide_lane_zero(radius);
     }
     assert(w->candidate_count <= MAX_LEAF_CANDIDATES);
-    w->candidate_count +=
-        wide_push(WIDE_IN_ORDER, wide_add(range.least, penalties), radius,
-                  octree_leaf_prim_ids(w->data, w->at), w->leaf_candidates + w->candidate_count,
-                  w->candidate_distances + w->candidate_count);
+    wide least = wide_add(range.least, penalties);
+    w->candidate_count += wide_push(
+        wide_less_equal(least, radius), least, octree_leaf_prim_ids(w->data, w->at),
+        w->leaf_candidates + w->candidate_count, w->candidate_distances + w->candidate_count);
     if (w->candidate_count > MAX_LEAF_CANDIDATES)
         flush_candidates(stream, w);
 }

@@ -35,10 +35,12 @@ static vec3 centre_of(dipole_sum sum) {
     return sum.area > 0 ? vec3_scale(sum.moment, 1 / sum.area) : sum.moment;
 }
 
-static dipole_sum sum_node(const dipole_node *node) {
+static dipole_sum sum_nodes(const dipole_node *nodes, size_t count) {
     dipole_sum sum = {0};
-    for (size_t c = 0; c < OCTREE_WIDTH; c++)
-        add_patch(&sum, column_of(node->centres, c), column_of(node->fluxes, c), node->areas[c]);
+    for (const dipole_node *node = nodes; node < nodes + count; node++)
+        for (size_t c = 0; c < OCTREE_WIDTH; c++)
+            add_patch(&sum, column_of(node->centres, c), column_of(node->fluxes, c),
+                      node->areas[c]);
     return sum;
 }
 
@@ -54,7 +56,8 @@ static dipole_sum sum_leaf(const dipole_source *source, octree_ref leaf) {
     for (size_t lane = 0; lane < octree_kind(leaf); lane++) {
         uint32_t index = octree_leaf_triangle(data, leaf, lane);
         int sign = source->signs ? source->signs[index] : 1;
-        if (sign == 0 || hit_filter_skips(&source->filter, index))
+        if (sign == 0 || octree_leaf_has_piece(data, leaf, lane) ||
+            hit_filter_skips(&source->filter, index))
             continue;
         triangle3 t = {leaf_corner(data, leaf, 0, lane), leaf_corner(data, leaf, 1, lane),
                        leaf_corner(data, leaf, 2, lane)};
@@ -73,8 +76,9 @@ static dipole_sum sum_instance(const dipole_source *source, size_t instance) {
         return sum;
     const octree *tree = in.tree;
     const octray_transform *to_scene = &view->scene->facts.instances[instance].transform;
-    dipole_sum own =
-        sum_node(source->winding->models[view->scene->model_indices[instance]].dipoles);
+    const dipole_node *roots =
+        source->winding->models[view->scene->model_indices[instance]].dipoles;
+    dipole_sum own = sum_nodes(roots, 1 + tree->has_pieces);
 
     const double(*rows)[3] = to_scene->linear;
     vec3 x = vec3_load(rows[0]), y = vec3_load(rows[1]), z = vec3_load(rows[2]);
@@ -108,7 +112,8 @@ static void fill_node(const dipole_source *source, dipole_node *table, size_t in
     table[index] = (dipole_node){0};
     for (size_t c = 0; c < OCTREE_WIDTH && node->children[c] != OCTREE_NOTHING; c++) {
         octree_ref ref = node->children[c];
-        dipole_sum sum = octree_kind(ref) == OCTREE_NODE ? sum_node(&table[octree_node_index(ref)])
+        dipole_sum sum = octree_kind(ref) == OCTREE_NODE
+                             ? sum_nodes(&table[octree_node_index(ref)], 1)
                          : source->winding ? sum_instance(source, octree_instance(ref))
                                            : sum_leaf(source, ref);
         set_dipole(&table[index], sum, node, c);

@@ -44,7 +44,8 @@ static void add_triangles(angle_sum *sum, const tree_space *space, const int8_t 
     for (size_t lane = 0; lane < octree_kind(leaf); lane++) {
         uint32_t index = octree_leaf_triangle(space->in.tree->data, leaf, lane);
         int sign = signs ? signs[index] : 1;
-        if (sign == 0 || hit_filter_skips(&space->in.filter, index))
+        if (sign == 0 || octree_leaf_has_piece(space->in.tree->data, leaf, lane) ||
+            hit_filter_skips(&space->in.filter, index))
             continue;
         triangle3 t = mesh_triangle(mesh, index);
         if (space->to_world.mirrored != (sign < 0))

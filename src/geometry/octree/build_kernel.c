@@ -15,12 +15,14 @@
 ALWAYS_INLINE prim_ref leaf_write(const build_input *input, const prim_ref *prims, size_t count,
                                   float *rows) {
     const uint32_t *corners[OCTREE_WIDTH];
-    prim_ref boxes[OCTREE_WIDTH], whole = ref_box_empty();
+    uint32_t ids[OCTREE_WIDTH];
+    prim_ref whole = ref_box_empty();
 #pragma GCC unroll 8
     for (size_t lane = 0; lane < OCTREE_WIDTH; lane++) {
         const prim_ref *prim = &prims[lane < count ? lane : 0];
-        corners[lane] = input->triangles[prim_ref_id(prim)];
-        boxes[lane] = *prim;
+        uint32_t index = prim_ref_id(prim);
+        ids[lane] = input->prim_ids ? input->prim_ids[index] : index + OCTREE_ID_BIAS;
+        corners[lane] = input->triangles[octree_triangle_of(ids[lane])];
         whole = ref_box_union(whole, *prim);
     }
     wide axes[3][3];
@@ -38,12 +40,9 @@ ALWAYS_INLINE prim_ref leaf_write(const build_input *input, const prim_ref *prim
 #pragma GCC unroll 9
     for (size_t row = 0; row < 9; row++)
         wide_store(rows + row * count, axes[row / 3][row % 3]);
-    /* The IDs are the fourth lanes of the primitives. */
-    wide odd = wide_zip_back(wide_of(wide_low(boxes[1]), wide_low(boxes[5])),
-                             wide_of(wide_low(boxes[3]), wide_low(boxes[7])));
-    wide even = wide_zip_back(wide_of(wide_low(boxes[0]), wide_low(boxes[4])),
-                              wide_of(wide_low(boxes[2]), wide_low(boxes[6])));
-    wide_store(rows + 9 * count, wide_zip_back(even, odd));
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < OCTREE_WIDTH; lane++)
+        memcpy(rows + 9 * count + lane, &ids[lane], sizeof *ids);
     return whole;
 }
 
@@ -69,6 +68,7 @@ typedef struct builder {
     const build_input *input;
     const treelet_set *treelets;
     float *leaves;
+    size_t first_prim; /* among the primitives of all leaves */
     collapse_costs *top_costs;
     const octray_host *host;
 } builder;
@@ -164,8 +164,8 @@ static bool build_treelet(void *argument, size_t index, octray_error *error) {
         return true;
     treelet_builder own = {build,
                            {.leaf_bits = leaf_bits_of(build->input)},
-                           own_split->first,
-                           .end = own_split->first + own_split->count,
+                           build->first_prim + own_split->first,
+                           .end = build->first_prim + own_split->first + own_split->count,
                            .error = error};
     prim_ref *prims = octray_allocate(build->host, own_split->count, 2 * sizeof *prims, error);
     bool ok = prims != NULL;
@@ -183,10 +183,10 @@ static bool build_treelet(void *argument, size_t index, octray_error *error) {
 /* Splits until every leaf is small enough, and writes those of triangles to `leaves`. The tree is
  * the same on any host, and at most 3 * OCTREE_MAX_DEPTH high. Finish it on failure too. */
 static bool binary_tree_init(binary_tree *tree, const build_input *input,
-                             const treelet_set *treelets, float *leaves, const octray_host *host,
-                             octray_error *error) {
+                             const treelet_set *treelets, float *leaves, size_t first_prim,
+                             const octray_host *host, octray_error *error) {
     size_t count = treelets->split_count;
-    builder build = {tree, input, treelets, leaves, .host = host};
+    builder build = {tree, input, treelets, leaves, first_prim, .host = host};
     tree->top = octray_allocate(host, count, sizeof(build_node), error);
     build.top_costs =
         tree->top ? octray_allocate(host, count, sizeof(collapse_costs), error) : NULL;
@@ -210,17 +210,28 @@ static void binary_tree_finish(binary_tree *tree, const octray_host *host) {
     octray_free(host, tree->top);
 }
 
-bool KERNEL(octree_build)(octree *tree, const build_input *input, const octray_host *host,
-                          octray_error *error) {
-    treelet_set treelets = {0};
-    binary_tree binary = {0};
-    bool ok =
-        KERNEL(choose_top_splits)(&treelets, input, host, error) &&
-        KERNEL(bucket_prims)(&treelets, input, host, error) &&
-        octree_allocate_leaves(tree, input->triangles ? treelets.prim_count : 0, host, error) &&
-        binary_tree_init(&binary, input, &treelets, (float *)tree->data, host, error);
-    treelets_finish(&treelets, host);
-    ok = ok && KERNEL(octree_collapse)(tree, binary.top, input, host, error);
-    binary_tree_finish(&binary, host);
+bool KERNEL(octree_build)(octree *tree, const build_input *inputs, size_t root_count,
+                          const octray_host *host, octray_error *error) {
+    treelet_set treelets[OCTREE_MAX_ROOTS] = {0};
+    binary_tree binary[OCTREE_MAX_ROOTS] = {0};
+    const build_node *roots[OCTREE_MAX_ROOTS];
+    size_t firsts[OCTREE_MAX_ROOTS + 1] = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < root_count; i++) {
+        ok = KERNEL(choose_top_splits)(&treelets[i], &inputs[i], host, error) &&
+             KERNEL(bucket_prims)(&treelets[i], &inputs[i], host, error);
+        firsts[i + 1] = firsts[i] + treelets[i].prim_count;
+    }
+    ok =
+        ok && octree_allocate_leaves(tree, inputs->triangles ? firsts[root_count] : 0, host, error);
+    for (size_t i = 0; i < root_count; i++) {
+        ok = ok && binary_tree_init(&binary[i], &inputs[i], &treelets[i], (float *)tree->data,
+                                    firsts[i], host, error);
+        roots[i] = binary[i].top;
+        treelets_finish(&treelets[i], host);
+    }
+    ok = ok && KERNEL(octree_collapse)(tree, roots, root_count, inputs, host, error);
+    for (size_t i = 0; i < root_count; i++)
+        binary_tree_finish(&binary[i], host);
     return ok;
 }

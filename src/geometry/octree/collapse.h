@@ -87,7 +87,8 @@ static inline collapse_costs build_node_join(build_node *whole, const build_node
 }
 
 /* Completes the data and facts of a tree that has its leaves. */
-bool KERNEL(octree_collapse)(octree *tree, const build_node *root, const build_input *input,
-                             const octray_host *host, octray_error *error);
+bool KERNEL(octree_collapse)(octree *tree, const build_node *const *roots, size_t root_count,
+                             const build_input *input, const octray_host *host,
+                             octray_error *error);
 
 #endif

@@ -178,9 +178,11 @@ static bool add_task(collapser *job, const build_node *whole, int depth, const o
     return true;
 }
 
-static bool list_tasks(collapser *job, const build_node *root, const octray_host *host,
-                       octray_error *error) {
-    bool ok = add_task(job, root, 1, host, error);
+static bool list_tasks(collapser *job, const build_node *const *roots, size_t root_count,
+                       const octray_host *host, octray_error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < root_count; i++)
+        ok = add_task(job, roots[i], 1, host, error);
     for (size_t i = 0; ok && i < job->count; i++) {
         if (is_subtree(&job->tasks[i]))
             continue;
@@ -269,10 +271,11 @@ static void write_task(void *argument, size_t index) {
     job->tasks[index] = task;
 }
 
-bool KERNEL(octree_collapse)(octree *tree, const build_node *root, const build_input *input,
-                             const octray_host *host, octray_error *error) {
+bool KERNEL(octree_collapse)(octree *tree, const build_node *const *roots, size_t root_count,
+                             const build_input *input, const octray_host *host,
+                             octray_error *error) {
     collapser job = {.tree = tree, .input = input};
-    bool ok = list_tasks(&job, root, host, error) &&
+    bool ok = list_tasks(&job, roots, root_count, host, error) &&
               octray_run(host, job.count, count_task, &job, error) &&
               octree_allocate_nodes(tree, number_subtrees(&job), host, error) &&
               octray_run(host, job.count, write_task, &job, error);

@@ -1,7 +1,7 @@
 /* Chooses a tree's frame, moves triangles or boxes into it, and builds the tree over them. */
 #include "geometry/octree/octree.h"
 
-#include "geometry/octree/build.h"
+#include "geometry/octree/presplit.h"
 #include "math/box.h"
 
 enum {
@@ -37,14 +37,26 @@ static quad quad_in_frame(const octree *tree, const double point[3]) {
     return (quad){(float)moved.x, (float)moved.y, (float)moved.z, 0};
 }
 
-static bool build(octree *tree, build_input input, octray_isa isa, const octray_host *host,
-                  octray_error *error) {
-    if (input.count >= MAX_PRIMS)
+static bool build(octree *tree, const build_input *inputs, size_t root_count, octray_isa isa,
+                  const octray_host *host, octray_error *error) {
+    if (inputs->count >= MAX_PRIMS)
         return octray_fail(error, OCTRAY_TOO_LARGE, "one octree cannot hold %zu things",
-                           input.count);
-    bool ok = KERNEL_FOR(isa, octree_build)(tree, &input, host, error);
+                           inputs->count);
+    tree->has_pieces = root_count > 1;
+    bool ok = KERNEL_FOR(isa, octree_build)(tree, inputs, root_count, host, error);
     if (!ok)
         octree_finish(tree, host);
+    return ok;
+}
+
+static bool split_and_build(octree *tree, build_input mesh, octray_isa isa, const octray_host *host,
+                            octray_error *error) {
+    presplit split;
+    bool ok = presplit_init(&split, &mesh, host, error) &&
+              (split.unsplit.count > 0
+                   ? build(tree, (build_input[]){split.pieces, split.unsplit}, 2, isa, host, error)
+                   : build(tree, &mesh, 1, isa, host, error));
+    presplit_finish(&split, host);
     return ok;
 }
 
@@ -70,7 +82,8 @@ bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *
         job.points &&
         octray_run_ranges(host, mesh->vertex_count, VERTICES_PER_TASK, move_vertices, &job,
                           error) &&
-        build(tree, (build_input){count, mesh->triangles, job.points, areas}, isa, host, error);
+        split_and_build(tree, (build_input){count, mesh->triangles, job.points, .areas = areas},
+                        isa, host, error);
     octray_free(host, job.points);
     return ok;
 }
@@ -85,8 +98,8 @@ bool octree_init_boxes(octree *tree, const octray_box *boxes, size_t count,
         corners[2 * i] = quad_in_frame(tree, boxes[i].min);
         corners[2 * i + 1] = quad_in_frame(tree, boxes[i].max);
     }
-    bool ok = build(tree, (build_input){.count = count, .points = corners}, octray_isa_best(), host,
-                    error);
+    bool ok = build(tree, &(build_input){.count = count, .boxes = corners}, 1, octray_isa_best(),
+                    host, error);
     octray_free(host, corners);
     return ok;
 }

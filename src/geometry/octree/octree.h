@@ -15,6 +15,7 @@
 
 enum {
     OCTREE_WIDTH = 8,
+    OCTREE_MAX_ROOTS = 2,
     OCTREE_MAX_DEPTH = 24, /* in nodes, from the root to a leaf */
     /* Each level leaves at most seven siblings waiting, and a push stores a whole vector. */
     OCTREE_STACK_SIZE = OCTREE_MAX_DEPTH * (OCTREE_WIDTH - 1) + 2 * OCTREE_WIDTH,
@@ -65,8 +66,14 @@ enum {
     OCTREE_ID_BIAS = 0x3c000000,
 };
 
+/* A long triangle may be split: several leaves then hold it, each with a box around one piece, and
+ * its ID has this bit. A query that must meet each triangle once passes over pieces, and also walks
+ * a second root, under which the split triangles are whole. */
+#define OCTREE_ID_PIECE 0x80000000U
+#define OCTREE_UNSPLIT_ROOT ((octree_ref)(sizeof(octree_node) / OCTREE_UNIT << OCTREE_KIND_BITS))
+
 typedef struct octree {
-    char *data;  /* all nodes, the root first, and then all leaves */
+    char *data;  /* all nodes, the roots first, and then all leaves */
     char *block; /* owns `data`, and may begin with room that the nodes did not need */
     /* frame = (object - origin) * scale. The origin is where the triangles are densest, and the
      * scale is a power of two that keeps frame coordinates within 1. */
@@ -78,6 +85,7 @@ typedef struct octree {
     vec3 centre, half_size; /* of a box around all, in object space, with room for rounding */
     median_scale median;    /* of its primitives, in object space */
     octray_octree_facts facts;
+    bool has_pieces; /* and so a second root */
 } octree;
 
 /* Over the triangles whose entry in `areas` is above zero; `bounds` holds them all. Every
@@ -129,9 +137,22 @@ static inline const uint32_t *octree_leaf_prim_ids(const char *data, octree_ref 
     return (const uint32_t *)octree_leaf_row(data, leaf, 3, 0);
 }
 
+static inline uint32_t octree_triangle_of(uint32_t prim_id) {
+    return (prim_id & ~OCTREE_ID_PIECE) - OCTREE_ID_BIAS;
+}
+
+static inline bool octree_leaf_has_piece(const char *data, octree_ref leaf, size_t lane) {
+    return octree_leaf_prim_ids(data, leaf)[lane] & OCTREE_ID_PIECE;
+}
+
 static inline uint32_t octree_leaf_triangle(const char *data, octree_ref leaf, size_t lane) {
     assert(lane < octree_kind(leaf) && octree_kind(leaf) <= OCTREE_WIDTH);
-    return octree_leaf_prim_ids(data, leaf)[lane] - OCTREE_ID_BIAS;
+    return octree_triangle_of(octree_leaf_prim_ids(data, leaf)[lane]);
+}
+
+/* In object space, most coordinates are below this. */
+static inline double octree_usual_reach(const octree *tree) {
+    return vec3_max_abs(tree->origin) + tree->near;
 }
 
 static inline vec3 octree_to_frame(const octree *tree, vec3 point) {

@@ -33,21 +33,21 @@ ALWAYS_INLINE quad cost_tagged(quad cost, int mask, quad_int choices) {
 }
 
 ALWAYS_INLINE bool prim_is_wanted(const build_input *input, size_t index) {
-    return input->triangles ? input->areas[index] > 0
-                            : input->points[2 * index][0] <= input->points[2 * index + 1][0];
+    return input->boxes ? input->boxes[2 * index][0] <= input->boxes[2 * index + 1][0]
+                        : input->areas[index] > 0;
 }
 
 ALWAYS_INLINE prim_ref prim_ref_at(const build_input *input, size_t index) {
     quad min, max;
-    if (input->triangles) {
+    if (!input->boxes) {
         const uint32_t *corners = input->triangles[index];
         quad a = input->points[corners[0]], b = input->points[corners[1]];
         quad c = input->points[corners[2]];
         min = quad_min(quad_min(a, b), c);
         max = quad_max(quad_max(a, b), c);
     } else {
-        min = input->points[2 * index];
-        max = input->points[2 * index + 1];
+        min = input->boxes[2 * index];
+        max = input->boxes[2 * index + 1];
     }
     quad_int tag = {0, 0, 0, (int32_t)index + OCTREE_ID_BIAS};
     return wide_of((quad)((quad_int)min | tag), -max);
@@ -60,7 +60,7 @@ ALWAYS_INLINE uint32_t prim_ref_id(const prim_ref *prim) {
 }
 
 ALWAYS_INLINE void prim_prefetch(const build_input *input, size_t index) {
-    for (size_t k = 0; input->triangles && k < 3; k++)
+    for (size_t k = 0; !input->boxes && k < 3; k++)
         __builtin_prefetch(&input->points[input->triangles[index][k]]);
 }
 
@@ -71,7 +71,7 @@ ALWAYS_INLINE void gather_prim_refs(const build_input *shared, const uint32_t *i
     const size_t lead = 64;
     const build_input input = *shared;
     for (size_t i = 0; i < count; i++) {
-        if (input.triangles && i + 2 * lead < count) {
+        if (!input.boxes && i + 2 * lead < count) {
             __builtin_prefetch(input.triangles[indices[i + 2 * lead]]);
             prim_prefetch(&input, indices[i + lead]);
         }

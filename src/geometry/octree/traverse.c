@@ -35,7 +35,8 @@ static bool visit_primitives(void *context, octree_ref leaf) {
     if (octree_kind(leaf) == OCTREE_INSTANCE)
         return query->visit(query->context, octree_instance(leaf));
     for (size_t i = 0; i < octree_kind(leaf); i++)
-        if (!query->visit(query->context, octree_leaf_triangle(query->tree->data, leaf, i)))
+        if (!octree_leaf_has_piece(query->tree->data, leaf, i) &&
+            !query->visit(query->context, octree_leaf_triangle(query->tree->data, leaf, i)))
             return false;
     return true;
 }
@@ -73,6 +74,8 @@ static bool pass_leaf(void *context, octree_ref leaf) {
 
 size_t octree_list_boxes(const octree *tree, size_t depth, octray_box *boxes, size_t capacity) {
     box_list list = {tree, depth, boxes, capacity, 0};
-    octree_traverse(tree, list_children, pass_leaf, &list);
+    octree first_root = *tree;
+    first_root.has_pieces = false;
+    octree_traverse(&first_root, list_children, pass_leaf, &list);
     return list.count;
 }

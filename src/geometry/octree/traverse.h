@@ -13,14 +13,16 @@ typedef unsigned node_visitor(void *context, const octree_node *node, size_t dep
 /* For a leaf of triangles, or an instance. Returns whether to go on. */
 typedef bool leaf_visitor(void *context, octree_ref leaf);
 
-/* Takes a node's children from the last to the first. False if a leaf's visitor ended it. */
+/* Walks both roots, so a leaf's visitor must pass over pieces. Takes a node's children from the
+ * last to the first. False if a leaf's visitor ended it. */
 ALWAYS_INLINE bool octree_traverse(const octree *tree, node_visitor *visit_node,
                                    leaf_visitor *visit_leaf, void *context) {
     octree_ref refs[OCTREE_STACK_SIZE];
     uint8_t depths[OCTREE_STACK_SIZE];
     refs[0] = OCTREE_NODE;
-    depths[0] = 1;
-    for (size_t top = 1; top-- > 0;) {
+    refs[1] = OCTREE_UNSPLIT_ROOT;
+    depths[0] = depths[1] = 1;
+    for (size_t top = 1 + tree->has_pieces; top-- > 0;) {
         if (octree_kind(refs[top]) != OCTREE_NODE) {
             if (!visit_leaf(context, refs[top]))
                 return false;

@@ -20,7 +20,7 @@ typedef struct top_builder {
 
 /* A triangle's own area is at hand, where its box would have to be gathered. */
 ALWAYS_INLINE double prim_area(const build_input *input, size_t index) {
-    return input->triangles ? input->areas[index] : ref_box_half_area(prim_ref_at(input, index));
+    return input->boxes ? ref_box_half_area(prim_ref_at(input, index)) : input->areas[index];
 }
 
 /* A few large primitives can decide the top splits, so all are sampled. This is the area that makes

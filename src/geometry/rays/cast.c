@@ -1,5 +1,7 @@
 #include "geometry/rays/cast.h"
 
+#include "geometry/scene/tolerance.h"
+
 octray_batch batch_slice(const octray_batch *batch, size_t first, size_t limit) {
     octray_batch slice = *batch;
     slice.rays += first;
@@ -8,17 +10,38 @@ octray_batch batch_slice(const octray_batch *batch, size_t first, size_t limit) 
     return slice;
 }
 
-void cast_run(const cast *job) {
+/* Kernels measure from where a ray begins, which tells nothing of an origin that lies ahead. */
+static double clearance_of(const octray_view *view, const octray_batch *batch) {
+    vec3 origins = {0}, directions = {0};
+    double begin = 0;
+    for (const octray_ray *ray = batch->rays; ray < batch->rays + batch->count; ray++) {
+        origins = vec3_max(vec3_abs(vec3_load(ray->origin)), origins);
+        begin = min_double(ray->min_distance, begin);
+    }
+    for (size_t i = 0; batch->has_target && i < batch->count; i++)
+        directions = vec3_max(vec3_abs(vec3_load(batch->rays[i].direction)), directions);
+    return begin < 0 ? INFINITY
+                     : tolerance_bound_within(view, vec3_max_abs(vec3_add(origins, directions)),
+                                              batch->tolerance);
+}
+
+void cast_run(cast *job) {
     const octray_view *view = job->view;
     uint16_t rest[CAST_MAX_RAYS];
     size_t count = 0;
     view_tree root;
-    if (job->mode <= CAST_ANY && view_enter_root(view, &root) && !job->batch->skip_self)
+    if (!view_enter_root(view, &root)) {
+        for (size_t i = 0; i < job->batch->count; i++)
+            cast_record_miss(job, i);
+        return;
+    }
+    job->clearance = job->batch->skip_self ? clearance_of(view, job->batch) : 0;
+    if (job->mode <= CAST_ANY)
         count = KERNEL_FOR(view->isa, cast_packets)(job, &root, rest);
     else
         for (; count < job->batch->count; count++)
             rest[count] = (uint16_t)count;
-    KERNEL_FOR(view->isa, cast_stream)(job, rest, count);
+    KERNEL_FOR(view->isa, cast_stream)(job, &root, rest, count);
 }
 
 static void run_in_slices(const cast *whole) {

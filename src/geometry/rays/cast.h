@@ -34,19 +34,22 @@ typedef struct cast {
      * too far from the origin for their distances to differ. */
     void (*add_crossing)(struct collector *into, octray_crossing crossing, double place);
     struct collector *collector;
+    /* Set by `cast_run`. Under `skip_self`, a plane this far from a ray's ends is not its own. */
+    double clearance;
 } cast;
 
 /* Answers the listed rays, whatever they are. */
-typedef void stream_kernel(const cast *job, const uint16_t *indices, size_t count);
+typedef void stream_kernel(const cast *job, const view_tree *root, const uint16_t *indices,
+                           size_t count);
 stream_kernel KERNEL_COPIES(cast_stream);
 
-/* Answers those of the batch's rays that run side by side and are plain to float32, lists the rest,
- * and counts them. Only for the closest or any hit, and not with `skip_self`. */
+/* Answers those of the batch's rays that run side by side, lists the rest, and counts them. Only
+ * for the closest or any hit. */
 typedef size_t packet_kernel(const cast *job, const view_tree *root, uint16_t *rest);
 packet_kernel KERNEL_COPIES(cast_packets);
 
 /* Answers a batch of at most CAST_MAX_RAYS. */
-void cast_run(const cast *job);
+void cast_run(cast *job);
 
 /* The rays from `first` on, at most `limit` of them. */
 octray_batch batch_slice(const octray_batch *batch, size_t first, size_t limit);

@@ -57,8 +57,8 @@ ALWAYS_INLINE void single_ray_node(fan_traversal *walk, const fan_frame *frame, 
     float ignored[OCTREE_WIDTH];
     assert(*top + OCTREE_WIDTH <= MAX_SINGLES);
     memset(walk->single_rays + *top, (int)entry.ray, OCTREE_WIDTH);
-    *top += wide_push(WIDE_IN_ORDER, wide_max(interval.enter, unused), interval.leave,
-                      node->children, walk->single_refs + *top, ignored);
+    *top += wide_push(wide_less_equal(wide_max(interval.enter, unused), interval.leave),
+                      interval.enter, node->children, walk->single_refs + *top, ignored);
 }
 
 static inline void single_ray_triangles(const fan_frame *frame, const stack_entry *entries,

@@ -14,27 +14,31 @@ typedef struct frustum {
 /* Times a depth, this covers the rounding of a plane's place at that depth. */
 #define FRUSTUM_MARGIN 0x1p-19F
 
-ALWAYS_INLINE quad largest_of_each(const wide lanes[4]) {
-    return quad_largest_of_each(wide_fold(lanes[0]), wide_fold(lanes[1]), wide_fold(lanes[2]),
-                                wide_fold(lanes[3]));
+/* The largest of each one's chosen lanes. */
+ALWAYS_INLINE quad largest_of_each(const floats values[4], floats_mask chosen) {
+    quad folded[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        folded[i] = floats_fold(floats_either(chosen, values[i], floats_splat(-INFINITY)));
+    return quad_largest_of_each(folded[0], folded[1], folded[2], folded[3]);
 }
 
-/* Around the bundle of rays from `lane` on. */
-ALWAYS_INLINE frustum frustum_around(const packet *rays, size_t lane, float min_depth) {
-    wide margin = wide_mul_add(wide_load(rays->base_errors + lane), wide_splat(4),
-                               wide_splat(FRUSTUM_MARGIN * fabsf(min_depth)));
-    wide steps[4], starts[4];
+/* Around the chosen rays of a bundle, of which there must be one. */
+ALWAYS_INLINE frustum frustum_around(const packet *rays, size_t bundle, floats_mask chosen,
+                                     float min_depth) {
+    floats margin = bundle_of(rays->base_errors, bundle) * 4 + FRUSTUM_MARGIN * fabsf(min_depth);
+    floats steps[4], starts[4];
 #pragma GCC unroll 2
     for (size_t side = 0; side < 2; side++) {
-        steps[side] = wide_mul(wide_load(rays->slopes[side] + lane), wide_splat(rays->sign));
-        steps[side + 2] = wide_negate(steps[side]);
-        wide start =
-            wide_mul_add(steps[side], wide_splat(min_depth), wide_load(rays->places[side] + lane));
-        starts[side] = wide_add(margin, start);
-        starts[side + 2] = wide_sub(margin, start);
+        steps[side] = bundle_of(rays->steps[side], bundle);
+        steps[side + 2] = -steps[side];
+        floats start = floats_mul_add(steps[side], floats_splat(min_depth),
+                                      bundle_of(rays->places[side], bundle));
+        starts[side] = margin + start;
+        starts[side + 2] = margin - start;
     }
-    quad steepest = largest_of_each(steps);
-    return (frustum){largest_of_each(starts) - steepest * min_depth, steepest};
+    quad steepest = largest_of_each(steps, chosen);
+    return (frustum){largest_of_each(starts, chosen) - steepest * min_depth, steepest};
 }
 
 ALWAYS_INLINE frustum frustum_union(frustum a, frustum b, float min_depth) {
@@ -44,40 +48,29 @@ ALWAYS_INLINE frustum frustum_union(frustum a, frustum b, float min_depth) {
                      steps};
 }
 
-/* Its width plus its height, at the far side of the tree. */
-ALWAYS_INLINE float frustum_width(frustum around) {
-    quad ends = around.places + around.steps;
-    return (ends[0] + ends[2]) + (ends[1] + ends[3]);
-}
-
 /* As two lines for the slab test. Where the rays fan out to both sides of an axis, they have no
  * plane to leave by, and only the one on the octant's side is tested. */
-ALWAYS_INLINE void frustum_slabs(const frustum *around, const packet *lead, slab_line *entering,
-                                 slab_line *leaving) {
+ALWAYS_INLINE slab_lines frustum_slabs(const frustum *around, const ray_heading *heading) {
+    slab_lines lines;
     for (size_t side = 0; side < 2; side++) {
-        size_t axis = lead->axes[side], backward = lead->signs.octant >> axis & 1;
+        size_t backward = heading->octant >> heading->axes[side] & 1;
         size_t ahead = side + 2 * backward, behind = ahead ^ 2;
         float flip = backward ? -1 : 1;
-        slab_line_set(entering, axis, flip * around->places[ahead],
+        slab_line_set(&lines.entering, side, flip * around->places[ahead],
                       flip * fabsf(around->steps[ahead]));
         /* A line that moves away from its octant stays within its place at the greatest depth. */
         float away = around->steps[behind] > 0 ? around->steps[behind] : 0;
-        slab_line_set(leaving, axis, -flip * (around->places[behind] + away * 2),
+        slab_line_set(&lines.leaving, side, -flip * (around->places[behind] + away * 2),
                       flip * fabsf(around->steps[behind] - away));
     }
-    slab_line_set(entering, lead->axes[2], 0, lead->sign);
-    slab_line_set(leaving, lead->axes[2], 0, lead->sign);
+    return lines;
 }
 
-/* For triangles whose corners have these depths. */
-ALWAYS_INLINE wide frustum_error_at(const wide depths[3]) {
-    return wide_mul(wide_max_abs(wide_max_abs(depths[0], depths[1]), depths[2]),
-                    wide_splat(FRUSTUM_MARGIN));
-}
-
-/* A bit for each triangle that is not wholly beyond one of the planes, by more than its `error`. */
+/* A bit for each triangle that is not wholly beyond one of the planes, by more than its `error`.
+ * `corners` has depths in place of z. */
 ALWAYS_INLINE unsigned frustum_keeps(const frustum *around, const wide_triangles *corners,
-                                     const wide depths[3], wide error) {
+                                     wide error) {
+    const wide *depths = corners->at[2];
     wide beyond = wide_splat(-1);
 #pragma GCC unroll 2
     for (size_t side = 0; side < 2; side++) {

@@ -31,6 +31,14 @@ typedef struct ray_interval {
     double min, max;
 } ray_interval;
 
+/* The parts of an `octree` that a ray is set up with. The centre is its origin, on the ray's axes.
+ */
+typedef struct tree_frame {
+    vec3 centre;
+    double scale, near;
+    float error_bound;
+} tree_frame;
+
 /* From world distances to depths. */
 typedef struct depth_scale {
     double zero_distance, per_distance, slack;
@@ -65,38 +73,22 @@ ALWAYS_INLINE bool passes_beside(const octree *tree, space_ray ray) {
            (apart.z > half.x * step.y + half.y * step.x);
 }
 
-/* The axes x, y and z of a `sheared_ray` along this direction. */
-ALWAYS_INLINE void choose_axes(vec3 direction, size_t axes[3]) {
-    vec3 size = vec3_abs(direction);
-    size_t z = size.y > size.x;
-    z += (2 - z) & -(size_t)(size.z > max_double(size.x, size.y));
-    axes[0] = 9U >> 2 * z & 3;  /* 1, 2, 0 */
-    axes[1] = 18U >> 2 * z & 3; /* 2, 0, 1 */
-    axes[2] = z;
-}
-
-ALWAYS_INLINE vec3 on_axes(vec3 v, const size_t axes[3]) {
-    double values[3];
-    vec3_store(values, v);
-    return (vec3){values[axes[0]], values[axes[1]], values[axes[2]]};
-}
-
 /* `side` is -1 for where a ray begins, and 1 for where it ends. */
 ALWAYS_INLINE float depth_at(depth_scale scale, double distance, double side) {
     double depth = (distance - scale.zero_distance) * scale.per_distance + side * scale.slack;
     return (float)clamp(depth, -LOCAL_MAX_DEPTH, LOCAL_MAX_DEPTH);
 }
 
-/* Sets up both precisions, without a branch. The ray and the tree's origin, `centre`, are on the
- * line's axes. A ray that is not finite passes beside the tree. */
-ALWAYS_INLINE local_ray local_ray_init(const octree *tree, vec3 centre, space_ray ray,
-                                       ray_interval interval, sheared_ray *line,
-                                       depth_scale *scale) {
+/* Sets up both precisions, without a branch. The ray is on the line's axes. One that is not finite
+ * passes beside the tree. */
+ALWAYS_INLINE local_ray local_ray_init(tree_frame tree, space_ray ray, ray_interval interval,
+                                       sheared_ray *line, depth_scale *scale) {
+    vec3 centre = tree.centre;
     vec3 from = vec3_sub(ray.origin, centre);
     double slope_x = ray.direction.x / ray.direction.z, place_x = from.x - slope_x * from.z;
     double slope_y = ray.direction.y / ray.direction.z, place_y = from.y - slope_y * from.z;
     double rate = interval.length / ray.direction.z, zero_distance = -from.z * rate;
-    bool far = fabs(from.z) > tree->near;
+    bool far = fabs(from.z) > tree.near;
     *line = (sheared_ray){
         .origin = {far ? centre.x + place_x : ray.origin.x, far ? centre.y + place_y : ray.origin.y,
                    far ? centre.z : ray.origin.z},
@@ -105,17 +97,17 @@ ALWAYS_INLINE local_ray local_ray_init(const octree *tree, vec3 centre, space_ra
         .rate = rate,
         .slack = 0x1p-50 * (interval.reach + fabs(zero_distance)),
     };
-    double per_distance = tree->scale / fabs(rate);
+    double per_distance = tree.scale / fabs(rate);
     *scale = (depth_scale){zero_distance, per_distance, line->slack * per_distance};
 
-    float x = (float)clamp(place_x * tree->scale, -LOCAL_MAX_SIDE, LOCAL_MAX_SIDE);
-    float y = (float)clamp(place_y * tree->scale, -LOCAL_MAX_SIDE, LOCAL_MAX_SIDE);
+    float x = (float)clamp(place_x * tree.scale, -LOCAL_MAX_SIDE, LOCAL_MAX_SIDE);
+    float y = (float)clamp(place_y * tree.scale, -LOCAL_MAX_SIDE, LOCAL_MAX_SIDE);
     return (local_ray){
         .min_depth = depth_at(*scale, interval.min, -1),
         .max_depth = depth_at(*scale, interval.max, 1),
         .places = {x, y},
         .slopes = {(float)slope_x, (float)slope_y},
-        .base_error = LOCAL_RAY_ERROR * (fabsf(x) + fabsf(y)) + tree->error_bound +
+        .base_error = LOCAL_RAY_ERROR * (fabsf(x) + fabsf(y)) + tree.error_bound +
                       (float)min_double(2 * scale->slack, LOCAL_MAX_SIDE),
     };
 }

@@ -7,10 +7,13 @@
 #include "geometry/rays/cast.h"
 #include "geometry/rays/local_ray.h"
 #include "geometry/rays/slabs.h"
+#include "simd/doubles.h"
+#include "simd/floats.h"
 
 enum {
-    PACKET_BUNDLES = 4, /* a bundle is the rays in one wide */
-    PACKET_RAYS = PACKET_BUNDLES * RAY_LANES,
+    BUNDLE_RAYS = FLOATS_LANES, /* a bundle is the rays in one register */
+    PACKET_RAYS = BUNDLE_RAYS < 16 ? 32 : 64,
+    PACKET_BUNDLES = PACKET_RAYS / BUNDLE_RAYS,
 };
 
 /* Left whole, the loop is vectorised; unrolled first, it would stay scalar. */
@@ -18,24 +21,25 @@ enum {
 
 typedef double double_lanes[PACKET_RAYS];
 typedef float float_lanes[PACKET_RAYS];
-
-typedef struct packet {
-    /* The parts of each ray's `sheared_ray` that place a hit. */
-    _Alignas(64) double_lanes origins[3];
-    double_lanes line_slopes[2], starts, rates;
-    /* Each ray's `local_ray`. Its base error is infinite if it does not follow the packet's axis.
-     */
-    float_lanes min_depths, max_depths, places[2], slopes[2], base_errors;
-    uint8_t axes[3]; /* these three are the first ray's */
-    ray_octant signs;
-    float sign; /* depth = sign * z */
-} packet;
+typedef uint64_t lane_set; /* a bit for each ray */
 
 /* Each ray's `space_ray` and `ray_interval`. */
 typedef struct packet_source {
     _Alignas(64) double_lanes origins[3];
     double_lanes directions[3], lengths, reaches, mins, maxes;
+    size_t first; /* the first ray's index in its batch */
 } packet_source;
+
+/* The rays, ready for one tree. */
+typedef struct packet {
+    /* Each ray's `sheared_ray`. */
+    _Alignas(64) double_lanes origins[3];
+    double_lanes line_slopes[2], starts, rates, slacks;
+    /* Each ray's `local_ray`, but with its slopes against depth. Its base error is infinite if it
+     * does not follow the packet's axis. */
+    float_lanes min_depths, max_depths, places[2], steps[2], base_errors;
+    ray_heading heading; /* the leading ray's */
+} packet;
 
 /* For a miss, the triangle is -1 and the rest is as `cast_record_miss` has it. */
 typedef struct packet_hits {
@@ -43,7 +47,35 @@ typedef struct packet_hits {
     int32_t triangles[PACKET_RAYS];
 } packet_hits;
 
-ALWAYS_INLINE vec3 lane_on_axes(const double_lanes *rows, const size_t axes[3], size_t lane) {
+ALWAYS_INLINE lane_set first_lanes(size_t count) {
+    return count < 64 ? ((lane_set)1 << count) - 1 : UINT64_MAX;
+}
+
+ALWAYS_INLINE size_t lowest_lane(lane_set lanes) {
+    return (size_t)__builtin_ctzll(lanes);
+}
+
+ALWAYS_INLINE size_t count_lanes(lane_set lanes) {
+    return (size_t)__builtin_popcountll(lanes);
+}
+
+ALWAYS_INLINE lane_set lanes_in(floats_mask mask, size_t bundle) {
+    return (lane_set)floats_bits(mask) << bundle * BUNDLE_RAYS;
+}
+
+ALWAYS_INLINE floats_mask mask_in(lane_set lanes, size_t bundle) {
+    return floats_mask_of(lanes >> bundle * BUNDLE_RAYS);
+}
+
+ALWAYS_INLINE floats bundle_of(const float_lanes values, size_t bundle) {
+    return floats_load(values + bundle * BUNDLE_RAYS);
+}
+
+ALWAYS_INLINE void set_bundle(float_lanes values, size_t bundle, floats to) {
+    floats_store(values + bundle * BUNDLE_RAYS, to);
+}
+
+ALWAYS_INLINE vec3 lane_on_axes(const double_lanes *rows, const uint8_t axes[3], size_t lane) {
     return (vec3){rows[axes[0]][lane], rows[axes[1]][lane], rows[axes[2]][lane]};
 }
 
@@ -51,7 +83,7 @@ ALWAYS_INLINE vec3 lane_get(const double_lanes *rows, size_t lane) {
     return (vec3){rows[0][lane], rows[1][lane], rows[2][lane]};
 }
 
-ALWAYS_INLINE void lane_set(double_lanes *rows, size_t lane, vec3 v) {
+ALWAYS_INLINE void lane_put(double_lanes *rows, size_t lane, vec3 v) {
     rows[0][lane] = v.x;
     rows[1][lane] = v.y;
     rows[2][lane] = v.z;
@@ -61,6 +93,15 @@ ALWAYS_INLINE space_ray packet_source_ray(const packet_source *rays, size_t lane
     return (space_ray){lane_get(rays->origins, lane), lane_get(rays->directions, lane)};
 }
 
+/* Without its axes. */
+ALWAYS_INLINE sheared_ray packet_line(const packet *self, size_t lane) {
+    return (sheared_ray){.origin = lane_get(self->origins, lane),
+                         .slopes = {self->line_slopes[0][lane], self->line_slopes[1][lane]},
+                         .start = self->starts[lane],
+                         .rate = self->rates[lane],
+                         .slack = self->slacks[lane]};
+}
+
 /* Moves the rays into the transform's object space. */
 ALWAYS_INLINE void packet_source_move(packet_source *restrict rays, const octray_transform *by) {
     if (by->identity)
@@ -68,53 +109,59 @@ ALWAYS_INLINE void packet_source_move(packet_source *restrict rays, const octray
     octray_transform transform = *by;
     EACH_LANE(i) {
         space_ray ray = ray_to_object(&transform, packet_source_ray(rays, i));
-        lane_set(rays->origins, i, ray.origin);
-        lane_set(rays->directions, i, ray.direction);
+        lane_put(rays->origins, i, ray.origin);
+        lane_put(rays->directions, i, ray.direction);
     }
 }
 
-/* Reads the batch's rays from `first` on, into the space of the view's root. */
-ALWAYS_INLINE void packet_source_read(packet_source *restrict rays, const cast *job, size_t first) {
-    const octray_ray *restrict given = job->batch->rays + first;
+/* Reads `count` of the batch's rays from `first` on, into the space of the view's root. */
+ALWAYS_INLINE void packet_source_read(packet_source *restrict rays, const cast *job, size_t first,
+                                      size_t count) {
+    const octray_ray *given = job->batch->rays + first;
+    octray_ray padded[PACKET_RAYS];
+    if (count < PACKET_RAYS) {
+        for (size_t i = 0; i < PACKET_RAYS; i++)
+            padded[i] = given[i < count ? i : 0];
+        given = padded;
+    }
     EACH_LANE(i) {
         vec3 origin = vec3_load(given[i].origin), direction = vec3_load(given[i].direction);
-        lane_set(rays->origins, i, origin);
-        lane_set(rays->directions, i, direction);
+        lane_put(rays->origins, i, origin);
+        lane_put(rays->directions, i, direction);
         rays->lengths[i] = vec3_length(direction);
         rays->reaches[i] = vec3_max_abs(origin);
         rays->mins[i] = given[i].min_distance;
         rays->maxes[i] = given[i].max_distance;
     }
-    for (size_t i = 0; job->batch->has_target && i < PACKET_RAYS; i++)
+    rays->first = first;
+    for (size_t i = 0; job->batch->has_target && i < count; i++)
         if (job->batch->has_target[first + i])
             rays->maxes[i] = min_double(rays->maxes[i], rays->lengths[i]);
     packet_source_move(rays, &job->view->transform);
 }
 
+/* On the axes of the ray in lane `leader`. */
 ALWAYS_INLINE void packet_init(packet *restrict self, const packet_source *restrict rays,
-                               const octree tree) {
-    size_t axes[3];
-    choose_axes(lane_get(rays->directions, 0), axes);
-    for (size_t i = 0; i < 3; i++)
-        self->axes[i] = axes[i];
-    self->signs = ray_octant_of(lane_get(rays->directions, 0));
-    double sign = copysign(1, rays->directions[axes[2]][0]);
-    self->sign = (float)sign;
-
-    vec3 centre = on_axes(tree.origin, axes);
+                               const octree *tree, size_t leader) {
+    vec3 lead = lane_get(rays->directions, leader);
+    tree_frame frame = {on_axes_of(lead, tree->origin), tree->scale, tree->near, tree->error_bound};
+    const ray_heading heading = self->heading = ray_headings[heading_index(lead)];
+    const uint8_t *axes = heading.axes;
+    double sign = heading.sign;
     EACH_LANE(i) {
         space_ray ray = {lane_on_axes(rays->origins, axes, i),
                          lane_on_axes(rays->directions, axes, i)};
         ray_interval interval = {rays->lengths[i], rays->reaches[i], rays->mins[i], rays->maxes[i]};
         sheared_ray line;
         depth_scale scale;
-        local_ray local = local_ray_init(&tree, centre, ray, interval, &line, &scale);
+        local_ray local = local_ray_init(frame, ray, interval, &line, &scale);
         double onward = sign * ray.direction.z;
         bool fits = is_ordinary_length(interval.length) & (onward < INFINITY) &
                     (onward > fabs(ray.direction.x)) & (onward > fabs(ray.direction.y));
-        lane_set(self->origins, i, line.origin);
+        lane_put(self->origins, i, line.origin);
         self->starts[i] = line.start;
         self->rates[i] = line.rate;
+        self->slacks[i] = line.slack;
         self->min_depths[i] = local.min_depth;
         self->max_depths[i] = local.max_depth;
         self->base_errors[i] = local.base_error + (float)(fits ? 0.0 : INFINITY);
@@ -122,9 +169,29 @@ ALWAYS_INLINE void packet_init(packet *restrict self, const packet_source *restr
         for (size_t side = 0; side < 2; side++) {
             self->line_slopes[side][i] = line.slopes[side];
             self->places[side][i] = local.places[side];
-            self->slopes[side][i] = local.slopes[side];
+            self->steps[side][i] = local.slopes[side] * (float)sign;
         }
     }
+}
+
+/* Each ray's triangle, as [corner][the mesh's axis]. One that has none gets the mesh's first. */
+ALWAYS_INLINE void gather_corners(const octray_mesh *mesh, const int32_t *triangles,
+                                  double_lanes corners[3][3]) {
+    const double(*positions)[3] = (const double(*)[3])mesh->positions;
+    const uint32_t(*vertices)[3] = (const uint32_t(*)[3])mesh->triangles;
+    uint32_t chosen[PACKET_RAYS];
+    EACH_LANE(i)
+    chosen[i] = triangles[i] < 0 ? 0 : (uint32_t)triangles[i];
+    for (size_t first = 0; first < PACKET_RAYS; first += DOUBLES_LANES)
+#pragma GCC unroll 3
+        for (size_t k = 0; k < 3; k++) {
+            const char *rows[DOUBLES_LANES];
+#pragma GCC unroll 8
+            for (size_t i = 0; i < DOUBLES_LANES; i++)
+                rows[i] = (const char *)positions[vertices[chosen[first + i]][k]];
+            doubles_gather_three(rows, corners[k][0] + first, corners[k][1] + first,
+                                 corners[k][2] + first);
+        }
 }
 
 /* Places the hits, whose triangles are given. */
@@ -132,20 +199,14 @@ ALWAYS_INLINE void packet_refine_hits(const packet *self, const packet_source *r
                                       const octray_mesh *mesh, packet_hits *restrict hits) {
     _Alignas(64) double_lanes corners[3][3];
     const int32_t *triangles = hits->triangles;
-    for (size_t i = 0; i < PACKET_RAYS; i++) {
-        const uint32_t *vertices = mesh->triangles[triangles[i] < 0 ? 0 : triangles[i]];
-#pragma GCC unroll 3
-        for (size_t k = 0; k < 3; k++)
-            lane_set(corners[k], i, vertex_on_axes(mesh, vertices[k], self->axes));
-    }
+    const ray_heading heading = self->heading;
+    const uint8_t *axes = heading.axes;
+    gather_corners(mesh, triangles, corners);
     EACH_LANE(i) {
-        sheared_ray line = {.origin = lane_get(self->origins, i),
-                            .slopes = {self->line_slopes[0][i], self->line_slopes[1][i]},
-                            .start = self->starts[i],
-                            .rate = self->rates[i]};
-        sheared_triangle sheared = {{shear_point(&line, lane_get(corners[0], i)),
-                                     shear_point(&line, lane_get(corners[1], i)),
-                                     shear_point(&line, lane_get(corners[2], i))}};
+        sheared_ray line = packet_line(self, i);
+        sheared_triangle sheared = {{shear_point(&line, lane_on_axes(corners[0], axes, i)),
+                                     shear_point(&line, lane_on_axes(corners[1], axes, i)),
+                                     shear_point(&line, lane_on_axes(corners[2], axes, i))}};
         triangle_hit at = hit_from_weights(&line, &sheared, edge_weights(&sheared));
         double distance = clamp(line.start + at.offset, rays->mins[i], rays->maxes[i]);
         hits->u[i] = triangles[i] < 0 ? NAN : at.u;

@@ -1,69 +1,70 @@
-/* Rays that run side by side, as a camera's do, walk the tree together. A ray gets its answer here
- * only if float32 leaves no doubt, so it is the one that the ray would get alone, and the choice of
- * which rays to try is a matter of speed only. */
+/* Rays that run side by side, as a camera's do, walk the tree together. A ray gets the answer here
+ * that it would get alone, so the choice of which rays to try is a matter of speed only. */
 #include "geometry/rays/packet_scene.h"
 
 enum {
-    FAIR_STEPS = 104,      /* for a bundle: about what its rays would cost alone */
-    MOST_STEPS = 320,      /* for a bundle, before the walk is given up */
-    SCENE_COST = 2,        /* how many times as much they cost in a scene */
-    MOST_LOSS = 1000,      /* steps beyond the fair, before packets back off */
-    BACKOFF = 32,          /* bundles that are then not tried */
-    LONGEST_BACKOFF = 256, /* after many that did not run side by side */
+    FEWEST_RAYS = 8,
+    SETUP_STEPS = 2 * PACKET_RAYS,
+    MOST_LOSS = 32 * PACKET_RAYS, /* steps beyond those of lone rays, before packets back off */
+    BACKOFF = 256,                /* rays that are then not tried */
+    LONGEST_BACKOFF = 2048,       /* after many that did not run side by side */
 };
 
-/* Answers the bundles, from the batch's ray `first` on, unless that takes more than `limit` steps.
- */
-ALWAYS_INLINE packet_outcome answer(packet_state *self, packet_source *rays, const cast *job,
-                                    const octray_mesh *mesh, size_t first, size_t limit) {
+/* How many of the packet's rays, from the first, belong together. */
+ALWAYS_INLINE size_t count_side_by_side(const packet *rays, size_t most) {
+    lane_set joined = lanes_that_fit(rays) & (lanes_beside_next(rays) << 1 | 1) & first_lanes(most);
+    return ~joined ? lowest_lane(~joined) : most;
+}
+
+/* Answers the packet's first `count` rays, save those that it leaves in doubt. */
+ALWAYS_INLINE walk_cost answer(packet_state *self, packet_source *rays, size_t count) {
+    const cast *job = self->job;
+    walk_cost cost = {SETUP_STEPS, LONE_RAY_STEPS * count};
     packet_hits hits;
-    int32_t instances[PACKET_RAYS];
-    size_t count = self->bundles * RAY_LANES;
-    packet_outcome outcome = mesh ? packet_cast_mesh(self, rays, mesh, job->mode, limit, &hits)
-                                  : packet_cast_scene(self, rays, job, limit, &hits, instances);
-    if (!outcome.has_hits) {
-        for (size_t i = 0; i < count; i++)
-            cast_record_miss(job, first + i);
-    } else if (mesh) {
-        packet_record(job, first, count, &hits, NULL);
+    if (!self->in->mesh) {
+        int32_t instances[PACKET_RAYS];
+        packet_cast_scene(self, rays, &cost, &hits, instances);
+        packet_record(job, rays->first, count, &hits, instances);
+    } else if (packet_cast_mesh(self, rays, &cost, &hits)) {
+        packet_record(job, rays->first, count, &hits, NULL);
     } else {
-        packet_record(job, first, count, &hits, instances);
+        for (size_t i = 0; i < count; i++)
+            cast_record_miss(job, rays->first + i);
     }
-    return outcome;
+    cost.steps += cost.alone * count_lanes(self->doubts) / count;
+    return cost;
 }
 
 size_t KERNEL(cast_packets)(const cast *job, const view_tree *root, uint16_t *rest) {
     uint16_t *end = rest;
-    size_t next = 0, count = job->batch->count, misses = 0, loss = 0;
-    while (next + PACKET_RAYS <= count) {
+    size_t next = 0, total = job->batch->count, strays = 0, loss = 0;
+    while (next + FEWEST_RAYS <= total && !(loss > 0 && host_has_stopped(job->batch->host))) {
         packet_source rays;
         packet_state self;
-        packet_source_read(&rays, job, next);
-        packet_enter(&self, &rays, root, job);
-        size_t skipped = misses * misses + 1;
-        if (self.bundles == 0) {
-            misses = skipped < LONGEST_BACKOFF / 2 ? 2 * misses + 1 : misses;
+        size_t count = total - next < PACKET_RAYS ? total - next : PACKET_RAYS, skipped = 0;
+        packet_source_read(&rays, job, next, count);
+        packet_init(&self.rays, &rays, root->tree, 0);
+        count = count_side_by_side(&self.rays, count);
+        if (count < FEWEST_RAYS) {
+            skipped = (count > 0 ? count : 1) + strays;
+            strays = strays < LONGEST_BACKOFF / 4 ? 4 * strays + FEWEST_RAYS : strays;
         } else {
-            size_t cost = self.bundles * (root->mesh ? 1 : SCENE_COST);
-            size_t limit = MOST_STEPS * cost, fair = FAIR_STEPS * cost;
-            packet_outcome outcome = answer(&self, &rays, job, root->mesh, next, limit);
-            skipped = outcome.steps > limit ? self.bundles : 0;
-            if (skipped == 0) {
-                for (uint64_t doubts = outcome.doubts; doubts; doubts &= doubts - 1)
-                    *end++ = (uint16_t)(next + (size_t)__builtin_ctzll(doubts));
-                next += self.bundles * RAY_LANES;
-            }
-            misses = 0;
-            loss = loss + outcome.steps > fair ? loss + outcome.steps - fair : 0;
+            packet_choose(&self, first_lanes(count), root, job);
+            walk_cost cost = answer(&self, &rays, count);
+            for (lane_set left = self.doubts; left; left &= left - 1)
+                *end++ = (uint16_t)(next + lowest_lane(left));
+            next += count;
+            strays = 0;
+            loss = loss + cost.steps > cost.alone ? loss + cost.steps - cost.alone : 0;
             if (loss > MOST_LOSS) {
-                skipped += BACKOFF;
+                skipped = BACKOFF;
                 loss = MOST_LOSS;
             }
         }
-        for (size_t i = 0; i < skipped * RAY_LANES && next < count; i++)
+        for (; skipped > 0 && next < total; skipped--)
             *end++ = (uint16_t)next++;
     }
-    while (next < count)
+    while (next < total)
         *end++ = (uint16_t)next++;
     return (size_t)(end - rest);
 }

@@ -1,138 +1,162 @@
-/* A packet's walk through a scene: the top level inside one frustum, and each instance that it
- * meets as a lone mesh. */
+/* A packet's walk through a scene: the top level, and each instance that it meets as a lone mesh.
+ */
 #ifndef GEOMETRY_RAYS_PACKET_SCENE_H
 #define GEOMETRY_RAYS_PACKET_SCENE_H
 
 #include "geometry/rays/packet_walk.h"
 
 enum {
-    APPROACH_STEPS = 16, /* what moving the rays to an instance costs */
-    ENTRY_STEPS = 48,    /* and readying them for its tree */
-    DOUBT_STEPS = 16,    /* and casting one of them again, alone */
+    APPROACH_STEPS = 16,     /* what moving the rays to an instance costs */
+    ENTRY_STEPS = 80,        /* and readying them for its tree, and placing their hits */
+    LONE_APPROACH_STEPS = 6, /* the same for a lone ray */
+    LONE_ENTRY_STEPS = 12,
 };
 
 typedef struct scene_walk {
+    /* Two instances' hits that are closer than this may count as a tie. */
+    _Alignas(64) double_lanes margins;
     packet_state *top;
-    const cast *job;
-    packet_source *rays; /* each ends just past its nearest hit, or at -infinity once it is done */
+    packet_source *rays; /* each ends just past its nearest hit */
     packet_hits *nearest;
     int32_t *instances;
-    /* Two instances' hits that are closer than this may count as a tie. It is far more than the
-     * slack of any hit that float32 is sure of. */
-    double_lanes margins;
-    packet_outcome outcome;
+    walk_cost cost;
 } scene_walk;
 
-ALWAYS_INLINE uint64_t lanes_of_bundles(size_t bundles) {
-    return bundles * RAY_LANES < 64 ? ((uint64_t)1 << bundles * RAY_LANES) - 1 : UINT64_MAX;
-}
-
-/* A bit for each ray that is not done, and may meet the tree. */
-ALWAYS_INLINE uint64_t lanes_toward(const packet_source *rays, const octree tree) {
-    uint64_t toward[PACKET_RAYS], lanes = 0;
+ALWAYS_INLINE lane_set lanes_of_flags(const uint64_t flags[PACKET_RAYS]) {
+    lane_set lanes = 0;
     EACH_LANE(i)
-    toward[i] = !passes_beside(&tree, packet_source_ray(rays, i)) & (rays->maxes[i] > -INFINITY);
-    EACH_LANE(i)
-    lanes |= toward[i] << i;
+    lanes |= flags[i] << i;
     return lanes;
 }
 
-/* Ends a ray at `distance`, in the top level too. */
-ALWAYS_INLINE void scene_walk_shorten(scene_walk *self, size_t lane, double distance) {
-    packet *rays = &self->top->rays;
-    const octree *tree = &self->job->view->scene->tree;
-    double centre[3], rate = rays->rates[lane];
-    vec3_store(centre, tree->origin);
-    depth_scale scale = {(centre[rays->axes[2]] - rays->origins[2][lane]) * rate,
-                         tree->scale / fabs(rate), 0};
-    self->rays->maxes[lane] = min_double(self->rays->maxes[lane], distance);
-    rays->max_depths[lane] = depth_at(scale, distance, 1);
+/* Those rays whose line may meet the tree. */
+ALWAYS_INLINE lane_set lanes_toward(const packet_source *rays, const octree tree) {
+    uint64_t toward[PACKET_RAYS];
+    EACH_LANE(i)
+    toward[i] = !passes_beside(&tree, packet_source_ray(rays, i));
+    return lanes_of_flags(toward);
 }
 
-ALWAYS_INLINE void scene_walk_keep(scene_walk *self, const packet_hits *found, uint64_t lanes,
-                                   size_t instance) {
-    packet_hits *nearest = self->nearest;
-    for (; lanes; lanes &= lanes - 1) {
-        size_t i = (size_t)__builtin_ctzll(lanes);
-        if (found->triangles[i] < 0)
-            continue;
-        double end = -INFINITY;
-        if (self->job->mode == CAST_CLOSEST) {
-            if (!(found->distances[i] < nearest->distances[i] - self->margins[i]))
-                self->outcome.doubts |= (uint64_t)1 << i;
-            nearest->u[i] = found->u[i];
-            nearest->v[i] = found->v[i];
-            nearest->distances[i] = found->distances[i];
-            end = found->distances[i] + self->margins[i];
-        }
-        nearest->triangles[i] = found->triangles[i];
-        self->instances[i] = (int32_t)instance;
-        scene_walk_shorten(self, i, end);
+ALWAYS_INLINE void keep_any(scene_walk *self, const packet_hits *restrict found) {
+    int32_t *restrict triangles = self->nearest->triangles;
+    float *restrict fars = self->top->fars;
+    EACH_LANE(i) {
+        triangles[i] = found->triangles[i] < 0 ? triangles[i] : 0;
+        fars[i] = found->triangles[i] < 0 ? fars[i] : -INFINITY;
     }
-    for (size_t i = 0; i < self->top->bundles; i++)
-        self->top->found[i].far = wide_load(self->top->rays.max_depths + i * RAY_LANES);
+}
+
+/* Takes an instance's hits, and ends their rays there. `error` is that of its tree, as a share of
+ * the top level's size. */
+ALWAYS_INLINE void keep_closest(scene_walk *restrict self, packet_state *restrict top,
+                                packet_hits *restrict nearest, const packet_hits *restrict found,
+                                int32_t instance) {
+    const octree *tree = top->in->tree;
+    double centre[3], scale = tree->scale;
+    vec3_store(centre, tree->origin);
+    double along = centre[top->rays.heading.axes[2]];
+    double *restrict maxes = self->rays->maxes;
+    int32_t *restrict instances = self->instances;
+    uint64_t ties[PACKET_RAYS];
+    EACH_LANE(i) {
+        bool hit = found->triangles[i] >= 0;
+        double distance = found->distances[i], end = distance + self->margins[i];
+        double rate = top->rays.rates[i];
+        depth_scale depths = {(along - top->rays.origins[2][i]) * rate, scale / fabs(rate), 0};
+        float depth = depth_at(depths, end, 1);
+        ties[i] = hit & !(distance < nearest->distances[i] - self->margins[i]);
+        double u = nearest->u[i], v = nearest->v[i], new_u = found->u[i], new_v = found->v[i];
+        nearest->u[i] = hit ? new_u : u;
+        nearest->v[i] = hit ? new_v : v;
+        nearest->distances[i] = min_double(distance, nearest->distances[i]);
+        int32_t triangle = nearest->triangles[i], owner = instances[i];
+        nearest->triangles[i] = hit ? found->triangles[i] : triangle;
+        instances[i] = hit ? instance : owner;
+        maxes[i] = min_double(end, maxes[i]);
+        top->fars[i] = depth < top->fars[i] ? depth : top->fars[i];
+    }
+    top->doubts |= lanes_of_flags(ties);
 }
 
 static __attribute__((noinline)) void visit_instance(scene_walk *self, size_t instance,
-                                                     size_t limit) {
-    const cast *job = self->job;
+                                                     lane_set lanes) {
+    packet_state *top = self->top;
+    const cast *job = top->job;
     view_tree in;
     if (!view_enter_instance(job->view, instance, &in))
         return;
+    const octray_transform *transform = &job->view->scene->facts.instances[instance].transform;
     packet_source rays = *self->rays;
-    packet_source_move(&rays, &job->view->scene->facts.instances[instance].transform);
-    uint64_t lanes = lanes_toward(&rays, *in.tree) & lanes_of_bundles(self->top->bundles) &
-                     ~self->outcome.doubts;
-    self->outcome.steps += APPROACH_STEPS;
-    if (!lanes)
-        return;
+    packet_source_move(&rays, transform);
+    self->cost.steps += APPROACH_STEPS;
+    self->cost.alone += LONE_APPROACH_STEPS * count_lanes(lanes);
+    lanes &= lanes_toward(&rays, *in.tree);
+    self->cost.alone += LONE_ENTRY_STEPS * count_lanes(lanes);
 
-    packet_state inner;
-    packet_enter(&inner, &rays, &in, job);
-    inner.bundles = inner.bundles < self->top->bundles ? inner.bundles : self->top->bundles;
-    uint64_t doubts = lanes & ~lanes_of_bundles(inner.bundles);
-    if (doubts != lanes) {
+    while (lanes) {
+        packet_state inner;
         packet_hits found;
-        packet_outcome outcome = packet_cast_mesh(&inner, &rays, in.mesh, job->mode, limit, &found);
-        self->outcome.steps += outcome.steps;
-        doubts |= lanes & outcome.doubts;
-        if (outcome.has_hits)
-            scene_walk_keep(self, &found, lanes & ~doubts, instance);
+        packet_init(&inner.rays, &rays, in.tree, lowest_lane(lanes));
+        lane_set fitting = lanes & lanes_that_fit(&inner.rays);
+        self->cost.steps += ENTRY_STEPS;
+        if (!fitting) {
+            top->doubts |= lanes;
+            return;
+        }
+        packet_choose(&inner, fitting, &in, job);
+        if (packet_cast_mesh(&inner, &rays, &self->cost, &found)) {
+            if (job->mode == CAST_ANY)
+                keep_any(self, &found);
+            else
+                keep_closest(self, top, self->nearest, &found, (int32_t)instance);
+        }
+        top->doubts |= inner.doubts;
+        lanes &= ~fitting;
     }
-    self->outcome.doubts |= doubts;
-    self->outcome.steps += ENTRY_STEPS + DOUBT_STEPS * (size_t)__builtin_popcountll(doubts);
 }
 
-/* As `packet_cast_mesh`, for a packet that has entered the top level. It shortens `rays`. */
-ALWAYS_INLINE packet_outcome packet_cast_scene(packet_state *top, packet_source *rays,
-                                               const cast *job, size_t limit, packet_hits *hits,
-                                               int32_t instances[PACKET_RAYS]) {
-    scene_walk self = {top, job, rays, hits, instances, .outcome.has_hits = true};
-    double size = 1 / job->view->scene->tree.scale;
+/* As `packet_cast_mesh`, for a packet in the top level. It shortens `rays`. */
+ALWAYS_INLINE void packet_cast_scene(packet_state *top, packet_source *rays, walk_cost *cost,
+                                     packet_hits *hits, int32_t instances[PACKET_RAYS]) {
+    scene_walk self;
+    self.top = top;
+    self.rays = rays;
+    self.nearest = hits;
+    self.instances = instances;
+    self.cost = *cost;
+    double size = 1 / top->in->tree->scale;
     packet_hits_clear(hits);
     memset(instances, -1, PACKET_RAYS * sizeof *instances);
-    EACH_LANE(i)
-    self.margins[i] = 0x1p-24 * size * fabs(top->rays.rates[i]) + 0x1p-44 * rays->reaches[i];
     /* A ray from afar must be advanced first, which only a lone one is. */
-    for (size_t i = 0; i < top->bundles * RAY_LANES; i++)
-        if (top->rays.starts[i] != 0)
-            return (packet_outcome){.steps = limit + 1};
+    uint64_t from_afar[PACKET_RAYS];
+    EACH_LANE(i) {
+        self.margins[i] = 0x1p-24 * size * fabs(top->rays.rates[i]) + 0x1p-44 * rays->reaches[i];
+        from_afar[i] = top->rays.starts[i] != 0;
+    }
+    top->doubts = lanes_of_flags(from_afar);
 
     packet_stack stack;
-    push_root(top, &stack);
+    bool any = top->job->mode == CAST_ANY;
     float end = farthest_end(top);
-    for (size_t waiting = 1; waiting > 0 && self.outcome.steps <= limit; self.outcome.steps++) {
-        octree_ref next = stack.refs[--waiting];
-        if (octree_kind(next) == OCTREE_NODE) {
-            waiting = visit_node(top, &stack, waiting, end, job->mode == CAST_ANY);
+    visit_root(top, &stack, end, any);
+    while (stack.size > 0 && !is_given_up(self.cost)) {
+        reached_child child;
+        pop_child(top, &stack, &child);
+        child.lanes &= top->lanes & ~top->doubts;
+        self.cost.steps += CHILD_STEPS;
+        self.cost.alone += LONE_BOX_STEPS * count_lanes(child.lanes);
+        if (!child.lanes)
+            continue;
+        if (octree_kind(child.ref) == OCTREE_NODE) {
+            visit_node(top, &stack, child.ref, end, any);
         } else {
-            visit_instance(&self, octree_instance(next), limit);
+            visit_instance(&self, octree_instance(child.ref), child.lanes);
             end = farthest_end(top);
-            while (waiting > 0 && stack.depths[waiting - 1] > end)
-                waiting--;
+            drop_beyond(&stack, end);
         }
     }
-    return self.outcome;
+    top->doubts = (stack.size > 0 ? UINT64_MAX : top->doubts) & top->lanes;
+    *cost = self.cost;
 }
 
 #endif

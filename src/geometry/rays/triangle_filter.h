@@ -28,6 +28,7 @@ typedef struct edge_functions {
 /* If the line meets the triangle, it does so between these depths. */
 typedef struct depth_bounds {
     wide near, far;
+    wide range; /* four times that of its corners, or more */
 } depth_bounds;
 
 ALWAYS_INLINE edge_functions edge_functions_of(const wide_ray *ray, const wide_triangles *corners) {
@@ -63,11 +64,6 @@ ALWAYS_INLINE wide inside_after_cull(const edge_functions *edges, float kept) {
                         wide_negate(wide_abs(edges->inside)), edges->inside);
 }
 
-/* The sign that the edge functions have on the side that is kept, or 0 if both are. */
-ALWAYS_INLINE float cull_sign(octray_cull cull, float depth_sign) {
-    return cull == OCTRAY_CULL_NONE ? 0 : cull == OCTRAY_CULL_BACK ? -depth_sign : depth_sign;
-}
-
 /* `z` is the triangles' last row, and depth = `sign` * z. */
 ALWAYS_INLINE depth_bounds hit_interval(const edge_functions *edges, const wide z[3], wide sign) {
     wide to_second = wide_sub(z[1], z[0]), to_third = wide_sub(z[2], z[0]);
@@ -81,14 +77,30 @@ ALWAYS_INLINE depth_bounds hit_interval(const edge_functions *edges, const wide 
     wide range = wide_mul(wide_add(wide_abs(to_second), wide_abs(to_third)), wide_splat(4));
     wide error = wide_mul_add(wide_mul(edges->error_bound, wide_abs(share)), range,
                               wide_add(edges->corner_error, edges->corner_error));
-    return (depth_bounds){wide_sub(depth, error), wide_add(depth, error)};
+    return (depth_bounds){wide_sub(depth, error), wide_add(depth, error), range};
+}
+
+/* Under `skip_self`: the lanes of sure hits whose plane is more than `clearance` from a point of
+ * the ray that is `room` away in depth. That distance is room * sum over the normal's length. */
+ALWAYS_INLINE unsigned planes_clear(const edge_functions *edges, const depth_bounds *depths,
+                                    wide room, float clearance) {
+    wide area = wide_abs(edges->sum), error = edges->corner_error;
+    wide size = wide_div(edges->error_bound, wide_mul(error, wide_splat(5)));
+    wide half_normal = wide_mul_add(size, wide_mul_add(error, wide_splat(8), depths->range), area);
+    return wide_less(wide_mul(half_normal, wide_splat(2 * clearance)),
+                     wide_mul(room, wide_mul_add(edges->error_bound, wide_splat(-3), area)));
 }
 
 /* The leaf's coordinates on one axis, a triangle in each lane. */
 ALWAYS_INLINE void load_leaf_axis(wide rows[3], const char *data, octree_ref leaf, size_t axis) {
-#pragma GCC unroll 3
-    for (size_t corner = 0; corner < 3; corner++)
-        rows[corner] = wide_load(octree_leaf_row(data, leaf, axis, corner));
+    const float *first = octree_leaf_row(data, leaf, 0, 0);
+    size_t count = octree_kind(leaf);
+    first += axis * (3 * count);
+    /* Left alone, the compiler works out each row's place by a multiplication of its own. */
+    __asm__("" : "+r"(first));
+    rows[0] = wide_load(first);
+    rows[1] = wide_load(first + count);
+    rows[2] = wide_load(first + 2 * count);
 }
 
 ALWAYS_INLINE wide_triangles load_leaf(const char *data, octree_ref leaf, const uint8_t axes[3]) {

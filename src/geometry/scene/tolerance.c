@@ -111,14 +111,33 @@ bool lies_in_plane(const octray_view *view, size_t instance, size_t triangle, ve
     return fabs(vec3_dot(found.normal, found.to_corner)) <= tolerance_along(&found, found.normal);
 }
 
+/* Float32 resolves none of the view's meshes at greater coordinates. A stretch may lengthen one
+ * triangle by twice as much as any axis, twice over. */
+static double resolved_reach(const octray_view *view) {
+    return 4 * view->scene->largest_triangle_scale * transform_growth(&view->transform) /
+           (STEPS_PER_MEDIAN * FLOAT_STEP);
+}
+
+static double exact_bound(const octray_view *view, double reach) {
+    return 2 * DOUBLE_ERROR * (reach + vec3_max_abs(vec3_load(view->transform.position)));
+}
+
 double tolerance_bound(const octray_view *view, vec3 point, double given) {
     double size = vec3_max_abs(box_size(view_bounds(view)));
     double reach = vec3_max_abs(point) + size;
-    double exact = 2 * DOUBLE_ERROR * (reach + vec3_max_abs(vec3_load(view->transform.position)));
     if (given > 0)
-        return exact + given;
-    /* A stretch may lengthen one triangle by twice as much as any axis, twice over. */
-    double median = 4 * view->scene->largest_triangle_scale * transform_growth(&view->transform);
-    bool may_resolve = STEPS_PER_MEDIAN * FLOAT_STEP * vec3_max_abs(point) <= median;
-    return exact + LOCAL_ERROR * 2 * size + (may_resolve ? 2 * MOST_STEPS * FLOAT_STEP * reach : 0);
+        return exact_bound(view, reach) + given;
+    bool may_resolve = vec3_max_abs(point) <= resolved_reach(view);
+    return exact_bound(view, reach) + LOCAL_ERROR * 2 * size +
+           (may_resolve ? 2 * MOST_STEPS * FLOAT_STEP * reach : 0);
+}
+
+double tolerance_bound_within(const octray_view *view, double reach, double given) {
+    octray_box bounds = view_bounds(view);
+    double with_corners = max_double(reach, box_max_abs(bounds));
+    if (given > 0)
+        return exact_bound(view, with_corners) + given;
+    return exact_bound(view, with_corners) +
+           LOCAL_ERROR * min_double(reach, TRIANGLES_PER_SCALE * vec3_max_abs(box_size(bounds))) +
+           2 * MOST_STEPS * FLOAT_STEP * min_double(with_corners, resolved_reach(view));
 }

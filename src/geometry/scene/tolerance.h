@@ -40,4 +40,7 @@ bool lies_in_plane(const octray_view *view, size_t instance, size_t triangle, ve
 /* No triangle of the view has a greater tolerance at this point, in any direction. */
 double tolerance_bound(const octray_view *view, vec3 point, double given);
 
+/* As `tolerance_bound`, for all points whose coordinates are within `reach`. It is looser. */
+double tolerance_bound_within(const octray_view *view, double reach, double given);
+
 #endif
