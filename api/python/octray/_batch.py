@@ -1,8 +1,10 @@
 """A query's input rows, and how they are sent in as many requests as the server needs."""
 import math
 import re
+import threading
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any, Callable, Iterator, Mapping, NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._errors import Error
 from ._progress import Meter, Progress
 from ._types import Table
-from ._wire import joined
+from ._wire import Allocator, joined
 
 # Enough rays that a request's overhead is nothing, and few enough that progress shows.
 RAYS_PER_REQUEST = 1 << 22
@@ -55,6 +57,10 @@ def _ahead(ask: Callable[[int, int], Table], runs: list[tuple[int, int]]) -> Ite
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
+    except Error as error:
+        # Requests that will be made again must first stop writing to the result.
+        pool.shutdown(wait=error.status in TOO_MUCH, cancel_futures=True)
+        raise
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -82,22 +88,37 @@ def rows_per_request(samples: int, option_bytes: int = 0) -> int:
     return max(min(RAYS_PER_REQUEST // max(samples, 1), max(ROWS_PER_REQUEST, 4 * option_bytes)), 1)
 
 
-def run_in_slices(ask: Callable[[int, int], Table], count: int, step: int, label: str,
+class _Result:
+    """The array that slices are read into. It is made once the first reply gives its dtype."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._lock = count, threading.Lock()
+        self.whole: Table | None = None
+
+    def allocate(self, first: int, size: int, rows: int, dtype: Any) -> Table:
+        if rows != size:  # as in the mode "all"
+            return np.empty(rows, dtype)
+        with self._lock:
+            self.whole = np.empty(self._count, dtype) if self.whole is None else self.whole
+        return self.whole[first:first + size]
+
+
+def run_in_slices(ask: Callable[[int, int, Allocator], Table], count: int, step: int, label: str,
                   progress: Progress | bool) -> Table:
-    """Joins the answers of `ask(first, size)` for runs of at most `step` rows. A row's answer never
-    depends on the rows that it is sent with."""
-    tables: list[Table] = []
-    whole, start = None, 0
+    """Joins the answers of `ask(first, size, allocate)` for runs of at most `step` rows. A row's
+    answer never depends on the rows that it is sent with."""
+    result, tables = _Result(count), []
+
+    def ask_in_place(first: int, size: int) -> Table:
+        return ask(first, size, partial(result.allocate, first, size))
+
     with Meter(progress, label, count) as meter:
-        for end, table in _in_slices(ask, count, step):
-            # In the mode "all", the number of rows is not known beforehand.
-            if not tables and len(table) == end - start < count:
-                whole = np.empty(count, table.dtype) if whole is None else whole
-                whole[start:end].view(np.uint8)[:] = table.view(np.uint8)
-            else:
-                tables += [table] if whole is None or tables else [whole[:start], table]
-            meter.advance_to(start := end)
-    return joined(tables) if tables or whole is None else whole
+        for end, table in _in_slices(ask_in_place, count, step):
+            tables.append(table)
+            meter.advance_to(end)
+    if result.whole is not None and all(table.base is result.whole for table in tables):
+        return result.whole
+    return joined(tables)
 
 
 class Batch:
@@ -118,6 +139,9 @@ class Batch:
             for name, array in arrays.items()}
 
     def records(self, rows: slice) -> Table:
+        """A lone column goes as the plain array that it is."""
+        if len(self._columns) == 1:
+            return next(iter(self._columns.values()))[rows]
         parts = {name: column[rows, 0] if column.shape[1] == 1 else column[rows]
                  for name, column in self._columns.items()}
         records = np.empty(len(range(self.count)[rows]),
@@ -131,11 +155,11 @@ class Batch:
                 records[name] = part
         return records
 
-    def run(self, ask: Callable[[Table], Table], step: int, label: str,
+    def run(self, ask: Callable[[Table, Allocator], Table], step: int, label: str,
             progress: Progress | bool) -> Table:
-        def ask_for_rows(first: int, size: int) -> Table:
+        def ask_for_rows(first: int, size: int, allocate: Allocator) -> Table:
             try:
-                table = ask(self.records(slice(first, first + size)))
+                table = ask(self.records(slice(first, first + size)), allocate)
             except Error as error:
                 raise self._renumbered(error, first) from None
             if "ray" in (table.dtype.names or ()):

@@ -6,6 +6,7 @@ import sys
 import traceback
 import warnings
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Iterator, Literal, Mapping, Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ from . import _wire
 from ._batch import RAYS_PER_REQUEST, Batch, Column, rows_per_request, run_in_slices
 from ._errors import ServerWarning
 from ._progress import Progress
-from ._transport import Reply, Transport
+from ._transport import Body, Transport
 from ._types import (Box, Camera, Exclude, Fields, Interval, Obstacle, Orient, Precision, Table,
                      Transform, Weights)
 
@@ -65,18 +66,16 @@ class Geometry:
         else:
             if origins is None:
                 raise TypeError("raycast needs origins or a camera")
-            if directions is None and targets is None:
-                if np.shape(origins)[-1:] != (6,):
-                    raise ValueError("origins need directions or targets, or six columns")
-                origins, directions = np.split(np.asarray(origins), 2, axis=-1)
-            columns = {"origin": Column(origins), "direction": Column(directions),
-                       "target": Column(targets)}
+            if directions is None and targets is None and np.shape(origins)[-1:] != (6,):
+                raise ValueError("origins need directions or targets, or six columns")
+            columns = {}
             for name, limit in [("min_distance", min_distance), ("max_distance", max_distance)]:
                 if limit is not None and np.ndim(limit) > 0:
                     columns[name] = Column(limit, 1)
                 else:
                     options[name] = limit
-            batch = Batch("rays", columns)
+            batch = Batch("rays", {**_ray_columns(origins, directions, targets, bool(columns)),
+                                   **columns})
             table, shape = self._run("/raycast", options, batch), batch.shape
         return table if mode == "all" else table.reshape(shape)
 
@@ -157,16 +156,18 @@ class Geometry:
         start, count = chosen
 
         with _passing_on_warnings() as notes:
-            def ask(first: int, size: int) -> Table:
-                part = dict(options, range=[start + first, size])
-                return _table_of(self._post("/occlusion", part), notes)
+            def ask(first: int, size: int, allocate: _wire.Allocator) -> Table:
+                target, text = self._as_json("/occlusion",
+                                             dict(options, range=[start + first, size]))
+                return self._post(target, [text], notes, allocate)
 
             step = max(RAYS_PER_REQUEST // max(rays, 1), 1)
             return run_in_slices(ask, count, step, "occlusion", self._progress)
 
     def _ask(self, path: str, options: Mapping[str, Any]) -> Table:
+        target, text = self._as_json(path, options)
         with _passing_on_warnings() as notes:
-            return _table_of(self._post(path, options), notes)
+            return self._post(target, [text], notes, np.empty)
 
     def _as_json(self, path: str, options: Mapping[str, Any]) -> tuple[str, bytes]:
         """The target and the options. An ID goes in the URL, where a proxy can route by it."""
@@ -174,9 +175,12 @@ class Geometry:
         named = {key: body.pop(key) for key in ("mesh", "scene") if key in body}
         return _wire.target(path, named), _wire.to_json(body).encode()
 
-    def _post(self, path: str, options: Mapping[str, Any]) -> Reply:
-        target, text = self._as_json(path, options)
-        return self._transport.request("POST", target, [text])
+    def _post(self, target: str, body: Body, notes: list[str], allocate: _wire.Allocator) -> Table:
+        reply = self._transport.request("POST", target, body,
+                                        reader=partial(_wire.from_npy, allocate=allocate))
+        notes.extend(json.loads(reply.headers.get("X-Octray-Warnings", "[]")))
+        table: Table = reply.body
+        return table
 
     def _run(self, path: str, options: Mapping[str, Any], batch: Batch, samples: int = 1) -> Table:
         short, text = self._as_json(path, options)
@@ -184,19 +188,23 @@ class Geometry:
             path, {**self._subject, "format": "npy", **options})
 
         with _passing_on_warnings() as notes:
-            def ask(records: Table) -> Table:
+            def ask(records: Table, allocate: _wire.Allocator) -> Table:
                 body = _wire.to_npy(records)
                 if target is short:
                     body = _wire.to_form({"options": [text], "rows": body})
-                return _table_of(self._transport.request("POST", target, body), notes)
+                return self._post(target, body, notes, allocate)
 
             return batch.run(ask, rows_per_request(samples, len(text)), path.lstrip("/"),
                              self._progress)
 
 
-def _table_of(reply: Reply, notes: list[str]) -> Table:
-    notes.extend(json.loads(reply.headers.get("X-Octray-Warnings", "[]")))
-    return _wire.from_npy(reply.body)
+def _ray_columns(origins: ArrayLike, directions: ArrayLike | None, targets: ArrayLike | None,
+                 has_limits: bool) -> dict[str, Column]:
+    if directions is None and targets is None:
+        if not has_limits:
+            return {"ray": Column(origins, 6)}
+        origins, directions = np.split(np.asarray(origins), 2, axis=-1)
+    return {"origin": Column(origins), "direction": Column(directions), "target": Column(targets)}
 
 
 @contextmanager

@@ -26,11 +26,28 @@ class Dropped(ConnectionError):
     """The connection ended before the reply did."""
 
 
+class Download:
+    """A reply's body, for a reader that knows from the content how much there is to read."""
+
+    def __init__(self, response: Any) -> None:
+        self._response = response
+
+    def read(self, size: int) -> bytes:
+        """At least one byte."""
+        piece: bytes = self._response.read(min(size, READ_BYTES), decode_content=False)
+        if not piece:
+            raise Dropped(f"the reply was cut short, after {self._response.tell()} bytes of its body")
+        return piece
+
+
+Reader = Callable[[Download], Any]
+
+
 @dataclass
 class Reply:
     status: int
     headers: Mapping[str, str]
-    body: bytearray
+    body: Any  # its bytes, or what the request's reader made of them
 
     def json(self) -> Any:
         return json.loads(self.body)
@@ -55,14 +72,15 @@ class Transport:
             pool.close()
 
     def request(self, method: str, target: str, body: Body = (),
-                on_sent: Callable[[int], None] | None = None) -> Reply:
+                on_sent: Callable[[int], None] | None = None,
+                reader: Reader | None = None) -> Reply:
         # A server may close a kept connection just as it is used; that costs no retry.
         attempt, may_be_stale = 0, os.getpid() in self._pools
         while True:
             last = attempt >= self._retries
             pause = min(FIRST_PAUSE * 2 ** attempt, LONGEST_PAUSE) * random.uniform(0.5, 1)
             try:
-                reply = self._send(method, target, body, on_sent)
+                reply = self._send(method, target, body, on_sent, reader)
             except Dropped:
                 if may_be_stale:
                     may_be_stale = False
@@ -85,13 +103,16 @@ class Transport:
         return self._pools.setdefault(os.getpid(), urllib3.connection_from_url(
             self.url, maxsize=KEPT_CONNECTIONS, timeout=self._timeout, retries=False, **tls))
 
-    def _send(self, method: str, target: str, body: Body,
-              on_sent: Callable[[int], None] | None) -> Reply:
+    def _send(self, method: str, target: str, body: Body, on_sent: Callable[[int], None] | None,
+              reader: Reader | None) -> Reply:
         size = {"Content-Length": str(sum(map(len, body)))} if method == "POST" else {}
         try:
-            return _read(self._pool().urlopen(
+            response = self._pool().urlopen(
                 method, self._parts.path + target, body=_slices(body, on_sent) if size else None,
-                headers={**self._headers, **size}, redirect=False, preload_content=False))
+                headers={**self._headers, **size}, redirect=False, preload_content=False)
+            content = _read(response, reader if response.status < 300 else None)
+            response.release_conn()
+            return Reply(response.status, response.headers, content)
         except urllib3.exceptions.HTTPError as error:
             raise self._as_os_error(error) from None
 
@@ -125,18 +146,17 @@ def _slices(body: Body, on_sent: Callable[[int], None] | None) -> Iterator[memor
                 on_sent(sent)
 
 
-def _read(response: Any) -> Reply:
-    # Arrays are made over this buffer, so they are writable and never copied.
+def _read(response: Any, reader: Reader | None) -> Any:
+    if reader:
+        content = reader(Download(response))
+        response.drain_conn()
+        return content
     declared = response.length_remaining
-    body, size = bytearray(declared or 0), 0
-    for piece in response.stream(READ_BYTES):
-        body[size:size + len(piece)] = piece
-        size += len(piece)
-    response.release_conn()
+    body = response.read()
     # A reply that is cut in its headers looks like a whole one with no length and no body.
-    if size < (1 if declared is None and not response.chunked else declared or 0):
-        raise Dropped(f"the reply was cut short, after {size} bytes of its body")
-    return Reply(response.status, response.headers, body)
+    if len(body) < (1 if declared is None and not response.chunked else declared or 0):
+        raise Dropped(f"the reply was cut short, after {len(body)} bytes of its body")
+    return body
 
 
 def _refusal(reply: Reply) -> Error:

@@ -4,15 +4,15 @@ import json
 import math
 import secrets
 import urllib.parse
-from typing import Any, Mapping
+from typing import Any, Callable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._transport import Body
+from ._transport import Body, Download
 from ._types import Table
 
-NPY_HEADER_ROOM = 4096  # bytes; a table with every field needs under a quarter of it
+Allocator = Callable[[int, Any], Table]  # of so many rows of a dtype
 
 npy: Any = np.lib.format  # which has no annotations
 
@@ -65,11 +65,16 @@ def to_form(parts: Mapping[str, Body]) -> Body:
     return [*body, f"{boundary}--\r\n".encode()]
 
 
-def from_npy(content: bytearray) -> Table:
-    header = io.BytesIO(content[:NPY_HEADER_ROOM])
-    npy.read_magic(header)
-    shape, _, dtype = npy.read_array_header_1_0(header)
-    return np.frombuffer(content, dtype, math.prod(shape), header.tell())
+def from_npy(download: Download, allocate: Allocator) -> Table:
+    npy.read_magic(download)
+    shape, _, dtype = npy.read_array_header_1_0(download)
+    table = allocate(math.prod(shape), dtype)
+    unread = table.view(np.uint8).data
+    while unread:
+        piece = download.read(len(unread))
+        unread[:len(piece)] = piece
+        unread = unread[len(piece):]
+    return table
 
 
 def joined(tables: list[Table]) -> Table:

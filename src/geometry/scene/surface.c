@@ -2,9 +2,12 @@
  * that is not asked for costs a single test a run. */
 #include "octray/surface.h"
 
+#include <string.h>
+
 #include "geometry/scene/normals.h"
 #include "math/triangle.h"
 #include "math/vec3.h"
+#include "simd/dispatch.h"
 
 /* Enough for the cache misses of a run to overlap, and few enough to stay in the first cache. */
 enum {
@@ -22,29 +25,35 @@ typedef struct surface_hit {
 typedef struct surface_run {
     const octray_view *view;
     surface_hit hits[RUN_LENGTH];
-    size_t count;
+    size_t misses[RUN_LENGTH]; /* their rows */
+    size_t count, miss_count;
 } surface_run;
 
-static void fill_reals(void *column, size_t row, size_t width) {
-    for (size_t i = 0; column && i < width; i++)
-        ((double *)column)[row * width + i] = NAN;
+static void fill_nan(double *values, size_t width) {
+    for (size_t i = 0; i < width; i++)
+        values[i] = NAN;
 }
 
-static void fill_indices(void *column, size_t row, size_t width) {
-    for (size_t i = 0; column && i < width; i++)
-        ((int32_t *)column)[row * width + i] = -1;
+static void blank_reals(const surface_run *run, void *column, size_t width) {
+    for (size_t i = 0; column && i < run->miss_count; i++)
+        fill_nan((double *)column + run->misses[i] * width, width);
 }
 
-static void describe_miss(const octray_surface_columns *columns, size_t row) {
-    fill_reals(columns->point, row, 3);
-    fill_reals(columns->normal, row, 3);
-    fill_reals(columns->smooth_normal, row, 3);
-    fill_reals(columns->barycentric, row, 3);
-    fill_reals(columns->uv, row, 2);
-    fill_reals(columns->color, row, 4);
-    fill_indices(columns->vertices, row, 3);
-    fill_indices(columns->face, row, 1);
-    fill_indices(columns->group, row, 1);
+static void blank_indices(const surface_run *run, void *column, size_t width) {
+    for (size_t i = 0; column && i < run->miss_count; i++)
+        memset((int32_t *)column + run->misses[i] * width, -1, width * sizeof(int32_t));
+}
+
+static void write_misses(const surface_run *run, const octray_surface_columns *columns) {
+    blank_reals(run, columns->point, 3);
+    blank_reals(run, columns->normal, 3);
+    blank_reals(run, columns->smooth_normal, 3);
+    blank_reals(run, columns->barycentric, 3);
+    blank_reals(run, columns->uv, 2);
+    blank_reals(run, columns->color, 4);
+    blank_indices(run, columns->vertices, 3);
+    blank_indices(run, columns->face, 1);
+    blank_indices(run, columns->group, 1);
 }
 
 /* Rounding may leave the first weight just below zero, which is on no triangle. */
@@ -62,8 +71,8 @@ static triangle3 triangle_of(const surface_hit *hit) {
 }
 
 /* Adding zero turns -0 into 0, which reads better in a reply. */
-static void store_normal(const surface_run *run, const surface_hit *hit, vec3 normal,
-                         double (*column)[3]) {
+ALWAYS_INLINE void store_normal(const surface_run *run, const surface_hit *hit, vec3 normal,
+                                double (*column)[3]) {
     if (!placement_of(run, hit)->identity)
         normal = normal_to_world(placement_of(run, hit), normal);
     if (!run->view->transform.identity)
@@ -80,6 +89,11 @@ static void write_points(const surface_run *run, double (*column)[3]) {
             point = point_to_world(&run->view->transform, point);
         vec3_store(column[hit->row], point);
     }
+}
+
+static void write_weights(const surface_run *run, double (*column)[3]) {
+    for (const surface_hit *hit = run->hits; hit < run->hits + run->count; hit++)
+        vec3_store(column[hit->row], weights_of(hit->spot));
 }
 
 static void write_normals(const surface_run *run, double (*column)[3]) {
@@ -103,7 +117,7 @@ static void interpolate(const surface_hit *hit, const octray_attribute *attribut
         at[corner] = octray_corner_values(&hit->model->mesh, attribute, width,
                                           (size_t)hit->spot->triangle, corner);
     if (!at[0] || !at[1] || !at[2]) {
-        fill_reals(out, 0, width);
+        fill_nan(out, width);
         return;
     }
     for (size_t i = 0; i < width; i++) {
@@ -120,11 +134,11 @@ static int32_t group_of(const octray_groups *groups, int32_t triangle) {
 }
 
 static void write_lookups(const surface_run *run, const octray_surface_columns *columns) {
+    if (!columns->uv && !columns->color && !columns->vertices && !columns->face && !columns->group)
+        return;
     for (const surface_hit *hit = run->hits; hit < run->hits + run->count; hit++) {
         const octray_mesh *mesh = &hit->model->mesh;
         int32_t triangle = hit->spot->triangle;
-        if (columns->barycentric)
-            vec3_store(columns->barycentric[hit->row], weights_of(hit->spot));
         if (columns->uv)
             interpolate(hit, &mesh->uvs, 2, columns->uv[hit->row]);
         if (columns->color)
@@ -151,20 +165,27 @@ static void describe_run(const octray_view *view, const octray_spot *spots, size
                          size_t end, const octray_surface_columns *columns) {
     surface_run run;
     run.view = view;
-    run.count = 0;
+    size_t rows[RUN_LENGTH], count = 0, miss_count = 0;
+    /* Hits and misses come in any order, so they are parted without a branch. */
     for (size_t row = first; row < end; row++) {
-        const octray_spot *spot = &spots[row];
-        if (spot->triangle < 0) {
-            describe_miss(columns, row);
-            continue;
-        }
+        rows[count] = run.misses[miss_count] = row;
+        count += spots[row].triangle >= 0;
+        miss_count += spots[row].triangle < 0;
+    }
+    run.count = count;
+    run.miss_count = miss_count;
+    for (size_t i = 0; i < count; i++) {
+        const octray_spot *spot = &spots[rows[i]];
         const octray_model *model = view_model(view, (size_t)spot->instance);
         const uint32_t *vertices = model->mesh.triangles[spot->triangle];
         __builtin_prefetch(vertices);
-        run.hits[run.count++] = (surface_hit){row, spot, model, vertices};
+        run.hits[i] = (surface_hit){rows[i], spot, model, vertices};
     }
+    write_misses(&run, columns);
     if (columns->point || columns->normal)
         prefetch_positions(&run);
+    if (columns->barycentric)
+        write_weights(&run, columns->barycentric);
     write_lookups(&run, columns);
     if (columns->point)
         write_points(&run, columns->point);

@@ -8,21 +8,31 @@
 #error "records are read and written as a little-endian machine holds them"
 #endif
 
-typedef bool converter(const char *in, size_t in_stride, size_t count, double *out, size_t stride);
+typedef bool converter(const char *in, size_t in_stride, size_t width, size_t count, double *out,
+                       size_t stride);
 
 /* Each also asks for the rows that come next, which a body fresh from the network has in no cache.
- */
+ * A width that the compiler knows unrolls the inner loop. */
 #define DEFINE_CONVERTER(name, type, expression)                                                   \
-    static bool name(const char *in, size_t in_stride, size_t count, double *out, size_t stride) { \
+    static inline bool name##_of(const char *in, size_t in_stride, size_t width, size_t count,     \
+                                 double *out, size_t stride) {                                     \
         bool finite = true;                                                                        \
-        for (size_t i = 0; i < count; i++) {                                                       \
-            type number;                                                                           \
-            __builtin_prefetch(in + (i + count) * in_stride);                                      \
-            memcpy(&number, in + i * in_stride, sizeof number);                                    \
-            out[i * stride] = (double)(expression);                                                \
-            finite &= fabs(out[i * stride]) <= DBL_MAX;                                            \
+        for (size_t row = 0; row < count; row++, in += in_stride, out += stride) {                 \
+            double sum = -0.0;                                                                     \
+            __builtin_prefetch(in + count * in_stride);                                            \
+            for (size_t i = 0; i < width; i++) {                                                   \
+                type number;                                                                       \
+                memcpy(&number, in + i * sizeof number, sizeof number);                            \
+                sum += out[i] = (double)(expression);                                              \
+            }                                                                                      \
+            finite &= fabs(sum) <= DBL_MAX;                                                        \
         }                                                                                          \
         return finite;                                                                             \
+    }                                                                                              \
+    static bool name(const char *in, size_t in_stride, size_t width, size_t count, double *out,    \
+                     size_t stride) {                                                              \
+        return width == 3 ? name##_of(in, in_stride, 3, count, out, stride)                        \
+                          : name##_of(in, in_stride, 1, count, out, stride);                       \
     }
 
 static double from_half(uint16_t bits) {
@@ -124,19 +134,32 @@ const char *array_column_at(const array_column *column, size_t row) {
     return column->first + row * column->stride;
 }
 
-bool array_column_read(const array_column *column, size_t first, size_t count, double *out,
-                       size_t stride) {
+static bool is_evenly_spaced(const array_column *column) {
+    return !column->field->swapped && column->row_axes <= 1;
+}
+
+bool array_columns_are_vector(const array_column columns[3]) {
+    for (size_t i = 1; i < 3; i++)
+        if (columns[i].field != columns->field || columns[i].stride != columns->stride ||
+            columns[i].first != columns->first + i * columns->field->type->size)
+            return false;
+    return is_evenly_spaced(columns);
+}
+
+bool array_column_read(const array_column *column, size_t width, size_t first, size_t count,
+                       double *out, size_t stride) {
     const array_type *type = column->field->type;
     bool swapped = column->field->swapped;
-    if (!swapped && column->row_axes <= 1)
-        return type->convert(array_column_at(column, first), column->stride, count, out, stride);
+    if (is_evenly_spaced(column))
+        return type->convert(array_column_at(column, first), column->stride, width, count, out,
+                             stride);
     bool finite = true;
     for (size_t i = 0; i < count; i++) {
         const char *in = array_column_at(column, first + i);
         char bytes[sizeof(long double)];
         for (size_t byte = 0; byte < type->size; byte++)
             bytes[byte] = in[swapped ? type->size - 1 - byte : byte];
-        finite &= type->convert(bytes, 0, 1, &out[i * stride], 0);
+        finite &= type->convert(bytes, 0, 1, 1, &out[i * stride], 0);
     }
     return finite;
 }

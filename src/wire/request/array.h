@@ -57,8 +57,12 @@ array_column array_field_column(const wire_array *array, const array_field *fiel
 
 const char *array_column_at(const array_column *column, size_t row);
 
-/* Writes `count` numbers, `stride` apart. Returns whether all are finite. */
-bool array_column_read(const array_column *column, size_t first, size_t count, double *out,
-                       size_t stride);
+/* Whether the three lie side by side, so that they can be read as one. */
+bool array_columns_are_vector(const array_column columns[3]);
+
+/* Writes row i to out[i * stride], from one column or, with a width of 3, a vector's. True only if
+ * all the numbers are finite. */
+bool array_column_read(const array_column *column, size_t width, size_t first, size_t count,
+                       double *out, size_t stride);
 
 #endif

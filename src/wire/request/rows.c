@@ -440,14 +440,17 @@ static bool check_rows(const wire_rows *rows, size_t first, size_t count, double
 static bool read_columns(const wire_rows *rows, size_t first, size_t count, double *out,
                          bool *has_voids, octray_error *error) {
     bool in_range = true;
-    for (size_t slot = 0; slot < rows->width; slot++) {
-        if (!rows->columns[slot].array)
+    for (size_t slot = 0, width; slot < rows->width; slot += width) {
+        const array_column *column = &rows->columns[slot];
+        const wire_part *part = rows_part_at(rows, slot);
+        bool begins_vector = part->width == 3 && slot == rows->starts[rows->slot_parts[slot]];
+        width = column->array && begins_vector && array_columns_are_vector(column) ? 3 : 1;
+        if (!column->array)
             continue;
-        const wire_range *range = rows_part_at(rows, slot)->range;
-        bool finite =
-            array_column_read(&rows->columns[slot], first, count, out + slot, rows->width);
-        for (size_t i = 0; (!finite || range != &wire_finite) && i < count; i++)
-            in_range &= wire_in_range(range, out[i * rows->width + slot]);
+        bool finite = array_column_read(column, width, first, count, out + slot, rows->width);
+        for (size_t i = 0; (!finite || part->range != &wire_finite) && i < count; i++)
+            for (size_t k = 0; k < width; k++)
+                in_range &= wire_in_range(part->range, out[i * rows->width + slot + k]);
     }
     *has_voids |= !in_range;
     return in_range || check_rows(rows, first, count, out, error);
