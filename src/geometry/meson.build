@@ -1,5 +1,5 @@
 geometry_sources = files(
-  'nearest/local_point.c', 'nearest/nearest.c', 'nearest/winding.c',
+  'nearest/inside.c', 'nearest/local_point.c', 'nearest/nearest.c', 'nearest/winding.c',
   'occlusion/hemisphere.c', 'occlusion/occlusion.c', 'occlusion/vertices.c',
   'octree/median_scale.c', 'octree/octree.c', 'octree/presplit.c', 'octree/storage.c',
   'octree/traverse.c',
@@ -12,6 +12,7 @@ geometry_sources = files(
   'scatter/uniform.c', 'scatter/weights.c',
   'scene/mesh.c', 'scene/model.c', 'scene/normals.c', 'scene/scene.c', 'scene/surface.c',
   'scene/tolerance.c', 'scene/view.c',
+  'solid/border.c', 'solid/caps.c',
   'solid/edges.c', 'solid/gaps.c', 'solid/lone_shell.c', 'solid/nesting.c', 'solid/shells.c',
   'solid/signs.c', 'solid/solid.c', 'solid/weld.c',
 )

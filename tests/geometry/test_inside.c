@@ -1,4 +1,4 @@
-#include "octray/nearest.h"
+#include "geometry/nearest/winding.h"
 #include "support/check.h"
 #include "support/hosts.h"
 #include "support/rays.h"
@@ -79,6 +79,52 @@ TEST(inside_follows_the_winding_number_across_holes) {
     for_each_world(ball_with_holes, check_against_brute_force);
 }
 
+/* Two holes, one of them pinched at a vertex, and a crack where triangles have corners of their
+ * own.
+ */
+static octray_mesh ball_with_few_holes(void) {
+    octray_mesh mesh = shape_joined(shape_ball(24, 0.05, 4), shape_blank(30, 1));
+    for (size_t i = 0; i < mesh.triangle_count; i++)
+        if ((i >= 700 && i < 940) || i == 1300 || i == 1302)
+            mesh.triangles[i][1] = mesh.triangles[i][0];
+    for (uint32_t i = 0; i < 30; i++) {
+        uint32_t *corner = &mesh.triangles[1600 + i / 3][i % 3], copy = mesh.vertex_count - 1 - i;
+        vec3_store(mesh.positions[copy], vec3_scale(vec3_load(mesh.positions[*corner]), 1.001));
+        *corner = copy;
+    }
+    return mesh;
+}
+
+static void check_through_caps(test_world *world) {
+    octray_error error;
+    octray_winding *winding = octray_winding_create(&world->view, NULL, &error);
+    assert_ok(winding, error);
+    assert_int_equal(winding->caps.winding != NULL, !world->view.hidden_parts);
+    octray_winding_destroy(winding, NULL);
+    check_against_brute_force(world);
+}
+
+TEST(so_it_does_where_caps_stand_in_for_the_surface) {
+    for_each_world(ball_with_few_holes, check_through_caps);
+}
+
+/* Rays from these points pass through vertices, or begin on one. */
+TEST(a_ray_through_a_vertex_misleads_no_point) {
+    octray_model *model = model_of(shape_ball(24, 0, 1));
+    const vec3 way = {0.0618033988749895, 1, 0.0732050807568877};
+    double points[POINTS][3];
+    bool inside[POINTS];
+    for (size_t i = 0; i < POINTS; i++)
+        vec3_store(points[i], vec3_mul_add(vec3_load(model->mesh.positions[i / 2 * 13]), way,
+                                           i % 2 ? -0.125 : 0));
+    find_on_every_kernel(view_of(model), points, POINTS, inside);
+    for (size_t i = 0; i < POINTS; i++) {
+        double radius = vec3_length(vec3_load(points[i]));
+        assert_true((i % 2 && fabs(radius - 1) < 0.01) || inside[i] == (i % 2 && radius < 1));
+    }
+    octray_model_destroy(model);
+}
+
 TEST(points_in_line_with_faces_and_edges_are_told_apart) {
     octray_model *model = model_of(shape_cube());
     double points[125][3];
@@ -111,12 +157,15 @@ static void refuse_each_allocation(test_world *world) {
 
 TEST(a_refused_allocation_is_an_error) {
     for_each_world(shape_cube, refuse_each_allocation);
+    for_each_world(ball_with_few_holes, refuse_each_allocation);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inside_is_right_on_closed_meshes),
         cmocka_unit_test(inside_follows_the_winding_number_across_holes),
+        cmocka_unit_test(so_it_does_where_caps_stand_in_for_the_surface),
+        cmocka_unit_test(a_ray_through_a_vertex_misleads_no_point),
         cmocka_unit_test(points_in_line_with_faces_and_edges_are_told_apart),
         cmocka_unit_test(a_refused_allocation_is_an_error),
     };

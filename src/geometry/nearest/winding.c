@@ -1,11 +1,13 @@
 #include "geometry/nearest/winding.h"
 
 #include "base/parallel.h"
+#include "geometry/solid/caps.h"
 #include "geometry/solid/solid.h"
 #include "math/vec3.h"
 
 enum {
-    NODES_BETWEEN_CHECKS = 256
+    NODES_BETWEEN_CHECKS = 256,
+    LEAST_BYTES_PER_CAP = 80,
 };
 
 typedef struct dipole_sum {
@@ -143,6 +145,42 @@ static void *build_whole(const octray_model *model, const octray_host *host, oct
     return build_table((dipole_source){&model->tree, .signs = signs}, host, error);
 }
 
+/* What the model holds now, with its one table. */
+static size_t bytes_of_caps(const octray_model *caps) {
+    return sizeof *caps + octray_mesh_bytes(&caps->mesh) + octray_block_size(caps->area_sums) +
+           octray_block_size(caps->tree.block) +
+           octray_block_size(model_peek_table(caps, MODEL_WINDING));
+}
+
+static void *build_as_wound(const octray_model *model, const octray_host *host,
+                            octray_error *error) {
+    return build_table((dipole_source){.tree = &model->tree}, host, error);
+}
+
+static void *build_caps(const octray_model *model, const octray_host *host, octray_error *error) {
+    size_t room = CAPS_BYTES_PER_TRIANGLE * model->mesh.triangle_count;
+    mesh_border border;
+    octray_mesh mesh = {0};
+    octray_model *caps = NULL;
+    bool ok = border_init(&border, &model->mesh, signs_of(model_peek_table(model, MODEL_SOLID)),
+                          room / LEAST_BYTES_PER_CAP, host, error) &&
+              (border.is_too_long || border.count == 0 ||
+               caps_span(&mesh, &model->mesh, &border, host, error));
+    octray_free(host, border.edges);
+    if (ok && mesh.triangle_count > 0) {
+        caps = octray_model_create(&mesh, host, error);
+        ok = caps && model_need_table(caps, MODEL_WINDING, build_as_wound, host, error);
+    }
+    octray_mesh_finish(&mesh, host);
+    caps_table *table = ok ? octray_allocate(host, 1, sizeof *table, error) : NULL;
+    bool fits = table && !border.is_too_long && (!caps || bytes_of_caps(caps) <= room);
+    if (table)
+        *table = (caps_table){fits, fits ? caps : NULL};
+    if (!fits)
+        model_destroy(caps, host);
+    return table;
+}
+
 static bool prepare_model(octray_winding *winding, size_t index, bool as_wound,
                           const octray_host *host, octray_error *error) {
     const octray_view *view = winding->view;
@@ -161,27 +199,88 @@ static bool prepare_model(octray_winding *winding, size_t index, bool as_wound,
     return own->dipoles != NULL;
 }
 
-static bool build_tables(octray_winding *winding, bool as_wound, const octray_host *host,
+static octray_winding *allocate_winding(const octray_view *view, const octray_host *host,
+                                        octray_error *error) {
+    size_t size = sizeof(octray_winding) + view->scene->facts.model_count * sizeof(model_winding);
+    octray_winding *winding = octray_allocate_zeroed(host, 1, size, error);
+    if (winding)
+        winding->view = view;
+    return winding;
+}
+
+/* Once the models have their tables. */
+static bool build_top_level(octray_winding *winding, const octray_host *host, octray_error *error) {
+    const octree *tree = &winding->view->scene->tree;
+    if (tree->data)
+        winding->top_level =
+            build_table((dipole_source){.tree = tree, .winding = winding}, host, error);
+    return winding->top_level || !tree->data;
+}
+
+static const octray_model *caps_of(const octray_model *model) {
+    return ((const caps_table *)model_peek_table(model, MODEL_CAPS))->model;
+}
+
+/* Sets the scene and the view. With nothing to place, the view has no scene. */
+static bool place_caps(view_caps *caps, const octray_view *view, const octray_host *host,
+                       octray_error *error) {
+    const octray_scene_facts *facts = &view->scene->facts;
+    octray_instance *placed = octray_allocate(host, facts->instance_count, sizeof *placed, error);
+    size_t count = 0;
+    for (size_t i = 0; placed && i < facts->instance_count; i++) {
+        placed[count] =
+            (octray_instance){caps_of(view_model(view, i)), facts->instances[i].transform};
+        count += placed[count].model && !view_hides_instance(view, i);
+    }
+    const octray_scene *scene = NULL;
+    if (count > 0)
+        scene = view->scene->tree.data
+                    ? caps->scene = octray_scene_create(placed, count, host, error)
+                    : octray_model_scene(placed->model);
+    caps->view = (octray_view){.scene = scene, .transform = view->transform, .isa = view->isa};
+    bool ok = placed && (scene || count == 0);
+    octray_free(host, placed);
+    return ok;
+}
+
+static bool prepare_caps(view_caps *caps, const octray_view *view, const octray_host *host,
                          octray_error *error) {
-    const octray_scene *scene = winding->view->scene;
-    for (size_t i = 0; i < scene->facts.model_count; i++)
-        if (!prepare_model(winding, i, as_wound, host, error))
-            return false;
-    if (!scene->tree.data)
+    if (!place_caps(caps, view, host, error))
+        return false;
+    if (!caps->view.scene)
         return true;
-    winding->top_level =
-        build_table((dipole_source){.tree = &scene->tree, .winding = winding}, host, error);
-    return winding->top_level != NULL;
+    const octray_scene_facts *facts = &caps->view.scene->facts;
+    caps->winding = allocate_winding(&caps->view, host, error);
+    for (size_t i = 0; caps->winding && i < facts->model_count; i++)
+        caps->winding->models[i].dipoles = model_peek_table(facts->models[i], MODEL_WINDING);
+    return caps->winding && build_top_level(caps->winding, host, error);
+}
+
+/* A model that has groups left out has another border, and is not capped. */
+static bool try_to_cap(octray_winding *winding, const octray_host *host, octray_error *error) {
+    const octray_scene_facts *facts = &winding->view->scene->facts;
+    for (size_t i = 0; i < facts->model_count; i++) {
+        if (winding->models[i].owns_dipoles)
+            return true;
+        const caps_table *table =
+            model_need_table(facts->models[i], MODEL_CAPS, build_caps, host, error);
+        if (!table || !table->is_complete)
+            return table != NULL;
+    }
+    winding->signs = octray_allocate(host, facts->model_count, sizeof(const int8_t *), error);
+    for (size_t i = 0; winding->signs && i < facts->model_count; i++)
+        winding->signs[i] = winding->models[i].signs;
+    return winding->signs && prepare_caps(&winding->caps, winding->view, host, error);
 }
 
 static octray_winding *create(const octray_view *view, bool as_wound, const octray_host *host,
                               octray_error *error) {
-    size_t size = sizeof(octray_winding) + view->scene->facts.model_count * sizeof(model_winding);
-    octray_winding *winding = octray_allocate_zeroed(host, 1, size, error);
-    if (!winding)
-        return NULL;
-    winding->view = view;
-    if (build_tables(winding, as_wound, host, error))
+    octray_winding *winding = allocate_winding(view, host, error);
+    bool ok = winding != NULL;
+    for (size_t i = 0; ok && i < view->scene->facts.model_count; i++)
+        ok = prepare_model(winding, i, as_wound, host, error);
+    if (ok && build_top_level(winding, host, error) &&
+        (as_wound || try_to_cap(winding, host, error)))
         return winding;
     octray_winding_destroy(winding, host);
     return NULL;
@@ -203,29 +302,9 @@ void octray_winding_destroy(octray_winding *winding, const octray_host *host) {
     for (size_t i = 0; i < winding->view->scene->facts.model_count; i++)
         if (winding->models[i].owns_dipoles)
             octray_free(host, (void *)winding->models[i].dipoles);
+    octray_winding_destroy(winding->caps.winding, host);
+    octray_scene_destroy(winding->caps.scene);
+    octray_free(host, (void *)winding->signs);
     octray_free(host, winding->top_level);
     octray_free(host, winding);
-}
-
-void octray_find_inside(const octray_winding *winding, const double (*points)[3], size_t count,
-                        bool *inside, const octray_host *host) {
-    tree_space space, *root = tree_space_init_root(&space, winding->view) ? &space : NULL;
-    inside_kernel *kernel = KERNEL_FOR(winding->view->isa, is_inside);
-    for (size_t i = 0; i < count; i++) {
-        vec3 point = vec3_load(points[i]);
-        inside[i] =
-            vec3_is_finite(point) && !host_has_stopped(host) && kernel(winding, root, point, host);
-    }
-}
-
-void octray_find_winding(const octray_winding *winding, const double (*points)[3], size_t count,
-                         double *numbers, const octray_host *host) {
-    tree_space space, *root = tree_space_init_root(&space, winding->view) ? &space : NULL;
-    winding_kernel *kernel = KERNEL_FOR(winding->view->isa, winding_number);
-    for (size_t i = 0; i < count; i++) {
-        vec3 point = vec3_load(points[i]);
-        numbers[i] = vec3_is_finite(point) && !host_has_stopped(host)
-                         ? kernel(winding, root, point, host)
-                         : NAN;
-    }
 }

@@ -20,15 +20,26 @@ typedef struct model_winding {
     bool owns_dipoles;   /* else the model does */
 } model_winding;
 
+/* The caps of a view's models, each where its model is. All zeros if there are none. */
+typedef struct view_caps {
+    octray_view view;
+    octray_scene *scene; /* the view's, unless that is a model's own */
+    octray_winding *winding;
+} view_caps;
+
 struct octray_winding {
     const octray_view *view;
     dipole_node *top_level; /* NULL for a model's own scene */
+    /* Each model's `signs` again, if the view is closed by its caps; or else NULL. */
+    const int8_t **signs;
+    view_caps caps;
     model_winding models[]; /* for each of the scene's distinct models */
 };
 
-/* `root` is the view's, or NULL if the view shows nothing. */
+/* `root` is the view's, or NULL if the view shows nothing. `turns` is added to the winding number.
+ */
 typedef bool inside_kernel(const octray_winding *winding, const tree_space *root, vec3 point,
-                           const octray_host *host);
+                           int32_t turns, const octray_host *host);
 inside_kernel KERNEL_COPIES(is_inside);
 
 typedef double winding_kernel(const octray_winding *winding, const tree_space *root, vec3 point,

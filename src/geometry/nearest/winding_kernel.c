@@ -155,9 +155,9 @@ static void sum_init(angle_sum *sum, const octray_winding *winding, vec3 point,
 }
 
 bool KERNEL(is_inside)(const octray_winding *winding, const tree_space *root, vec3 point,
-                       const octray_host *host) {
+                       int32_t turns, const octray_host *host) {
     /* Above a half by more than rounding, so that the mouth of a hole is outside. */
-    const double threshold = 2 * PI + 1e-12;
+    const double threshold = 2 * PI + 1e-12 - 4 * PI * turns;
     angle_sum sum;
     sum_init(&sum, winding, point, host);
     double angle = 0, error_estimate;

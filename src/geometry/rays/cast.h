@@ -16,6 +16,7 @@ typedef enum cast_mode {
     CAST_CLOSEST,
     CAST_ANY,
     CAST_COUNT,
+    CAST_WINDING, /* counts 1 for each crossing from behind, and -1 for each from the front */
     CAST_ALL,
 } cast_mode;
 
@@ -30,6 +31,10 @@ typedef struct cast {
     double *distances;
     bool *hits;
     int32_t *counts;
+    /* For CAST_WINDING. A doubt is set, and never cleared, for a ray that begins on a triangle or
+     * grazes an edge. `signs` may be NULL, or has each model's as in a `solid_table`, or NULL. */
+    bool *doubts;
+    const int8_t *const *signs;
     /* For CAST_ALL, in any order. `place` grows along the ray, and tells apart crossings that are
      * too far from the origin for their distances to differ. */
     void (*add_crossing)(struct collector *into, octray_crossing crossing, double place);
@@ -60,7 +65,7 @@ ALWAYS_INLINE void cast_record_miss(const cast *job, size_t index) {
         job->distances[index] = INFINITY;
     } else if (job->mode == CAST_ANY) {
         job->hits[index] = false;
-    } else if (job->mode == CAST_COUNT) {
+    } else if (job->mode != CAST_ALL) {
         job->counts[index] = 0;
     }
 }

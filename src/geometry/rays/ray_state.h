@@ -5,7 +5,7 @@
 #include "geometry/rays/hit_rules.h"
 #include "geometry/rays/local_ray.h"
 #include "geometry/rays/slabs.h"
-#include "math/vec3.h"
+#include "math/box.h"
 
 enum {
     RAY_STACK_SIZE = 2 * OCTREE_STACK_SIZE, /* a scene's tree, then a mesh's */
@@ -89,8 +89,12 @@ ALWAYS_INLINE void refine_hit(ray_state *self, const cast *job) {
 }
 
 /* For a hit that needs no place: one that ends the ray, or is only counted. */
-ALWAYS_INLINE void count_hit(ray_state *self, const cast *job) {
-    if (job->mode == CAST_COUNT) {
+ALWAYS_INLINE void count_hit(ray_state *self, const cast *job, uint32_t triangle, bool front) {
+    if (job->mode == CAST_WINDING) {
+        const int8_t *signs =
+            job->signs ? job->signs[job->view->scene->model_indices[self->in.instance]] : NULL;
+        job->counts[self->index] += (front ? -1 : 1) * (signs ? signs[triangle] : 1);
+    } else if (job->mode == CAST_COUNT) {
         job->counts[self->index] += job->counts[self->index] < INT32_MAX;
     } else {
         job->hits[self->index] = true;
@@ -111,12 +115,25 @@ ALWAYS_INLINE bool is_nearest(const ray_state *self, const bounded_hit *found, o
     return lead > found->slack || (lead >= -found->slack && spot.triangle < best.triangle);
 }
 
+/* Whether rounding could add or remove the crossing. Float32 is never sure of such a one. */
+static inline bool is_borderline(const ray_state *self, uint32_t triangle,
+                                 const bounded_hit *found) {
+    const double least_share = 0x1p-30;
+    double size = vec3_max_abs(box_size(triangle_box(mesh_triangle(self->in.mesh, triangle))));
+    double ahead = self->line.start + found->at.offset - self->interval.min;
+    return min_double(min_double(found->at.u, found->at.v), 1 - found->at.u - found->at.v) <
+               least_share ||
+           ahead <=
+               2 * (self->line.slack + found->slack) + least_share * size * fabs(self->line.rate);
+}
+
 /* Decides in double precision what float32 could not. */
 static __attribute__((noinline)) void intersect_exact(ray_state *self, const cast *job,
                                                       uint32_t triangle) {
     const octree *tree = self->in.tree;
     bounded_hit found;
-    if (!(job->mode >= CAST_COUNT ? intersect_top_left : intersect_inclusive)(
+    if (!(job->mode == CAST_COUNT || job->mode == CAST_ALL ? intersect_top_left
+                                                           : intersect_inclusive)(
             &self->line, self->in.mesh, triangle, octree_usual_reach(tree), &found))
         return;
     double distance = self->line.start + found.at.offset, slack = self->line.slack + found.slack;
@@ -134,8 +151,10 @@ static __attribute__((noinline)) void intersect_exact(ray_state *self, const cas
         job->add_crossing(job->collector,
                           (octray_crossing){self->index, hit_distance(self, within), spot},
                           job->view->scene->tree.data ? distance : found.at.offset);
+    } else if (job->mode == CAST_WINDING && is_borderline(self, triangle, &found)) {
+        job->doubts[self->index] = true;
     } else if (job->mode != CAST_CLOSEST) {
-        count_hit(self, job);
+        count_hit(self, job, triangle, found.front);
     } else if (is_nearest(self, &found, spot, job->spots[self->index])) {
         keep_hit(self, job, triangle, found.at);
         ray_shorten(self);
@@ -145,7 +164,7 @@ static __attribute__((noinline)) void intersect_exact(ray_state *self, const cas
 
 /* Takes a triangle that the ray may meet between two depths. `sure`: it does, if it gets there. */
 ALWAYS_INLINE void consider_triangle(ray_state *self, const cast *job, uint32_t triangle, bool sure,
-                                     float near, float far) {
+                                     bool front, float near, float far) {
     if (!(sure & (far < self->ray.sure_depth))) {
         if (near <= self->ray.local.max_depth && triangle != self->waiting)
             intersect_exact(self, job, triangle);
@@ -155,7 +174,7 @@ ALWAYS_INLINE void consider_triangle(ray_state *self, const cast *job, uint32_t 
         self->ray.sure_depth = near;
         self->ray.local.max_depth = far;
     } else {
-        count_hit(self, job);
+        count_hit(self, job, triangle, front);
     }
 }
 

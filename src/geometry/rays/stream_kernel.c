@@ -26,7 +26,8 @@ typedef struct leaf_test {
     float near[WIDE_LANES], far[WIDE_LANES];
     ray_state *ray;
     octree_ref leaf;
-    uint16_t lanes, sure; /* that the ray may hit, and that it does if it gets there */
+    uint8_t lanes, sure; /* that the ray may hit, and that it does if it gets there */
+    uint8_t fronts;      /* that face it; only for CAST_WINDING */
 } leaf_test;
 
 typedef struct ray_stream {
@@ -160,6 +161,10 @@ ALWAYS_INLINE void bound_hits(leaf_test *test, const cast *job) {
             inside_after_cull(edges, cull_sign(job->batch->cull, at->heading.sign)));
     test->sure = job->mode == CAST_ALL ? 0 : sure;
     test->lanes = lanes;
+    test->fronts =
+        job->mode != CAST_WINDING
+            ? 0
+            : wide_less(wide_mul(edges->sum, wide_splat(at->heading.sign)), wide_splat(0));
     wide_store(test->near, depths.near);
     wide_store(test->far, depths.far);
 }
@@ -174,7 +179,8 @@ ALWAYS_INLINE void take_hits(const leaf_test *test, const cast *job) {
         size_t lane = (size_t)__builtin_ctz(lanes);
         if (job->mode < CAST_COUNT || !octree_leaf_has_piece(data, test->leaf, lane))
             consider_triangle(ray, job, octree_leaf_triangle(data, test->leaf, lane),
-                              test->sure >> lane & 1, test->near[lane], test->far[lane]);
+                              test->sure >> lane & 1, test->fronts >> lane & 1, test->near[lane],
+                              test->far[lane]);
     }
 }
 

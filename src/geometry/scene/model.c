@@ -118,8 +118,8 @@ static bool build(octray_model *model, const octray_host *host, octray_error *er
     facts->area = area;
     facts->octree = model->tree.facts;
     facts->bytes = sizeof *model + octray_mesh_bytes(mesh) + octray_block_size(model->tree.block) +
-                   mesh->triangle_count *
-                       (sizeof(double) + SAMPLING_BYTES_PER_TRIANGLE + SOLID_BYTES_PER_TRIANGLE) +
+                   mesh->triangle_count * (sizeof(double) + SAMPLING_BYTES_PER_TRIANGLE +
+                                           SOLID_BYTES_PER_TRIANGLE + CAPS_BYTES_PER_TRIANGLE) +
                    mesh->vertex_count * SMOOTH_BYTES_PER_VERTEX +
                    facts->octree.nodes * WINDING_BYTES_PER_NODE;
     return true;
@@ -140,9 +140,17 @@ static void make_own_scene(octray_model *model) {
     };
 }
 
-static void destroy(octray_model *model, const octray_host *host) {
+static void free_table(model_table table, void *block, const octray_host *host) {
+    if (table == MODEL_CAPS && block)
+        model_destroy(((caps_table *)block)->model, host);
+    octray_free(host, block);
+}
+
+void model_destroy(octray_model *model, const octray_host *host) {
+    if (!model)
+        return;
     for (size_t table = 0; table < MODEL_TABLE_COUNT; table++)
-        octray_free(host, model->tables[table]);
+        free_table(table, model->tables[table], host);
     octree_finish(&model->tree, host);
     octray_free(host, model->area_sums);
     octray_mesh_finish(&model->mesh, host);
@@ -158,7 +166,7 @@ octray_model *octray_model_create(octray_mesh *mesh, const octray_host *host, oc
     model->mesh = *mesh;
     *mesh = (octray_mesh){0};
     if (!build(model, host, error)) {
-        destroy(model, host);
+        model_destroy(model, host);
         return NULL;
     }
     make_own_scene(model);
@@ -166,8 +174,7 @@ octray_model *octray_model_create(octray_mesh *mesh, const octray_host *host, oc
 }
 
 void octray_model_destroy(octray_model *model) {
-    if (model)
-        destroy(model, NULL);
+    model_destroy(model, NULL);
 }
 
 const octray_mesh *octray_model_mesh(const octray_model *model) {
@@ -201,6 +208,6 @@ const void *model_need_table(const octray_model *model, model_table table,
     if (!made ||
         atomic_compare_exchange_strong((_Atomic(void *) *)&model->tables[table], &first, made))
         return made;
-    octray_free(host, made);
+    free_table(table, made, host);
     return first;
 }

@@ -26,9 +26,20 @@ typedef enum model_table {
     MODEL_SMOOTH_NORMALS,
     MODEL_SOLID,
     MODEL_WINDING, /* of the solid */
+    MODEL_CAPS,    /* a `caps_table` */
     MODEL_SAMPLING,
     MODEL_TABLE_COUNT,
 } model_table;
+
+/* What spans the holes of a model's solid. */
+typedef struct caps_table {
+    bool is_complete;    /* false if that would take more than CAPS_BYTES_PER_TRIANGLE */
+    octray_model *model; /* the table's own, with its winding table; NULL if there are none */
+} caps_table;
+
+enum {
+    CAPS_BYTES_PER_TRIANGLE = 20
+};
 
 struct octray_model {
     octray_mesh mesh;
@@ -49,6 +60,9 @@ typedef void *model_table_builder(const octray_model *model, const octray_host *
 const void *model_need_table(const octray_model *model, model_table table,
                              model_table_builder *build_table, const octray_host *host,
                              octray_error *error);
+
+/* As `octray_model_destroy`, but gives its memory back to the host. */
+void model_destroy(octray_model *model, const octray_host *host);
 
 /* The table, or NULL if nothing has needed it yet. */
 static inline const void *model_peek_table(const octray_model *model, model_table table) {
