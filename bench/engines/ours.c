@@ -8,7 +8,7 @@
 #include "octray/rays.h"
 
 enum {
-    CHUNK = 1024 /* as in the daemon */
+    CHUNK = 4096 /* as in the daemon */
 };
 
 typedef struct caster {

@@ -5,7 +5,7 @@ geometry_sources = files(
   'octree/traverse.c',
   'preview/framing.c', 'preview/preview.c',
   'rays/camera.c', 'rays/cast.c', 'rays/crossings.c', 'rays/fan.c', 'rays/heading.c',
-  'rays/ray_offset.c', 'rays/triangle_watertight.c',
+  'rays/ray_offset.c', 'rays/tiles.c', 'rays/triangle_watertight.c',
   'scatter/avoid.c', 'scatter/candidate_sort.c', 'scatter/cell_traversal.c', 'scatter/exposure.c',
   'scatter/filters.c', 'scatter/hash_grid.c', 'scatter/orient.c', 'scatter/poisson_disk.c',
   'scatter/sampler.c', 'scatter/scatter.c', 'scatter/time_sweep.c', 'scatter/triangle_set.c',

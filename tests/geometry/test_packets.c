@@ -1,5 +1,6 @@
 /* Rays that run side by side take a path of their own, which must not show in their answers. */
 #include "geometry/rays/cast.h"
+#include "geometry/rays/tiles.h"
 #include "geometry/scene/tolerance.h"
 #include "math/box.h"
 #include "octray/camera.h"
@@ -18,6 +19,7 @@ static size_t count_in_packets(const octray_view *view, const octray_batch *batc
     static bool hits[COUNT];
     static uint16_t rest[COUNT];
     cast job = {view, batch, CAST_ANY, .hits = hits};
+    order_in_tiles(view, batch, rest);
     view_tree root;
     view_enter_root(view, &root);
     return batch->count - KERNEL_FOR(view->isa, cast_packets)(&job, &root, rest);

@@ -1,5 +1,6 @@
 #include "geometry/rays/cast.h"
 
+#include "geometry/rays/tiles.h"
 #include "geometry/scene/tolerance.h"
 
 octray_batch batch_slice(const octray_batch *batch, size_t first, size_t limit) {
@@ -27,8 +28,6 @@ static double clearance_of(const octray_view *view, const octray_batch *batch) {
 
 void cast_run(cast *job) {
     const octray_view *view = job->view;
-    uint16_t rest[CAST_MAX_RAYS];
-    size_t count = 0;
     view_tree root;
     if (!view_enter_root(view, &root)) {
         for (size_t i = 0; i < job->batch->count; i++)
@@ -36,12 +35,11 @@ void cast_run(cast *job) {
         return;
     }
     job->clearance = job->batch->skip_self ? clearance_of(view, job->batch) : 0;
-    if (job->mode <= CAST_ANY)
-        count = KERNEL_FOR(view->isa, cast_packets)(job, &root, rest);
-    else
-        for (; count < job->batch->count; count++)
-            rest[count] = (uint16_t)count;
-    KERNEL_FOR(view->isa, cast_stream)(job, &root, rest, count);
+    uint16_t order[CAST_MAX_RAYS];
+    order_in_tiles(view, job->batch, order);
+    size_t count = job->mode <= CAST_ANY ? KERNEL_FOR(view->isa, cast_packets)(job, &root, order)
+                                         : job->batch->count;
+    KERNEL_FOR(view->isa, cast_stream)(job, &root, order, count);
 }
 
 static void run_in_slices(const cast *whole) {

@@ -48,9 +48,9 @@ typedef void stream_kernel(const cast *job, const view_tree *root, const uint16_
                            size_t count);
 stream_kernel KERNEL_COPIES(cast_stream);
 
-/* Answers those of the batch's rays that run side by side, lists the rest, and counts them. Only
- * for the closest or any hit. */
-typedef size_t packet_kernel(const cast *job, const view_tree *root, uint16_t *rest);
+/* `order` lists all the batch's rays. Answers those that run side by side in it, leaves the rest at
+ * its start, and counts them. Only for the closest or any hit. */
+typedef size_t packet_kernel(const cast *job, const view_tree *root, uint16_t *order);
 packet_kernel KERNEL_COPIES(cast_packets);
 
 /* Answers a batch of at most CAST_MAX_RAYS. */

@@ -1,4 +1,4 @@
-/* Consecutive rays that run side by side, a ray in each lane. The loops over the lanes have no
+/* Rays that run side by side, a ray in each lane. The loops over the lanes have no
  * branches, so that the compiler makes vector code of them, and they use the functions that a lone
  * ray does, so that they give the same bits. */
 #ifndef GEOMETRY_RAYS_PACKET_H
@@ -23,11 +23,16 @@ typedef double double_lanes[PACKET_RAYS];
 typedef float float_lanes[PACKET_RAYS];
 typedef uint64_t lane_set; /* a bit for each ray */
 
-/* Each ray's `space_ray` and `ray_interval`. */
-typedef struct packet_source {
+/* Each ray's `space_ray`. */
+typedef struct packet_lines {
     _Alignas(64) double_lanes origins[3];
-    double_lanes directions[3], lengths, reaches, mins, maxes;
-    size_t first; /* the first ray's index in its batch */
+    double_lanes directions[3];
+} packet_lines;
+
+typedef struct packet_source {
+    packet_lines lines;                         /* in the space of the view's root */
+    double_lanes lengths, reaches, mins, maxes; /* each ray's `ray_interval` */
+    const uint16_t *indices;                    /* in their batch */
 } packet_source;
 
 /* The rays, ready for one tree. */
@@ -89,7 +94,7 @@ ALWAYS_INLINE void lane_put(double_lanes *rows, size_t lane, vec3 v) {
     rows[2][lane] = v.z;
 }
 
-ALWAYS_INLINE space_ray packet_source_ray(const packet_source *rays, size_t lane) {
+ALWAYS_INLINE space_ray packet_ray(const packet_lines *rays, size_t lane) {
     return (space_ray){lane_get(rays->origins, lane), lane_get(rays->directions, lane)};
 }
 
@@ -102,55 +107,69 @@ ALWAYS_INLINE sheared_ray packet_line(const packet *self, size_t lane) {
                          .slack = self->slacks[lane]};
 }
 
-/* Moves the rays into the transform's object space. */
-ALWAYS_INLINE void packet_source_move(packet_source *restrict rays, const octray_transform *by) {
-    if (by->identity)
-        return;
+/* Moves the lines into the transform's object space. `from` may be `to`. */
+ALWAYS_INLINE void packet_lines_move(packet_lines *to, const packet_lines *from,
+                                     const octray_transform *by) {
     octray_transform transform = *by;
     EACH_LANE(i) {
-        space_ray ray = ray_to_object(&transform, packet_source_ray(rays, i));
-        lane_put(rays->origins, i, ray.origin);
-        lane_put(rays->directions, i, ray.direction);
+        space_ray ray = ray_to_object(&transform, packet_ray(from, i));
+        lane_put(to->origins, i, ray.origin);
+        lane_put(to->directions, i, ray.direction);
     }
 }
 
-/* Reads `count` of the batch's rays from `first` on, into the space of the view's root. */
-ALWAYS_INLINE void packet_source_read(packet_source *restrict rays, const cast *job, size_t first,
-                                      size_t count) {
-    const octray_ray *given = job->batch->rays + first;
-    octray_ray padded[PACKET_RAYS];
+/* Reads `count` of the batch's rays, into the space of the view's root. */
+ALWAYS_INLINE void packet_source_read(packet_source *restrict rays, const cast *job,
+                                      const uint16_t *indices, size_t count) {
+    rays->indices = indices;
+    uint16_t padded[PACKET_RAYS];
     if (count < PACKET_RAYS) {
         for (size_t i = 0; i < PACKET_RAYS; i++)
-            padded[i] = given[i < count ? i : 0];
-        given = padded;
+            padded[i] = indices[i < count ? i : 0];
+        indices = padded;
+    }
+    const octray_ray *given = job->batch->rays;
+    double *columns[] = {rays->lines.origins[0],
+                         rays->lines.origins[1],
+                         rays->lines.origins[2],
+                         rays->lines.directions[0],
+                         rays->lines.directions[1],
+                         rays->lines.directions[2],
+                         rays->mins,
+                         rays->maxes};
+    for (size_t first = 0; first < PACKET_RAYS; first += DOUBLES_LANES) {
+        const char *rows[DOUBLES_LANES];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < DOUBLES_LANES; i++)
+            rows[i] = (const char *)&given[indices[first + i]];
+#pragma GCC unroll 4
+        for (size_t k = 0; k < 8; k += 2)
+            doubles_gather_two(rows, k * sizeof(double), columns[k] + first,
+                               columns[k + 1] + first);
     }
     EACH_LANE(i) {
-        vec3 origin = vec3_load(given[i].origin), direction = vec3_load(given[i].direction);
-        lane_put(rays->origins, i, origin);
-        lane_put(rays->directions, i, direction);
-        rays->lengths[i] = vec3_length(direction);
-        rays->reaches[i] = vec3_max_abs(origin);
-        rays->mins[i] = given[i].min_distance;
-        rays->maxes[i] = given[i].max_distance;
+        rays->lengths[i] = vec3_length(lane_get(rays->lines.directions, i));
+        rays->reaches[i] = vec3_max_abs(lane_get(rays->lines.origins, i));
     }
-    rays->first = first;
     for (size_t i = 0; job->batch->has_target && i < count; i++)
-        if (job->batch->has_target[first + i])
+        if (job->batch->has_target[indices[i]])
             rays->maxes[i] = min_double(rays->maxes[i], rays->lengths[i]);
-    packet_source_move(rays, &job->view->transform);
+    if (!job->view->transform.identity)
+        packet_lines_move(&rays->lines, &rays->lines, &job->view->transform);
 }
 
 /* On the axes of the ray in lane `leader`. */
 ALWAYS_INLINE void packet_init(packet *restrict self, const packet_source *restrict rays,
-                               const octree *tree, size_t leader) {
-    vec3 lead = lane_get(rays->directions, leader);
+                               const packet_lines *restrict lines, const octree *tree,
+                               size_t leader) {
+    vec3 lead = lane_get(lines->directions, leader);
     tree_frame frame = {on_axes_of(lead, tree->origin), tree->scale, tree->near, tree->error_bound};
     const ray_heading heading = self->heading = ray_headings[heading_index(lead)];
     const uint8_t *axes = heading.axes;
     double sign = heading.sign;
     EACH_LANE(i) {
-        space_ray ray = {lane_on_axes(rays->origins, axes, i),
-                         lane_on_axes(rays->directions, axes, i)};
+        space_ray ray = {lane_on_axes(lines->origins, axes, i),
+                         lane_on_axes(lines->directions, axes, i)};
         ray_interval interval = {rays->lengths[i], rays->reaches[i], rays->mins[i], rays->maxes[i]};
         sheared_ray line;
         depth_scale scale;
@@ -182,16 +201,28 @@ ALWAYS_INLINE void gather_corners(const octray_mesh *mesh, const int32_t *triang
     uint32_t chosen[PACKET_RAYS];
     EACH_LANE(i)
     chosen[i] = triangles[i] < 0 ? 0 : (uint32_t)triangles[i];
-    for (size_t first = 0; first < PACKET_RAYS; first += DOUBLES_LANES)
+    for (size_t first = 0; first < PACKET_RAYS; first += DOUBLES_LANES) {
+        const uint32_t *own = chosen + first;
+        uint32_t differences = 0;
+        for (size_t i = 0; i < DOUBLES_LANES; i++)
+            differences |= own[i] ^ own[0];
+        if (!differences) {
+#pragma GCC unroll 9
+            for (size_t i = 0; i < 9; i++)
+                doubles_store(corners[i / 3][i % 3] + first,
+                              doubles_splat(positions[vertices[*own][i / 3]][i % 3]));
+            continue;
+        }
 #pragma GCC unroll 3
         for (size_t k = 0; k < 3; k++) {
             const char *rows[DOUBLES_LANES];
 #pragma GCC unroll 8
             for (size_t i = 0; i < DOUBLES_LANES; i++)
-                rows[i] = (const char *)positions[vertices[chosen[first + i]][k]];
+                rows[i] = (const char *)positions[vertices[own[i]][k]];
             doubles_gather_three(rows, corners[k][0] + first, corners[k][1] + first,
                                  corners[k][2] + first);
         }
+    }
 }
 
 /* Places the hits, whose triangles are given. */
@@ -215,22 +246,24 @@ ALWAYS_INLINE void packet_refine_hits(const packet *self, const packet_source *r
     }
 }
 
-/* Answers the batch's `count` rays from `first` on. `instances` is NULL for a lone mesh. */
-ALWAYS_INLINE void packet_record(const cast *job, size_t first, size_t count,
+/* Answers `count` of the batch's rays. `instances` is NULL for a lone mesh. */
+ALWAYS_INLINE void packet_record(const cast *job, const uint16_t *indices, size_t count,
                                  const packet_hits *hits, const int32_t *instances) {
     if (job->mode == CAST_ANY) {
-        bool *restrict out = job->hits + first;
+        bool *restrict out = job->hits;
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
-            out[i] = hits->triangles[i] >= 0;
+            out[indices[i]] = hits->triangles[i] >= 0;
         return;
     }
-    octray_spot *restrict spots = job->spots + first;
-    double *restrict distances = job->distances + first;
+    octray_spot *restrict spots = job->spots;
+    double *restrict distances = job->distances;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         int32_t triangle = hits->triangles[i],
                 instance = instances ? instances[i] : -(triangle < 0);
-        spots[i] = (octray_spot){instance, triangle, hits->u[i], hits->v[i]};
-        distances[i] = hits->distances[i];
+        spots[indices[i]] = (octray_spot){instance, triangle, hits->u[i], hits->v[i]};
+        distances[indices[i]] = hits->distances[i];
     }
 }
 

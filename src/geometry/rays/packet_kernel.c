@@ -5,7 +5,7 @@
 enum {
     FEWEST_RAYS = 8,
     SETUP_STEPS = 2 * PACKET_RAYS,
-    MOST_LOSS = 32 * PACKET_RAYS, /* steps beyond those of lone rays, before packets back off */
+    MOST_LOSS = 16 * PACKET_RAYS, /* steps beyond those of lone rays, before packets back off */
     BACKOFF = 256,                /* rays that are then not tried */
     LONGEST_BACKOFF = 2048,       /* after many that did not run side by side */
 };
@@ -24,26 +24,25 @@ ALWAYS_INLINE walk_cost answer(packet_state *self, packet_source *rays, size_t c
     if (!self->in->mesh) {
         int32_t instances[PACKET_RAYS];
         packet_cast_scene(self, rays, &cost, &hits, instances);
-        packet_record(job, rays->first, count, &hits, instances);
-    } else if (packet_cast_mesh(self, rays, &cost, &hits)) {
-        packet_record(job, rays->first, count, &hits, NULL);
+        packet_record(job, rays->indices, count, &hits, instances);
     } else {
-        for (size_t i = 0; i < count; i++)
-            cast_record_miss(job, rays->first + i);
+        if (!packet_cast_mesh(self, rays, &cost, &hits))
+            packet_hits_clear(&hits);
+        packet_record(job, rays->indices, count, &hits, NULL);
     }
     cost.steps += cost.alone * count_lanes(self->doubts) / count;
     return cost;
 }
 
-size_t KERNEL(cast_packets)(const cast *job, const view_tree *root, uint16_t *rest) {
-    uint16_t *end = rest;
+size_t KERNEL(cast_packets)(const cast *job, const view_tree *root, uint16_t *order) {
+    uint16_t *end = order;
     size_t next = 0, total = job->batch->count, strays = 0, loss = 0;
     while (next + FEWEST_RAYS <= total && !(loss > 0 && host_has_stopped(job->batch->host))) {
         packet_source rays;
         packet_state self;
         size_t count = total - next < PACKET_RAYS ? total - next : PACKET_RAYS, skipped = 0;
-        packet_source_read(&rays, job, next, count);
-        packet_init(&self.rays, &rays, root->tree, 0);
+        packet_source_read(&rays, job, order + next, count);
+        packet_init(&self.rays, &rays, &rays.lines, root->tree, 0);
         count = count_side_by_side(&self.rays, count);
         if (count < FEWEST_RAYS) {
             skipped = (count > 0 ? count : 1) + strays;
@@ -52,7 +51,7 @@ size_t KERNEL(cast_packets)(const cast *job, const view_tree *root, uint16_t *re
             packet_choose(&self, first_lanes(count), root, job);
             walk_cost cost = answer(&self, &rays, count);
             for (lane_set left = self.doubts; left; left &= left - 1)
-                *end++ = (uint16_t)(next + lowest_lane(left));
+                *end++ = order[next + lowest_lane(left)];
             next += count;
             strays = 0;
             loss = loss + cost.steps > cost.alone ? loss + cost.steps - cost.alone : 0;
@@ -62,9 +61,9 @@ size_t KERNEL(cast_packets)(const cast *job, const view_tree *root, uint16_t *re
             }
         }
         for (; skipped > 0 && next < total; skipped--)
-            *end++ = (uint16_t)next++;
+            *end++ = order[next++];
     }
     while (next < total)
-        *end++ = (uint16_t)next++;
-    return (size_t)(end - rest);
+        *end++ = order[next++];
+    return (size_t)(end - order);
 }

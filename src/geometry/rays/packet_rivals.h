@@ -51,7 +51,7 @@ ALWAYS_INLINE bool settle_lane(const packet_state *self, const packet_source *ra
         double distance = line.start + hit->at.offset, slack = line.slack + hit->slack;
         octray_spot spot = {(int32_t)in->instance, (int32_t)triangle, hit->at.u, hit->at.v};
         count += distance >= rays->mins[lane] - slack && distance <= rays->maxes[lane] + slack &&
-                 hit_counts(self->job, rays->first + lane, &in->filter, spot, hit->front);
+                 hit_counts(self->job, rays->indices[lane], &in->filter, spot, hit->front);
     }
     if (count == 0)
         return true;

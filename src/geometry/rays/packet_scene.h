@@ -8,8 +8,8 @@
 enum {
     APPROACH_STEPS = 16,     /* what moving the rays to an instance costs */
     ENTRY_STEPS = 80,        /* and readying them for its tree, and placing their hits */
-    LONE_APPROACH_STEPS = 6, /* the same for a lone ray */
-    LONE_ENTRY_STEPS = 12,
+    LONE_APPROACH_STEPS = 2, /* the same for a lone ray */
+    LONE_ENTRY_STEPS = 4,
 };
 
 typedef struct scene_walk {
@@ -30,10 +30,10 @@ ALWAYS_INLINE lane_set lanes_of_flags(const uint64_t flags[PACKET_RAYS]) {
 }
 
 /* Those rays whose line may meet the tree. */
-ALWAYS_INLINE lane_set lanes_toward(const packet_source *rays, const octree tree) {
+ALWAYS_INLINE lane_set lanes_toward(const packet_lines *rays, const octree tree) {
     uint64_t toward[PACKET_RAYS];
     EACH_LANE(i)
-    toward[i] = !passes_beside(&tree, packet_source_ray(rays, i));
+    toward[i] = !passes_beside(&tree, packet_ray(rays, i));
     return lanes_of_flags(toward);
 }
 
@@ -46,8 +46,7 @@ ALWAYS_INLINE void keep_any(scene_walk *self, const packet_hits *restrict found)
     }
 }
 
-/* Takes an instance's hits, and ends their rays there. `error` is that of its tree, as a share of
- * the top level's size. */
+/* Takes an instance's hits, and ends their rays there. */
 ALWAYS_INLINE void keep_closest(scene_walk *restrict self, packet_state *restrict top,
                                 packet_hits *restrict nearest, const packet_hits *restrict found,
                                 int32_t instance) {
@@ -86,17 +85,19 @@ static __attribute__((noinline)) void visit_instance(scene_walk *self, size_t in
     if (!view_enter_instance(job->view, instance, &in))
         return;
     const octray_transform *transform = &job->view->scene->facts.instances[instance].transform;
-    packet_source rays = *self->rays;
-    packet_source_move(&rays, transform);
+    packet_lines moved;
+    const packet_lines *lines = transform->identity ? &self->rays->lines : &moved;
+    if (!transform->identity)
+        packet_lines_move(&moved, &self->rays->lines, transform);
     self->cost.steps += APPROACH_STEPS;
     self->cost.alone += LONE_APPROACH_STEPS * count_lanes(lanes);
-    lanes &= lanes_toward(&rays, *in.tree);
+    lanes &= lanes_toward(lines, *in.tree);
     self->cost.alone += LONE_ENTRY_STEPS * count_lanes(lanes);
 
     while (lanes) {
         packet_state inner;
         packet_hits found;
-        packet_init(&inner.rays, &rays, in.tree, lowest_lane(lanes));
+        packet_init(&inner.rays, self->rays, lines, in.tree, lowest_lane(lanes));
         lane_set fitting = lanes & lanes_that_fit(&inner.rays);
         self->cost.steps += ENTRY_STEPS;
         if (!fitting) {
@@ -104,7 +105,7 @@ static __attribute__((noinline)) void visit_instance(scene_walk *self, size_t in
             return;
         }
         packet_choose(&inner, fitting, &in, job);
-        if (packet_cast_mesh(&inner, &rays, &self->cost, &found)) {
+        if (packet_cast_mesh(&inner, self->rays, &self->cost, &found)) {
             if (job->mode == CAST_ANY)
                 keep_any(self, &found);
             else

@@ -7,14 +7,15 @@
 #include "geometry/rays/packet_leaf.h"
 #include "geometry/rays/packet_rivals.h"
 
-/* Rough costs, in steps of about 30 instructions. */
+/* Rough costs, in steps of about 20 cycles. */
 enum {
     CHILD_STEPS = 5,
     LEAF_STEPS = 2,
-    TEST_STEPS = 3,
+    TEST_STEPS = 2,
     EXACT_STEPS = 8,
-    LONE_RAY_STEPS = 24, /* for a ray of a stream, before it meets any box */
-    LONE_BOX_STEPS = 3,
+    LONE_RAY_STEPS = 8, /* for a ray of a stream, before it meets any box */
+    LONE_BOX_STEPS = 1,
+    LONE_LEAF_STEPS = 1, /* beyond that of its box */
     MOST_STEPS = 1 << 15,
 };
 
@@ -24,7 +25,7 @@ typedef struct walk_cost {
 } walk_cost;
 
 ALWAYS_INLINE bool is_given_up(walk_cost cost) {
-    return cost.steps > 2 * cost.alone || cost.steps > MOST_STEPS;
+    return cost.steps > 4 * cost.alone || cost.steps > MOST_STEPS;
 }
 
 /* The children still to visit, the next one last. Each is its parent's reference plus its slot. */
@@ -42,9 +43,10 @@ ALWAYS_INLINE void visit_node(const packet_state *self, packet_stack *stack, oct
     const char *data = self->in->tree->data;
     const octree_node *node = octree_child(data, parent);
     slab_range range = slabs_cross(node, heading, &stack->slabs, self->min_depth, end);
+    typedef uint32_t slots __attribute__((vector_size(OCTREE_WIDTH * sizeof(uint32_t))));
     uint32_t entries[OCTREE_WIDTH];
-    for (uint32_t slot = 0; slot < OCTREE_WIDTH; slot++)
-        entries[slot] = parent + slot;
+    slots all = parent + (slots){0, 1, 2, 3, 4, 5, 6, 7};
+    memcpy(entries, &all, sizeof entries);
     size_t top = stack->size;
     assert(top + OCTREE_WIDTH <= OCTREE_STACK_SIZE);
     stack->size += push_children(node, heading, !any, range, entries, stack->entries + top,
@@ -121,6 +123,7 @@ ALWAYS_INLINE walk_cost traverse_mesh(packet_state *self, walk_cost cost, bool a
         } else {
             cost.steps += LEAF_STEPS +
                           TEST_STEPS * visit_leaf(self, child.ref, child.bundles, child.masks, any);
+            cost.alone += LONE_LEAF_STEPS * count_lanes(child.lanes);
             end = farthest_end(self);
             drop_beyond(&stack, end);
         }

@@ -48,9 +48,16 @@ ALWAYS_INLINE bool ray_begin(ray_state *self, const cast *job, const view_tree *
     return true;
 }
 
+/* Whether children of the top level wait below the instance that it is in. */
+ALWAYS_INLINE bool ray_has_more_in_scene(const ray_state *self) {
+    return self->floor > 1;
+}
+
 /* For a ray whose next child is an instance. False if it passes that by. */
 ALWAYS_INLINE bool ray_approach_instance(ray_state *self, const cast *job) {
     size_t index = octree_instance(self->refs[self->top]);
+    if (!self->in.mesh)
+        self->in_scene = self->within;
     self->within = ray_within(&job->view->scene->facts.instances[index].transform, self->in_scene);
     if (!view_enter_instance(job->view, index, &self->in) ||
         passes_beside(self->in.tree, self->within)) {
@@ -58,6 +65,10 @@ ALWAYS_INLINE bool ray_approach_instance(ray_state *self, const cast *job) {
         return false;
     }
     self->floor = self->top;
+    if (ray_has_more_in_scene(self)) {
+        self->at_scene = self->ray;
+        self->scene_scale = self->scale;
+    }
     return true;
 }
 
@@ -219,16 +230,10 @@ ALWAYS_INLINE bool ray_enter(ray_state *self, const cast *job, const ray_heading
         self->refs[top++] = OCTREE_UNSPLIT_ROOT;
     self->refs[top] = OCTREE_NODE;
     self->top = (uint32_t)top;
-    if (self->in.mesh)
+    if (self->in.mesh || self->line.start == 0 || self->advance != 0)
         return true;
-    if (self->line.start != 0 && self->advance == 0) {
-        ray_advance(self);
-        return false;
-    }
-    self->in_scene = self->within;
-    self->at_scene = self->ray;
-    self->scene_scale = self->scale;
-    return true;
+    ray_advance(self);
+    return false;
 }
 
 #endif

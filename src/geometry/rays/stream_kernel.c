@@ -258,7 +258,7 @@ static size_t step_finished(ray_stream *rays, const cast *job) {
     size_t emptied = 0;
     for (ray_state **next = rays->finished.states; next < end; next++) {
         ray_state *ray = *next;
-        if (ray->floor > 1) {
+        if (ray_has_more_in_scene(ray)) {
             ray_leave_instance(ray);
             enqueue(&ends, ray);
             continue;

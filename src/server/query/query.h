@@ -81,6 +81,7 @@ typedef struct query_job {
     size_t samples;    /* rays that a row costs, if more than one; makes chunks smaller */
     size_t scratch;    /* bytes for each row */
     bool ragged;       /* `fill` calls `query_resize`, since rows out are not rows in */
+    bool tiled;        /* rows are quicker in longer runs, where the kernel finds tiles */
     /* Runs as a task. Of several failures, the one in the first rows is reported. */
     bool (*fill)(const void *context, query_chunk *chunk, octray_error *error);
     const void *context;

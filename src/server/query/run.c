@@ -12,6 +12,8 @@
 
 enum {
     CHUNK_ROWS = 1024,       /* with their columns, they fit a core's second cache */
+    TILED_CHUNK_ROWS = 4096, /* a few rows of a picture */
+    FEWEST_TILED_CHUNKS = 16,
     RAGGED_CHUNK_ROWS = 256, /* each may become many */
     CHUNK_RAYS = 8192,       /* about a millisecond */
 };
@@ -218,6 +220,8 @@ static void finish_run(job_run *run) {
 static size_t grain_of(const query_job *job) {
     if (job->samples > CHUNK_RAYS / CHUNK_ROWS)
         return job->samples < CHUNK_RAYS ? CHUNK_RAYS / job->samples : 1;
+    if (job->tiled && job->count >= (size_t)FEWEST_TILED_CHUNKS * TILED_CHUNK_ROWS)
+        return TILED_CHUNK_ROWS;
     return job->ragged ? RAGGED_CHUNK_ROWS : CHUNK_ROWS;
 }
 

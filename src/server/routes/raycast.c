@@ -179,6 +179,7 @@ static bool answer(query_state *query, octray_error *error) {
                      .rows = job.source.from_camera ? NULL : &job.source.rows,
                      .scratch = SCRATCH_SIZE,
                      .ragged = job.mode->cast == cast_all,
+                     .tiled = job.mode->cast == cast_closest || job.mode->cast == cast_any,
                      .fill = fill,
                      .context = &job};
     if (!query_run(query, &run, error))
