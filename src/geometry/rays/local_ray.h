@@ -73,10 +73,17 @@ ALWAYS_INLINE bool passes_beside(const octree *tree, space_ray ray) {
            (apart.z > half.x * step.y + half.y * step.x);
 }
 
+/* A NaN gives minus `limit`. Rounding first leaves half as many vectors to compare. */
+ALWAYS_INLINE float float_within(double value, float limit) {
+    float rounded = (float)value;
+    rounded = rounded > -limit ? rounded : -limit;
+    return rounded < limit ? rounded : limit;
+}
+
 /* `side` is -1 for where a ray begins, and 1 for where it ends. */
 ALWAYS_INLINE float depth_at(depth_scale scale, double distance, double side) {
     double depth = (distance - scale.zero_distance) * scale.per_distance + side * scale.slack;
-    return (float)clamp(depth, -LOCAL_MAX_DEPTH, LOCAL_MAX_DEPTH);
+    return float_within(depth, LOCAL_MAX_DEPTH);
 }
 
 /* Sets up both precisions, without a branch. The ray is on the line's axes. One that is not finite
@@ -100,15 +107,15 @@ ALWAYS_INLINE local_ray local_ray_init(tree_frame tree, space_ray ray, ray_inter
     double per_distance = tree.scale / fabs(rate);
     *scale = (depth_scale){zero_distance, per_distance, line->slack * per_distance};
 
-    float x = (float)clamp(place_x * tree.scale, -LOCAL_MAX_SIDE, LOCAL_MAX_SIDE);
-    float y = (float)clamp(place_y * tree.scale, -LOCAL_MAX_SIDE, LOCAL_MAX_SIDE);
+    float x = float_within(place_x * tree.scale, LOCAL_MAX_SIDE);
+    float y = float_within(place_y * tree.scale, LOCAL_MAX_SIDE);
     return (local_ray){
         .min_depth = depth_at(*scale, interval.min, -1),
         .max_depth = depth_at(*scale, interval.max, 1),
         .places = {x, y},
         .slopes = {(float)slope_x, (float)slope_y},
         .base_error = LOCAL_RAY_ERROR * (fabsf(x) + fabsf(y)) + tree.error_bound +
-                      (float)min_double(2 * scale->slack, LOCAL_MAX_SIDE),
+                      fabsf(float_within(2 * scale->slack, LOCAL_MAX_SIDE)),
     };
 }
 

@@ -12,7 +12,7 @@
 
 enum {
     BUNDLE_RAYS = FLOATS_LANES, /* a bundle is the rays in one register */
-    PACKET_RAYS = BUNDLE_RAYS < 16 ? 32 : 64,
+    PACKET_RAYS = BUNDLE_RAYS < 8 ? 32 : 64,
     PACKET_BUNDLES = PACKET_RAYS / BUNDLE_RAYS,
 };
 

@@ -50,8 +50,13 @@ ALWAYS_INLINE bool settle_lane(const packet_state *self, const packet_source *ra
             continue;
         double distance = line.start + hit->at.offset, slack = line.slack + hit->slack;
         octray_spot spot = {(int32_t)in->instance, (int32_t)triangle, hit->at.u, hit->at.v};
-        count += distance >= rays->mins[lane] - slack && distance <= rays->maxes[lane] + slack &&
-                 hit_counts(self->job, rays->indices[lane], &in->filter, spot, hit->front);
+        if (!(distance >= rays->mins[lane] - slack && distance <= rays->maxes[lane] + slack) ||
+            !hit_counts(self->job, rays->indices[lane], &in->filter, spot, hit->front))
+            continue;
+        /* In a scene, the ray may end at another instance's hit. */
+        if (self->job->view->scene->tree.data && distance + 2 * slack >= rays->maxes[lane])
+            return false;
+        count++;
     }
     if (count == 0)
         return true;

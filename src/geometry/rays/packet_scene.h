@@ -6,10 +6,9 @@
 #include "geometry/rays/packet_walk.h"
 
 enum {
-    APPROACH_STEPS = 16,     /* what moving the rays to an instance costs */
-    ENTRY_STEPS = 80,        /* and readying them for its tree, and placing their hits */
-    LONE_APPROACH_STEPS = 2, /* the same for a lone ray */
-    LONE_ENTRY_STEPS = 4,
+    APPROACH_STEPS = 16,  /* what moving the rays to an instance costs */
+    ENTRY_STEPS = 80,     /* and readying them for its tree, and placing their hits */
+    LONE_ENTRY_STEPS = 4, /* the same for a lone ray */
 };
 
 typedef struct scene_walk {
@@ -90,7 +89,6 @@ static __attribute__((noinline)) void visit_instance(scene_walk *self, size_t in
     if (!transform->identity)
         packet_lines_move(&moved, &self->rays->lines, transform);
     self->cost.steps += APPROACH_STEPS;
-    self->cost.alone += LONE_APPROACH_STEPS * count_lanes(lanes);
     lanes &= lanes_toward(lines, *in.tree);
     self->cost.alone += LONE_ENTRY_STEPS * count_lanes(lanes);
 
@@ -138,23 +136,12 @@ ALWAYS_INLINE void packet_cast_scene(packet_state *top, packet_source *rays, wal
 
     packet_stack stack;
     bool any = top->job->mode == CAST_ANY;
-    float end = farthest_end(top);
-    visit_root(top, &stack, end, any);
-    while (stack.size > 0 && !is_given_up(self.cost)) {
-        reached_child child;
-        pop_child(top, &stack, &child);
-        child.lanes &= top->lanes & ~top->doubts;
-        self.cost.steps += CHILD_STEPS;
-        self.cost.alone += LONE_BOX_STEPS * count_lanes(child.lanes);
-        if (!child.lanes)
-            continue;
-        if (octree_kind(child.ref) == OCTREE_NODE) {
-            visit_node(top, &stack, child.ref, end, any);
-        } else {
-            visit_instance(&self, octree_instance(child.ref), child.lanes);
-            end = farthest_end(top);
-            drop_beyond(&stack, end);
-        }
+    reached_child child;
+    visit_root(top, &stack, any);
+    while (reach_next(top, &stack, &self.cost, any, &child)) {
+        lane_set lanes = child.lanes & top->lanes & ~top->doubts;
+        if (lanes)
+            visit_instance(&self, octree_instance(child.ref), lanes);
     }
     top->doubts = (stack.size > 0 ? UINT64_MAX : top->doubts) & top->lanes;
     *cost = self.cost;

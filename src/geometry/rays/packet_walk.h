@@ -1,6 +1,7 @@
 /* A packet's walk through one tree. One frustum chooses among a node's children (Wald, Boulos and
  * Shirley, "Ray tracing deformable scenes using dynamic bounding volume hierarchies", 2007), and
- * each ray then has its own slab test. */
+ * each ray has its own slab test for a leaf or an instance, and for a node where the frustum is
+ * loose. */
 #ifndef GEOMETRY_RAYS_PACKET_WALK_H
 #define GEOMETRY_RAYS_PACKET_WALK_H
 
@@ -9,13 +10,13 @@
 
 /* Rough costs, in steps of about 20 cycles. */
 enum {
-    CHILD_STEPS = 5,
+    NODE_STEPS = 3,
+    BOX_STEPS = 4,
     LEAF_STEPS = 2,
     TEST_STEPS = 2,
     EXACT_STEPS = 8,
     LONE_RAY_STEPS = 8, /* for a ray of a stream, before it meets any box */
-    LONE_BOX_STEPS = 1,
-    LONE_LEAF_STEPS = 1, /* beyond that of its box */
+    LONE_BOX_STEPS = 4, /* for each leaf that it meets, with the nodes on the way */
     MOST_STEPS = 1 << 15,
 };
 
@@ -55,10 +56,10 @@ ALWAYS_INLINE void visit_node(const packet_state *self, packet_stack *stack, oct
         octree_prefetch(data, node->children[stack->entries[top] % OCTREE_WIDTH]);
 }
 
-ALWAYS_INLINE void visit_root(const packet_state *self, packet_stack *stack, float end, bool any) {
+ALWAYS_INLINE void visit_root(const packet_state *self, packet_stack *stack, bool any) {
     stack->slabs = frustum_slabs(&self->around_all, &self->rays.heading);
     stack->size = 0;
-    visit_node(self, stack, OCTREE_NODE, end, any);
+    visit_node(self, stack, OCTREE_NODE, farthest_end(self), any);
 }
 
 /* A child, and the rays that may meet its box. */
@@ -69,18 +70,16 @@ typedef struct reached_child {
     floats_mask masks[PACKET_BUNDLES];
 } reached_child;
 
-ALWAYS_INLINE void pop_child(const packet_state *self, packet_stack *stack, reached_child *child) {
-    uint32_t entry = stack->entries[--stack->size], slot = entry % OCTREE_WIDTH;
-    const octree_node *parent = octree_child(self->in->tree->data, entry - slot);
+/* `depth` is where the frustum enters the box, which is no later than any ray does. */
+ALWAYS_INLINE void test_box(const packet_state *self, const octree_node *parent, size_t slot,
+                            float depth, reached_child *child) {
     const packet *rays = &self->rays;
-    /* The frustum enters no later than any ray. */
-    floats first = floats_splat(stack->depths[stack->size]), planes[2][2];
+    floats first = floats_splat(depth), planes[2][2];
     floats last = floats_splat(rays->heading.sign *
                                parent->planes[rays->heading.axes[2]][rays->heading.sign > 0][slot]);
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
         planes[i / 2][i % 2] = floats_splat(parent->planes[rays->heading.axes[i / 2]][i % 2][slot]);
-    child->ref = parent->children[slot];
     child->bundles = 0;
     child->lanes = 0;
 #pragma GCC unroll 8
@@ -102,32 +101,44 @@ ALWAYS_INLINE void pop_child(const packet_state *self, packet_stack *stack, reac
     }
 }
 
-ALWAYS_INLINE void drop_beyond(packet_stack *stack, float end) {
-    while (stack->size > 0 && stack->depths[stack->size - 1] > end)
-        stack->size--;
+/* Walks on to a leaf or an instance that some ray may meet. False if there is none, or if the walk
+ * is given up, which leaves children on the stack. */
+ALWAYS_INLINE bool reach_next(const packet_state *self, packet_stack *stack, walk_cost *cost,
+                              bool any, reached_child *child) {
+    float end = farthest_end(self);
+    bool is_loose = false; /* the frustum has just let in a box that no ray meets */
+    while (stack->size > 0 && !is_given_up(*cost)) {
+        uint32_t entry = stack->entries[--stack->size], slot = entry % OCTREE_WIDTH;
+        float depth = stack->depths[stack->size];
+        if (depth > end)
+            continue;
+        const octree_node *parent = octree_child(self->in->tree->data, entry - slot);
+        child->ref = parent->children[slot];
+        bool is_node = octree_kind(child->ref) == OCTREE_NODE;
+        if (!is_node || is_loose) {
+            test_box(self, parent, slot, depth, child);
+            cost->steps += BOX_STEPS;
+            is_loose = !child->lanes;
+            if (is_loose)
+                continue;
+        }
+        if (!is_node) {
+            cost->alone += LONE_BOX_STEPS * count_lanes(child->lanes);
+            return true;
+        }
+        visit_node(self, stack, child->ref, end, any);
+        cost->steps += NODE_STEPS;
+    }
+    return false;
 }
 
 ALWAYS_INLINE walk_cost traverse_mesh(packet_state *self, walk_cost cost, bool any) {
     packet_stack stack;
-    float end = farthest_end(self);
-    visit_root(self, &stack, end, any);
-    while (stack.size > 0 && !is_given_up(cost)) {
-        reached_child child;
-        pop_child(self, &stack, &child);
-        cost.steps += CHILD_STEPS;
-        cost.alone += LONE_BOX_STEPS * count_lanes(child.lanes);
-        if (!child.lanes)
-            continue;
-        if (octree_kind(child.ref) == OCTREE_NODE) {
-            visit_node(self, &stack, child.ref, end, any);
-        } else {
-            cost.steps += LEAF_STEPS +
-                          TEST_STEPS * visit_leaf(self, child.ref, child.bundles, child.masks, any);
-            cost.alone += LONE_LEAF_STEPS * count_lanes(child.lanes);
-            end = farthest_end(self);
-            drop_beyond(&stack, end);
-        }
-    }
+    reached_child leaf;
+    visit_root(self, &stack, any);
+    while (reach_next(self, &stack, &cost, any, &leaf))
+        cost.steps +=
+            LEAF_STEPS + TEST_STEPS * visit_leaf(self, leaf.ref, leaf.bundles, leaf.masks, any);
     self->doubts |= stack.size > 0 ? self->lanes : 0;
     return cost;
 }
