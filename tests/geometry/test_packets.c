@@ -235,6 +235,28 @@ TEST(skip_self_drops_just_the_planes_that_hold_an_end) {
     for_each_world(ball_and_debris, check_skip_self);
 }
 
+/* Whatever the rows' length, and wherever in a row the batch begins. */
+TEST(tiles_list_each_ray_once_and_join_neighbouring_rows) {
+    octray_model *model = model_of(shape_cube());
+    octray_view view = view_of(model);
+    static octray_ray rays[COUNT];
+    static uint16_t order[COUNT];
+    for (size_t width = 24; width < COUNT / 2; width += 1 + width / 3) {
+        for (size_t i = 0; i < COUNT; i++) {
+            size_t row = (i + width / 3) / width, column = (i + width / 3) % width;
+            rays[i] = ray_from((vec3){0, 0, -2}, (vec3){1e-3 * column, 1e-3 * row, 1});
+        }
+        order_in_tiles(&view, &(octray_batch){.rays = rays, .count = COUNT}, order);
+        assert_int_equal(order[1], width);
+        bool seen[COUNT] = {0};
+        for (size_t i = 0; i < COUNT; i++) {
+            assert_true(order[i] < COUNT && !seen[order[i]]);
+            seen[order[i]] = true;
+        }
+    }
+    octray_model_destroy(model);
+}
+
 TEST(a_bad_ray_does_not_spoil_its_neighbours) {
     octray_model *model = model_of(shape_ball(12, 0, 1));
     octray_view view = view_of(model);
@@ -256,6 +278,7 @@ int main(void) {
         cmocka_unit_test(so_do_camera_rays_in_a_scene),
         cmocka_unit_test(so_do_they_with_groups_left_out),
         cmocka_unit_test(skip_self_drops_just_the_planes_that_hold_an_end),
+        cmocka_unit_test(tiles_list_each_ray_once_and_join_neighbouring_rows),
         cmocka_unit_test(a_bad_ray_does_not_spoil_its_neighbours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,6 +26,10 @@ class Dropped(ConnectionError):
     """The connection ended before the reply did."""
 
 
+def _cut_short(size: int) -> Dropped:
+    return Dropped(f"the reply was cut short, after {size} bytes of its body")
+
+
 class Download:
     """A reply's body, for a reader that knows from the content how much there is to read."""
 
@@ -36,7 +40,7 @@ class Download:
         """At least one byte."""
         piece: bytes = self._response.read(min(size, READ_BYTES), decode_content=False)
         if not piece:
-            raise Dropped(f"the reply was cut short, after {self._response.tell()} bytes of its body")
+            raise _cut_short(self._response.tell())
         return piece
 
 
@@ -155,7 +159,7 @@ def _read(response: Any, reader: Reader | None) -> Any:
     body = response.read()
     # A reply that is cut in its headers looks like a whole one with no length and no body.
     if len(body) < (1 if declared is None and not response.chunked else declared or 0):
-        raise Dropped(f"the reply was cut short, after {len(body)} bytes of its body")
+        raise _cut_short(len(body))
     return body
 
 

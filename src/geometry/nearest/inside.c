@@ -8,7 +8,7 @@
 #include "geometry/rays/cast.h"
 
 enum {
-    POINTS_PER_CAST = 512
+    POINTS_PER_CAST = 256
 };
 
 /* By the shortest way, but not along any line that people draw. */
@@ -64,7 +64,7 @@ void octray_find_inside(const octray_winding *winding, const double (*points)[3]
     const tree_space *root = root_of(winding, &spaces[0]), *caps_root = root_of(caps, &spaces[1]);
     inside_kernel *kernel = KERNEL_FOR(winding->view->isa, is_inside);
     int32_t turns[POINTS_PER_CAST] = {0};
-    bool doubts[POINTS_PER_CAST];
+    bool doubts[POINTS_PER_CAST] = {0};
     for (size_t i = 0; i < count; i++) {
         size_t own = i % POINTS_PER_CAST;
         if (own == 0 && winding->signs)

@@ -41,6 +41,7 @@ typedef struct tree_visit {
 static void add_triangles(angle_sum *sum, const tree_space *space, const int8_t *signs,
                           octree_ref leaf) {
     const octray_mesh *mesh = space->in.mesh;
+    assert(mesh);
     for (size_t lane = 0; lane < octree_kind(leaf); lane++) {
         uint32_t index = octree_leaf_triangle(space->in.tree->data, leaf, lane);
         int sign = signs ? signs[index] : 1;

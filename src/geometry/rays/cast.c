@@ -47,11 +47,12 @@ static void run_in_slices(const cast *whole) {
         if (first > 0 && host_has_stopped(whole->batch->host))
             return;
         octray_batch slice = batch_slice(whole->batch, first, CAST_MAX_RAYS);
-        cast_run(&(cast){whole->view, &slice, whole->mode,
-                         .spots = whole->spots ? whole->spots + first : NULL,
-                         .distances = whole->distances ? whole->distances + first : NULL,
-                         .hits = whole->hits ? whole->hits + first : NULL,
-                         .counts = whole->counts ? whole->counts + first : NULL});
+        cast_mode mode = whole->mode;
+        cast_run(&(cast){whole->view, &slice, mode,
+                         .spots = mode == CAST_CLOSEST ? whole->spots + first : NULL,
+                         .distances = mode == CAST_CLOSEST ? whole->distances + first : NULL,
+                         .hits = mode == CAST_ANY ? whole->hits + first : NULL,
+                         .counts = mode == CAST_COUNT ? whole->counts + first : NULL});
     }
 }
 

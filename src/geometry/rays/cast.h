@@ -9,7 +9,7 @@
 #include "simd/dispatch.h"
 
 enum {
-    CAST_MAX_RAYS = 8192
+    CAST_MAX_RAYS = 4096
 };
 
 typedef enum cast_mode {

@@ -7,7 +7,7 @@
 #include "geometry/rays/triangle_filter.h"
 
 enum {
-    STREAM_RAYS = 64,
+    STREAM_RAYS = 48, /* more would pass the stack that the public headers promise */
     ROUNDS_PER_POLL = 64,
     NODE_STEPS = 4, /* in a round, since a ray meets several nodes for each leaf */
 };

@@ -21,8 +21,8 @@ typedef struct row_search {
 /* As a share of the view's size, plus an angle. */
 static double gap_between(const row_search *job, size_t first, size_t second) {
     const octray_ray *a = &job->rays[first], *b = &job->rays[second];
-    return vec3_max_abs(vec3_sub(vec3_load(a->origin), vec3_load(b->origin))) * job->per_place +
-           vec3_max_abs(vec3_sub(vec3_load(a->direction), vec3_load(b->direction))) *
+    return vec3_length(vec3_sub(vec3_load(a->origin), vec3_load(b->origin))) * job->per_place +
+           vec3_length(vec3_sub(vec3_load(a->direction), vec3_load(b->direction))) *
                job->per_direction;
 }
 
@@ -64,7 +64,7 @@ static strip_shape choose_strips(const octray_view *view, const octray_batch *ba
     if (batch->count < (size_t)2 * TILE_RAYS)
         return one_row;
     row_search job = {batch->rays, batch->count, 1 / vec3_max_abs(box_size(view_bounds(view))),
-                      1 / vec3_max_abs(vec3_load(batch->rays->direction))};
+                      1 / vec3_length(vec3_load(batch->rays->direction))};
     /* A row may end among the first few. */
     double step = min_double(gap_between(&job, 0, 4), gap_between(&job, 4, 8)) / 4;
     size_t length = step < widest_step ? find_row_length(&job, step) : 0;
