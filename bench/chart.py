@@ -18,7 +18,7 @@ def draw_ratios(ratios: Mapping[tuple[str, str, str], Sequence[float]], path: Pa
             rounds = [ratios[mesh, kind, query] for mesh in meshes]
             places = [place + (shift - 2) * 0.17 for place in range(len(meshes))]
             panel.bar(places, [statistics.median(each) for each in rounds], 0.16, color=colour,
-                      label=f"{kind} rays")
+                      label=kind)
             panel.vlines(places, [min(each) for each in rounds], [max(each) for each in rounds],
                          "#333", linewidth=1)
         panel.axhline(1, color="#333", linewidth=1, linestyle="--")
@@ -26,5 +26,5 @@ def draw_ratios(ratios: Mapping[tuple[str, str, str], Sequence[float]], path: Pa
         panel.set_xticks(range(len(meshes)), [mesh.replace(" ", "\n") for mesh in meshes])
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].set_title("octray's speed over Embree's best setting (one thread; 1 is a tie)")
-    panels[0].legend(ncols=5, frameon=False, loc="upper right")
+    panels[1].legend(ncols=5, frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.22))
     figure.savefig(path, dpi=100)
