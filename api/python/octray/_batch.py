@@ -1,7 +1,6 @@
 """A query's input rows, and how they are sent in as many requests as the server needs."""
 import math
 import re
-import threading
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
@@ -89,36 +88,50 @@ def rows_per_request(samples: int, option_bytes: int = 0) -> int:
 
 
 class _Result:
-    """The array that slices are read into. It is made once the first reply gives its dtype."""
+    """The array that slices are read into, once the first reply has given its dtype. The caller's
+    thread makes it: another would not reuse the program's freed memory, and fresh pages are slow."""
 
     def __init__(self, count: int) -> None:
-        self._count, self._lock = count, threading.Lock()
-        self.whole: Table | None = None
+        self._count, self._end = count, 0
+        self._whole: Table | None = None
+        self._tables: list[Table] = []
 
     def allocate(self, first: int, size: int, rows: int, dtype: Any) -> Table:
-        if rows != size:  # as in the mode "all"
+        """On any thread. In the mode "all", a slice may have any number of rows."""
+        if self._whole is None or rows != size:
             return np.empty(rows, dtype)
-        with self._lock:
-            self.whole = np.empty(self._count, dtype) if self.whole is None else self.whole
-        return self.whole[first:first + size]
+        return self._whole[first:first + size]
+
+    def append(self, end: int, table: Table) -> None:
+        first, self._end = self._end, end
+        if len(table) == end - first < self._count:
+            if self._whole is None:
+                self._whole = np.empty(self._count, table.dtype)
+            if table.base is not self._whole:
+                self._whole[first:end].view(np.uint8)[:] = table.view(np.uint8)
+                table = self._whole[first:end]
+        self._tables.append(table)
+
+    def joined(self) -> Table:
+        if self._whole is not None and all(table.base is self._whole for table in self._tables):
+            return self._whole
+        return joined(self._tables)
 
 
 def run_in_slices(ask: Callable[[int, int, Allocator], Table], count: int, step: int, label: str,
                   progress: Progress | bool) -> Table:
     """Joins the answers of `ask(first, size, allocate)` for runs of at most `step` rows. A row's
     answer never depends on the rows that it is sent with."""
-    result, tables = _Result(count), []
+    result = _Result(count)
 
     def ask_in_place(first: int, size: int) -> Table:
         return ask(first, size, partial(result.allocate, first, size))
 
     with Meter(progress, label, count) as meter:
         for end, table in _in_slices(ask_in_place, count, step):
-            tables.append(table)
+            result.append(end, table)
             meter.advance_to(end)
-    if result.whole is not None and all(table.base is result.whole for table in tables):
-        return result.whole
-    return joined(tables)
+    return result.joined()
 
 
 class Batch:
