@@ -96,9 +96,14 @@ static void write_weights(const surface_run *run, double (*column)[3]) {
         vec3_store(column[hit->row], weights_of(hit->spot));
 }
 
+/* Neighbouring rays often meet the same triangle. */
 static void write_normals(const surface_run *run, double (*column)[3]) {
     for (const surface_hit *hit = run->hits; hit < run->hits + run->count; hit++)
-        store_normal(run, hit, triangle_cross(triangle_of(hit)), column);
+        if (hit > run->hits && hit[-1].spot->triangle == hit->spot->triangle &&
+            hit[-1].spot->instance == hit->spot->instance)
+            vec3_store(column[hit->row], vec3_load(column[hit[-1].row]));
+        else
+            store_normal(run, hit, triangle_cross(triangle_of(hit)), column);
 }
 
 static void write_smooth_normals(const surface_run *run, double (*column)[3]) {
