@@ -17,7 +17,7 @@ from ._wire import Allocator, joined
 # Enough rays that a request's overhead is nothing, and few enough that progress shows.
 RAYS_PER_REQUEST = 1 << 22
 # While one slice is computed, the others are sent and read. Smaller ones cost more than they gain.
-ROWS_PER_REQUEST = 1 << 17
+ROWS_PER_REQUEST = 1 << 18
 REQUESTS_AT_ONCE = 3
 TOO_MUCH = (413, 504)  # past a limit or a deadline, the server's or a proxy's
 
