@@ -89,7 +89,7 @@ def rows_per_request(samples: int, option_bytes: int = 0) -> int:
 
 class _Result:
     """The array that slices are read into, once the first reply has given its dtype. The caller's
-    thread makes it: another would not reuse the program's freed memory, and fresh pages are slow."""
+    thread makes it: another would not reuse the program's freed memory, and new pages are slow."""
 
     def __init__(self, count: int) -> None:
         self._count, self._end = count, 0
