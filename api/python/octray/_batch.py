@@ -65,15 +65,15 @@ def _ahead(ask: Callable[[int, int], Table], runs: list[tuple[int, int]]) -> Ite
 
 
 def _in_slices(ask: Callable[[int, int], Table], count: int,
-               step: int) -> Iterator[tuple[int, Table]]:
-    """Each run's end and its answer. Halves any run that the server refuses for its size."""
+               step: int) -> Iterator[tuple[int, int, Table]]:
+    """Each run's start, size and answer. Halves any run that the server refuses for its size."""
     first = 0
     while True:
         runs = [(start, min(step, count - start)) for start in range(first, count or 1, step)]
         try:
             for (_, size), table in zip(runs, _ahead(ask, runs)):
+                yield first, size, table
                 first += size
-                yield first, table
             return
         except Error as error:
             size = min(step, count - first)
@@ -92,7 +92,7 @@ class _Result:
     thread makes it: another would not reuse the program's freed memory, and new pages are slow."""
 
     def __init__(self, count: int) -> None:
-        self._count, self._end = count, 0
+        self._count = count
         self._whole: Table | None = None
         self._tables: list[Table] = []
 
@@ -102,14 +102,14 @@ class _Result:
             return np.empty(rows, dtype)
         return self._whole[first:first + size]
 
-    def append(self, end: int, table: Table) -> None:
-        first, self._end = self._end, end
-        if len(table) == end - first < self._count:
+    def append(self, first: int, size: int, table: Table) -> None:
+        if len(table) == size and size < self._count:
             if self._whole is None:
                 self._whole = np.empty(self._count, table.dtype)
             if table.base is not self._whole:
-                self._whole[first:end].view(np.uint8)[:] = table.view(np.uint8)
-                table = self._whole[first:end]
+                place = self._whole[first:first + size]
+                place.view(np.uint8)[:] = table.view(np.uint8)
+                table = place
         self._tables.append(table)
 
     def joined(self) -> Table:
@@ -128,9 +128,9 @@ def run_in_slices(ask: Callable[[int, int, Allocator], Table], count: int, step:
         return ask(first, size, partial(result.allocate, first, size))
 
     with Meter(progress, label, count) as meter:
-        for end, table in _in_slices(ask_in_place, count, step):
-            result.append(end, table)
-            meter.advance_to(end)
+        for first, size, table in _in_slices(ask_in_place, count, step):
+            result.append(first, size, table)
+            meter.advance_to(first + size)
     return result.joined()
 
 
