@@ -137,6 +137,7 @@ ALWAYS_INLINE void packet_source_read(packet_source *restrict rays, const cast *
                          rays->lines.directions[2],
                          rays->mins,
                          rays->maxes};
+    _Static_assert(sizeof *given == 8 * sizeof(double), "a column for each of a ray's numbers");
     for (size_t first = 0; first < PACKET_RAYS; first += DOUBLES_LANES) {
         const char *rows[DOUBLES_LANES];
 #pragma GCC unroll 8
