@@ -31,7 +31,8 @@ endif
 subdir('text')
 subdir('json')
 subdir('formats')
-formats_needs = [dependency('libcjson'), dependency('zlib'), cc.find_library('meshoptimizer')]
+formats_needs = [dependency('libcjson'), dependency('zlib'), dependency('libzip'),
+  dependency('expat'), cc.find_library('meshoptimizer')]
 formats_library = static_library('formats', text_sources, json_sources, formats_sources,
   dependencies: [geometry, formats_needs])
 formats = declare_dependency(link_with: formats_library, dependencies: [geometry, formats_needs])

@@ -3,7 +3,7 @@
 #ifndef OCTRAY_MESH_H
 #define OCTRAY_MESH_H
 
-#include "octray/host.h"
+#include "octray/materials.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -45,6 +45,11 @@ typedef struct octray_mesh {
     size_t warning_count;
     /* glTF's conventions. Otherwise colours are in sRGB, and v runs up a picture. */
     bool colors_are_linear, v_runs_down;
+    octray_attribute uvs1; /* the second UV set */
+    octray_materials materials;
+    char *name;   /* valid UTF-8, or NULL */
+    double unit;  /* in metres, or 0 if the file declares none */
+    double up[3]; /* a unit vector, or zeros if the file declares none */
 } octray_mesh;
 
 /* An attribute's `width` values at a triangle's corner, or NULL if the file gave none. */

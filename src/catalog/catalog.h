@@ -8,6 +8,7 @@
 #define CATALOG_CATALOG_H
 
 #include "catalog/id.h"
+#include "formats/converter.h"
 #include "octray/scene.h"
 #include "json/writer.h"
 
@@ -32,6 +33,7 @@ typedef struct catalog_options {
     uint64_t store_size;   /* bytes on disk, or 0 for no bound */
     size_t max_triangles;  /* in a mesh that is being added */
     catalog_loader loader;
+    file_converter converter;
 } catalog_options;
 
 /* Takes the same time however much is stored. */

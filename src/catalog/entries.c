@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "catalog/migration.h"
 #include "catalog/scene_file.h"
-#include "octray/formats.h"
+#include "formats/read.h"
 
 /* In seconds: for how long the store's word that it has an item holds. */
 static const double trust = 0.9;
@@ -15,8 +15,10 @@ static bool mesh_build(const item_file *file, cache_content *content, const octr
     span bytes = {file->bytes, (const char *)file->bytes + file->size};
     if (!(file->stored ? migration_read_mesh(&file->catalog->store, &file->id, bytes, &mesh,
                                              &content->format, host, error)
-                       : octray_mesh_read(&mesh, &content->format, file->bytes, file->size,
-                                          file->catalog->max_triangles, host, error)))
+                       : mesh_read(&mesh, &content->format, bytes,
+                                   &(read_options){file->catalog->max_triangles, (size_t)1 << 30,
+                                                   .converter = file->catalog->converter},
+                                   host, error)))
         return false;
     content->model = octray_model_create(&mesh, host, error);
     return content->model != NULL;
@@ -110,6 +112,7 @@ mesh_catalog *catalog_create(const catalog_options *options, octray_error *error
     if (!catalog)
         return NULL;
     catalog->max_triangles = options->max_triangles;
+    catalog->converter = options->converter;
     cache_init(&catalog->cache, options->cache_size, options->loader, load, catalog);
     if (store_init(&catalog->store, options->directory, options->store_size, error))
         return catalog;

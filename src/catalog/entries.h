@@ -9,6 +9,7 @@ struct mesh_catalog {
     item_store store;
     entry_cache cache;
     size_t max_triangles;
+    file_converter converter;
 };
 
 /* A mesh or a scene as the bytes that are stored, which it borrows. */

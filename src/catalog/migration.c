@@ -1,7 +1,7 @@
 /* Release 0.1 took UTF-16 and UTF-32 with no byte order mark, or with broken characters. */
 #include "catalog/migration.h"
 
-#include "formats/stored.h"
+#include "formats/read.h"
 #include "text/encoding.h"
 
 /* The file was read once, so what is dropped lies in a name or a comment. */
@@ -17,7 +17,8 @@ static char *convert(span *text, const char *encoding, const octray_host *host,
 
 bool migration_read_mesh(item_store *store, const catalog_id *id, span file, octray_mesh *mesh,
                          const char **format, const octray_host *host, octray_error *error) {
-    if (mesh_read_stored(mesh, format, file.start, span_size(file), host, error))
+    read_options options = {.is_stored = true};
+    if (mesh_read(mesh, format, file, &options, host, error))
         return true;
     const char *encoding =
         encoding_by_mark(file) ? encoding_by_mark(file) : encoding_by_zeros(file);
@@ -30,7 +31,7 @@ bool migration_read_mesh(item_store *store, const catalog_id *id, span file, oct
         /* A store that cannot be written just now still serves. */
         store_put_copy(store, id, copy, size, host, error);
     }
-    bool ok = copy && mesh_read_stored(mesh, format, copy, size, host, error);
+    bool ok = copy && mesh_read(mesh, format, (span){copy, copy + size}, &options, host, error);
     octray_free(host, copy);
     return ok;
 }

@@ -1,18 +1,15 @@
 /* Tells a file's format from its bytes, and does what comes before and after any reader. */
-#include "octray/formats.h"
+#include "formats/formats.h"
 
 #include "formats/common/tokenizer.h"
+#include "formats/converted/converted.h"
 #include "formats/readers.h"
-#include "formats/stored.h"
 #include "text/encoding.h"
 #include "text/utf8.h"
 
 enum {
     PROBE_BYTES = 512
 };
-
-/* Three vertices for each triangle must still have 32-bit indices. */
-static const size_t most_triangles = UINT32_MAX / 4 - 1;
 
 typedef enum file_coding {
     CODING_BINARY,
@@ -24,7 +21,7 @@ typedef struct mesh_format {
     const char *name;
     file_coding coding;
     bool (*matches)(span file);
-    bool (*read)(mesh_reader *reader, octray_error *error);
+    format_reader *read;
 } mesh_format;
 
 /* The surest signs come first. A binary STL may begin with anything, and an OBJ has no header. */
@@ -32,6 +29,9 @@ static const mesh_format formats[] = {
     {"stl", CODING_BINARY, is_exactly_binary_stl, read_binary_stl},
     {"glb", CODING_BINARY, looks_like_glb, read_glb},
     {"ply", CODING_EITHER, looks_like_ply, read_ply},
+    {"fbx", CODING_BINARY, looks_like_fbx, read_fbx},
+    {"dae", CODING_BINARY, looks_like_collada, read_collada},
+    {"drc", CODING_BINARY, looks_like_draco, read_draco},
     {NULL, CODING_BINARY, looks_unsupported, refuse_unsupported},
     {"off", CODING_EITHER, looks_like_off, read_off},
     {"stl", CODING_BINARY, looks_like_empty_stl, read_binary_stl},
@@ -84,7 +84,7 @@ static bool complete(mesh_reader *reader, octray_error *error) {
         return octray_fail(error, OCTRAY_INVALID,
                            "the file has no face with three or more corners");
     attributes_tidy(mesh, reader->host);
-    return groups_assign(reader, error);
+    return groups_assign(reader, error) && materials_assign(reader, error);
 }
 
 /* Puts the place of a fault before its message, unless the JSON scanner has done so. */
@@ -115,8 +115,8 @@ static void suggest_lost_line_breaks(const mesh_reader *reader, octray_error *er
     error->line = line;
 }
 
-static bool read_as(mesh_reader *reader, const mesh_format *format, octray_error *error) {
-    bool ok = (format ? format->read : refuse_unknown)(reader, error) && complete(reader, error);
+bool formats_read_with(mesh_reader *reader, format_reader *read, octray_error *error) {
+    bool ok = read(reader, error) && complete(reader, error);
     if (!ok) {
         name_the_place(reader, error);
         suggest_lost_line_breaks(reader, error);
@@ -124,55 +124,24 @@ static bool read_as(mesh_reader *reader, const mesh_format *format, octray_error
     }
     polygons_finish(&reader->polygons, reader->host);
     groups_finish(&reader->groups, reader->host);
+    materials_finish(&reader->materials, reader->host);
     return ok;
 }
 
-static bool read_file(mesh_reader reader, const char **format, const void *bytes, size_t size,
-                      octray_error *error) {
+bool formats_read_file(mesh_reader reader, const char **format, span file, octray_error *error) {
     const octray_host *host = reader.host;
-    *reader.mesh = (octray_mesh){0};
-    *format = NULL;
-    if (size == 0)
+    if (span_size(file) == 0)
         return octray_fail(error, OCTRAY_MALFORMED, "the file is empty");
-    span file = {bytes, (const char *)bytes + size};
     const mesh_format *found = recognise(&reader, file, false);
     char *narrow = NULL;
     if (!found && !encoding_to_utf8(&file, &narrow, host, error))
         return false;
     if (narrow)
         found = recognise(&reader, file, true);
-    bool ok = read_as(&reader, found, error);
+    bool ok = formats_read_with(&reader, found ? found->read : refuse_unknown, error);
     if (!ok && narrow)
         error->offset = -1; /* it counts bytes of the copy */
     octray_free(host, narrow);
     *format = ok && found ? found->name : NULL;
     return ok;
-}
-
-bool octray_mesh_read(octray_mesh *mesh, const char **format, const void *bytes, size_t size,
-                      size_t max_triangles, const octray_host *host, octray_error *error) {
-    mesh_reader reader = {
-        .max_triangles = max_triangles < most_triangles ? max_triangles : most_triangles,
-        .host = host,
-        .mesh = mesh,
-    };
-    return read_file(reader, format, bytes, size, error);
-}
-
-bool mesh_read_stored(octray_mesh *mesh, const char **format, const void *bytes, size_t size,
-                      const octray_host *host, octray_error *error) {
-    mesh_reader reader = {.max_triangles = most_triangles, .host = host, .mesh = mesh};
-    if (read_file(reader, format, bytes, size, error))
-        return true;
-    if (error->kind != OCTRAY_MALFORMED && error->kind != OCTRAY_INVALID &&
-        error->kind != OCTRAY_UNSUPPORTED)
-        return false;
-    octray_error cause = *error;
-    reader.is_unposed = true;
-    if (read_file(reader, format, bytes, size, error) &&
-        octray_mesh_warn(mesh, host, error, "skins, morphs and hidden nodes are ignored: %.400s",
-                         cause.message))
-        return true;
-    octray_mesh_finish(mesh, host);
-    return false;
 }

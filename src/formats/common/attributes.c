@@ -46,7 +46,7 @@ static bool follows_vertices(const octray_mesh *mesh, const octray_attribute *at
 }
 
 void attributes_tidy(octray_mesh *mesh, const octray_host *host) {
-    for (channel_kind channel = CHANNEL_UV; channel < CHANNEL_COUNT; channel++) {
+    for (channel_kind channel = CHANNEL_UV; channel < CHANNEL_COUNT_WITH_UV1; channel++) {
         octray_attribute *attribute = attribute_of(mesh, channel);
         size_t width = attribute_width(channel);
         bool kept = has_values(attribute, width) && is_used(attribute, mesh->triangle_count);

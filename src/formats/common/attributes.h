@@ -10,18 +10,21 @@ typedef enum channel_kind {
     CHANNEL_UV,
     CHANNEL_NORMAL,
     CHANNEL_COLOR,
-    CHANNEL_COUNT,
+    CHANNEL_COUNT,               /* of those that any format may have */
+    CHANNEL_UV1 = CHANNEL_COUNT, /* always has a row for each vertex */
+    CHANNEL_COUNT_WITH_UV1,
 } channel_kind;
 
 /* For any channel but the positions. */
 static inline octray_attribute *attribute_of(octray_mesh *mesh, channel_kind channel) {
     return channel == CHANNEL_UV       ? &mesh->uvs
            : channel == CHANNEL_NORMAL ? &mesh->normals
-                                       : &mesh->colors;
+           : channel == CHANNEL_COLOR  ? &mesh->colors
+                                       : &mesh->uvs1;
 }
 
 static inline size_t attribute_width(channel_kind channel) {
-    static const uint8_t widths[CHANNEL_COUNT] = {3, 2, 3, 4};
+    static const uint8_t widths[CHANNEL_COUNT_WITH_UV1] = {3, 2, 3, 4, 2};
     return widths[channel];
 }
 

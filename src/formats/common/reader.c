@@ -2,6 +2,15 @@
 
 #include "formats/common/attributes.h"
 
+bool fail_in_file(const char *path, octray_error *error) {
+    if (!is_fault_of_file(error))
+        return false;
+    octray_error cause = *error;
+    octray_error_set(&cause, cause.kind, "%.120s: %s", path, error->message);
+    memcpy(error->message, cause.message, sizeof cause.message);
+    return false;
+}
+
 size_t reader_line(const mesh_reader *reader, const char *place) {
     span file = reader->file;
     return span_line_at(file, place == file.end && place > file.start ? place - 1 : place);

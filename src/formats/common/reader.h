@@ -10,8 +10,11 @@
 #include <stdatomic.h>
 
 #include "base/parallel.h"
+#include "formats/bundle/bundle.h"
 #include "formats/common/groups.h"
+#include "formats/common/materials.h"
 #include "formats/common/polygons.h"
+#include "formats/converter.h"
 
 #define LENGTH_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -30,17 +33,31 @@ typedef struct mesh_reader {
     span file;    /* with no byte-order mark; text is UTF-8 or a superset of ASCII */
     bool is_text; /* places are lines, not offsets */
     size_t max_triangles;
-    bool is_unposed; /* glTF: leave out skins, morphs, texture transforms and visibility */
+    size_t max_size; /* that an archive may unpack to */
+    file_converter converter;
+    file_bundle *bundle; /* that the file is in, or NULL */
+    bool is_unposed;     /* glTF: leave out skins, morphs, texture transforms and visibility */
     const octray_host *host;
     octray_mesh *mesh;
     polygon_list polygons; /* become the mesh's triangles, unless the reader makes those itself */
     group_list groups;
+    material_list materials;
     number_notation notation;
 } mesh_reader;
 
 /* Fails at a place in the file, which is put before the message once the reading ends. */
 #define reader_fail(reader, place, error, ...)                                                     \
     octray_fail_at_offset(error, (place) - (reader)->file.start, __VA_ARGS__)
+
+/* Whether another try, with more memory or time, would fail too. */
+static inline bool is_fault_of_file(const octray_error *error) {
+    return error->kind == OCTRAY_MALFORMED || error->kind == OCTRAY_INVALID ||
+           error->kind == OCTRAY_UNSUPPORTED ||
+           (error->kind == OCTRAY_TOO_LARGE && strcmp(error->limit, "pixels") == 0);
+}
+
+/* Puts the path of a bundle's file before the message of an error that is its fault. Is false. */
+bool fail_in_file(const char *path, octray_error *error);
 
 /* Counted from 1; the file's end is on its last line. Takes time in proportion to the place's
  * offset. */

@@ -39,9 +39,10 @@ typedef struct gltf_document {
     span binary;       /* a GLB's second chunk */
     gltf_entry *entries[GLTF_LIST_COUNT];
     size_t counts[GLTF_LIST_COUNT];
-    bool has_parents;      /* the nodes have theirs */
-    memory_arena arena;    /* all that `gltf_allocate` gave out */
-    size_t expansion_left; /* bytes that compressed and sparse data may still unpack to */
+    bool has_parents;         /* the nodes have theirs */
+    memory_arena arena;       /* all that `gltf_allocate` gave out */
+    size_t expansion_left;    /* bytes that compressed and sparse data may still unpack to */
+    struct gltf_draco *draco; /* all its compressed primitives, once one has been needed */
 } gltf_document;
 
 /* Finish the document on failure too. */

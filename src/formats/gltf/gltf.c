@@ -16,6 +16,7 @@ static const char *const harmless_extensions[] = {
     "ext_meshopt_compression",
     "khr_meshopt_compression",
     "ext_mesh_gpu_instancing",
+    "khr_draco_mesh_compression",
     "khr_node_visibility",
     "khr_materials_",
     "ext_materials_",
@@ -51,8 +52,6 @@ static bool check_requirements(const gltf_document *document) {
     const cJSON *required = gltf_member(document->root, "extensionsRequired");
     for (const cJSON *item = required ? required->child : NULL; item; item = item->next) {
         const char *name = cJSON_GetStringValue(item);
-        if (name && strcmp(name, "KHR_draco_mesh_compression") == 0)
-            return gltf_refuse_draco(document->error);
         if (name && !is_harmless(name))
             return octray_fail(document->error, OCTRAY_UNSUPPORTED,
                                "this glTF file requires the extension %s, which is not read; "

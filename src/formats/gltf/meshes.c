@@ -1,6 +1,7 @@
 #include "formats/gltf/meshes.h"
 
 #include "base/random.h"
+#include "formats/converted/gltf_draco.h"
 
 enum {
     SHARING_WINDOW = 16, /* how many earlier primitives may lend their vertices */
@@ -8,13 +9,6 @@ enum {
 
 static const char *const attribute_keys[CHANNEL_COUNT] = {"POSITION", "TEXCOORD_0", "NORMAL",
                                                           "COLOR_0"};
-
-bool gltf_refuse_draco(octray_error *error) {
-    return octray_fail(error, OCTRAY_UNSUPPORTED,
-                       "this glTF file is compressed with Draco (KHR_draco_mesh_compression), "
-                       "which is not read; export it again without compression, or run: "
-                       "gltf-transform copy in.glb out.glb");
-}
 
 bool gltf_name_as_group(gltf_document *document, gltf_entry *entry, uint32_t *group) {
     if (!entry->is_named &&
@@ -35,12 +29,10 @@ bool gltf_load_channel(gltf_document *document, const cJSON *object, channel_kin
 
 static bool load_channels(gltf_document *document, const cJSON *json, gltf_primitive *primitive) {
     const cJSON *attributes = gltf_member(json, "attributes");
-    if (!gltf_load_channel(document, attributes, CHANNEL_POSITION, 0, primitive->channels))
+    if (!gltf_unpack_draco(document, json) ||
+        !gltf_load_channel(document, attributes, CHANNEL_POSITION, 0, primitive->channels))
         return false;
     const gltf_accessor *positions = primitive->channels[CHANNEL_POSITION];
-    /* A file may keep plain data beside Draco's, and is then read as any other. */
-    if (positions && gltf_extension(json, "KHR_draco_mesh_compression") && !positions->has_view)
-        return gltf_refuse_draco(document->error);
     for (channel_kind channel = CHANNEL_UV; positions && channel < CHANNEL_COUNT; channel++)
         if (!gltf_load_channel(document, attributes, channel, positions->count,
                                &primitive->channels[channel]))

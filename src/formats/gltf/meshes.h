@@ -50,7 +50,4 @@ bool gltf_load_channel(gltf_document *document, const cJSON *object, channel_kin
 /* The group that has an entry's name. The first call for an entry adds the group. */
 bool gltf_name_as_group(gltf_document *document, gltf_entry *entry, uint32_t *group);
 
-/* Draco's name, and what to do. */
-bool gltf_refuse_draco(octray_error *error);
-
 #endif

@@ -33,12 +33,34 @@ static void visit_blocks(const octray_mesh *mesh, block_visitor *visit, void *co
         visit(context, groups->names[i]);
     for (size_t i = 0; i < mesh->warning_count; i++)
         visit(context, mesh->warnings[i]);
+    const octray_materials *materials = &mesh->materials;
+    for (size_t i = 0; i < materials->count; i++)
+        visit(context, materials->items[i].name);
+    for (size_t i = 0; i < materials->picture_count; i++) {
+        visit(context, materials->pictures[i].name);
+        visit(context, materials->pictures[i].file);
+    }
     void *blocks[] = {
-        mesh->positions,      mesh->triangles,        mesh->faces,
-        mesh->warnings,       mesh->uvs.values,       mesh->uvs.corners,
-        mesh->normals.values, mesh->normals.corners,  mesh->colors.values,
-        mesh->colors.corners, groups->triangle_parts, groups->part_starts,
-        groups->members,      groups->names,
+        mesh->positions,
+        mesh->triangles,
+        mesh->faces,
+        mesh->warnings,
+        mesh->uvs.values,
+        mesh->uvs.corners,
+        mesh->normals.values,
+        mesh->normals.corners,
+        mesh->colors.values,
+        mesh->colors.corners,
+        groups->triangle_parts,
+        groups->part_starts,
+        groups->members,
+        groups->names,
+        mesh->uvs1.values,
+        mesh->uvs1.corners,
+        mesh->name,
+        materials->items,
+        materials->pictures,
+        materials->triangle_materials,
     };
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
         visit(context, blocks[i]);
