@@ -45,7 +45,10 @@ static void put_attributes(text_writer *writer, const octray_mesh *mesh) {
     const struct {
         const char *name;
         const octray_attribute *attribute;
-    } attributes[] = {{"normal", &mesh->normals}, {"uv", &mesh->uvs}, {"color", &mesh->colors}};
+    } attributes[] = {{"normal", &mesh->normals},
+                      {"uv", &mesh->uvs},
+                      {"color", &mesh->colors},
+                      {"uv1", &mesh->uvs1}};
     json_open(writer, "attributes", '[');
     for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++)
         if (attributes[i].attribute->values)
@@ -72,6 +75,14 @@ static bool mesh_describe(const cache_content *content, text_writer *writer) {
     json_open(writer, "groups", '[');
     put_strings(writer, mesh->groups.names, mesh->groups.name_count);
     json_close(writer, ']');
+    json_open(writer, "materials", '[');
+    for (size_t i = 0; i < mesh->materials.count; i++)
+        json_put_string(writer, NULL, mesh->materials.items[i].name);
+    json_close(writer, ']');
+    if (mesh->unit > 0)
+        json_put_number(writer, "unit", mesh->unit);
+    if (mesh->up[0] != 0 || mesh->up[1] != 0 || mesh->up[2] != 0)
+        json_put_numbers(writer, "up", mesh->up, 3);
     put_attributes(writer, mesh);
     json_open(writer, "warnings", '[');
     put_strings(writer, mesh->warnings, mesh->warning_count);
@@ -100,6 +111,8 @@ bool summary_write(const catalog_entry *entry, const char *name, catalog_summary
     text_writer writer = writer_growing(host, error);
     json_open(&writer, NULL, '{');
     json_put_string(&writer, "id", entry->id.text);
+    if (!(name && *name) && entry->content.model)
+        name = octray_model_mesh(entry->content.model)->name;
     json_put_string(&writer, "name", name && *name ? name : NULL);
     bool ok =
         (entry->kind == CATALOG_MESH ? mesh_describe : scene_describe)(&entry->content, &writer);

@@ -184,7 +184,7 @@ def test_a_uri_is_never_opened(daemon, tmp_path):
     (tmp_path / "square.bin").write_bytes(document.data)
     for uri in "square.bin", str(tmp_path / "square.bin"), (tmp_path / "square.bin").as_uri():
         document.json["buffers"] = [{"byteLength": len(document.data), "uri": uri}]
-        assert refusal(daemon, document.gltf(), 422, "GLB")["pointer"] == "/buffers/0/uri"
+        assert refusal(daemon, document.gltf(), 422, "not sent")["pointer"] == "/buffers/0/uri"
 
 
 def test_an_external_picture_is_not_needed(daemon):

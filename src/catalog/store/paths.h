@@ -15,7 +15,7 @@
 enum {
     STORE_SHARD_COUNT = 256,
     /* Raise it when a file would now get another summary. One with no revision is of the first. */
-    STORE_SUMMARY_REVISION = 2,
+    STORE_SUMMARY_REVISION = 3,
 };
 
 typedef struct store_path {

@@ -58,6 +58,13 @@ bool groups_intern(mesh_reader *reader, span name, uint32_t *group, octray_error
     return true;
 }
 
+bool groups_find(const mesh_reader *reader, span name, uint32_t *group, octray_error *error) {
+    char *clean = utf8_clean(name.start, span_size(name), reader->host, error);
+    *group = clean && reader->groups.slots ? *slot_of(reader, clean) : NO_GROUP;
+    octray_free(reader->host, clean);
+    return clean != NULL;
+}
+
 static bool add_part(mesh_reader *reader, size_t first_face, const uint32_t *members, size_t count,
                      octray_error *error) {
     group_list *list = &reader->groups;

@@ -20,6 +20,9 @@ typedef struct group_list {
 /* Finds the group of this name, or adds it. An empty name gives NO_GROUP. */
 bool groups_intern(mesh_reader *reader, span name, uint32_t *group, octray_error *error);
 
+/* The same, but a name that is not there gives NO_GROUP. */
+bool groups_find(const mesh_reader *reader, span name, uint32_t *group, octray_error *error);
+
 /* Puts the faces from `first_face` on, up to that of the next call, in these groups alone. Repeats
  * and NO_GROUP are passed over. */
 bool groups_begin_part(mesh_reader *reader, size_t first_face, const uint32_t *groups, size_t count,

@@ -11,8 +11,11 @@ enum {
 };
 
 span text_trim(span text) {
-    while (text.end > text.start && (text.end[-1] == '\0' || text.end[-1] == CONTROL_Z))
-        text.end--;
+    for (const char *at = text.end; at > text.start; at--)
+        if (at[-1] == '\0' || at[-1] == CONTROL_Z)
+            text.end = at - 1;
+        else if (!is_line_break(at[-1]))
+            break;
     return text;
 }
 

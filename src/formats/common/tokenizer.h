@@ -33,7 +33,8 @@ static inline tokenizer tokenizer_of(span text) {
     return (tokenizer){text.start, text.end, false};
 }
 
-/* Leaves out the NULs and the Ctrl-Z that some programs put at the end of a text file. */
+/* Leaves out the NULs and the Ctrl-Z that some programs put at the end of a text file, with
+ * any line breaks after them. */
 span text_trim(span text);
 
 /* The next line break, or the end of the text. */

@@ -7,14 +7,19 @@
 
 enum {
     BYTES_PER_VALUE = sizeof(cJSON) + 80, /* with malloc's headers, and a short key and string */
-    MAX_EXPANSION = 64,                   /* the most that meshopt's codecs can reach */
     FREE_EXPANSION = 1 << 20,
+    MOST_FAULTS_PLACED = 100, /* each takes a search of the whole document */
 };
 
 static const double largest_size = 0x1p40;
 
 static const char *const list_keys[GLTF_LIST_COUNT] = {
-    "accessors", "buffers", "bufferViews", "materials", "meshes", "nodes", "scenes", "skins"};
+    "accessors", "buffers",  "bufferViews", "images", "materials", "meshes",
+    "nodes",     "samplers", "scenes",      "skins",  "textures"};
+
+const char *gltf_list_key(gltf_list list) {
+    return list_keys[list];
+}
 
 /* cJSON allocates for itself, so the host is asked beforehand for the most that it can take. */
 static bool reserve_tree(gltf_document *document, span json) {
@@ -68,7 +73,7 @@ bool gltf_document_init(gltf_document *document, mesh_reader *reader, span json,
         .error = error,
         .arena.host = reader->host,
         .binary = binary,
-        .expansion_left = MAX_EXPANSION * span_size(reader->file) + FREE_EXPANSION,
+        .expansion_left = GLTF_MAX_EXPANSION * span_size(reader->file) + FREE_EXPANSION,
     };
     bool ok = reserve_tree(document, json) && parse(document, json);
     for (gltf_list list = 0; ok && list < GLTF_LIST_COUNT; list++)
@@ -133,7 +138,8 @@ static bool find_path(text_writer *writer, const step *from, const cJSON *wanted
 bool gltf_fail_at(const gltf_document *document, const cJSON *value, octray_error *error) {
     char path[sizeof error->pointer] = "";
     text_writer writer = writer_over(path, sizeof path);
-    find_path(&writer, &(step){.value = document->root}, value);
+    if (document->reader->materials.fault_count < MOST_FAULTS_PLACED)
+        find_path(&writer, &(step){.value = document->root}, value);
     int64_t offset = error->offset;
     if (*path)
         octray_error_set(error, error->kind, "%s: %s", path, error->message);

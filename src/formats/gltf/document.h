@@ -8,16 +8,23 @@
 #include "base/arena.h"
 #include "formats/common/reader.h"
 
+enum {
+    GLTF_MAX_EXPANSION = 64 /* the most that meshopt's codecs can reach */
+};
+
 /* The top-level lists, whose entries are referred to by index. */
 typedef enum gltf_list {
     GLTF_ACCESSORS,
     GLTF_BUFFERS,
     GLTF_VIEWS,
+    GLTF_IMAGES,
     GLTF_MATERIALS,
     GLTF_MESHES,
     GLTF_NODES,
+    GLTF_SAMPLERS,
     GLTF_SCENES,
     GLTF_SKINS,
+    GLTF_TEXTURES,
     GLTF_LIST_COUNT,
 } gltf_list;
 
@@ -26,6 +33,7 @@ typedef struct gltf_entry {
     void *loaded;   /* what its loader made of it */
     uint32_t group; /* that has its name, once `is_named` */
     bool is_named;
+    octray_texture *picture; /* for an image, or the view that holds it, once it is loaded */
     /* For a node. */
     bool is_reached;
     struct gltf_entry *parent, *trail;
@@ -43,7 +51,10 @@ typedef struct gltf_document {
     memory_arena arena;       /* all that `gltf_allocate` gave out */
     size_t expansion_left;    /* bytes that compressed and sparse data may still unpack to */
     struct gltf_draco *draco; /* all its compressed primitives, once one has been needed */
+    struct gltf_material *materials;
 } gltf_document;
+
+const char *gltf_list_key(gltf_list list);
 
 /* Finish the document on failure too. */
 bool gltf_document_init(gltf_document *document, mesh_reader *reader, span json, span binary,

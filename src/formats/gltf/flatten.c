@@ -1,5 +1,7 @@
 #include "formats/gltf/flatten.h"
 
+#include "formats/gltf/materials.h"
+
 enum {
     ROWS_PER_TASK = 1 << 14
 };
@@ -37,7 +39,7 @@ static bool find_matrix(const gltf_document *document, const piece *from, size_t
 }
 
 static bool lay_out(flattening *job, gltf_document *document, const gltf_scene *scene,
-                    bool used[CHANNEL_COUNT]) {
+                    bool used[CHANNEL_COUNT_WITH_UV1]) {
     job->pieces = gltf_allocate(document, scene->primitive_count + 1, sizeof *job->pieces);
     if (!job->pieces)
         return false;
@@ -56,10 +58,14 @@ static bool lay_out(flattening *job, gltf_document *document, const gltf_scene *
             next->is_mirrored = gltf_mirrors(&matrix);
             next[1].firsts[ROW_VERTEX] = next->firsts[ROW_VERTEX] + primitive->vertex_count;
             next[1].firsts[ROW_TRIANGLE] = next->firsts[ROW_TRIANGLE] + primitive->triangle_count;
-            for (channel_kind channel = 0; channel < CHANNEL_COUNT; channel++)
+            for (channel_kind channel = 0; channel < CHANNEL_COUNT_WITH_UV1; channel++)
                 used[channel] |= primitive->channels[channel] != NULL;
             uint32_t groups[] = {placement->name, placement->mesh->name, primitive->material};
-            if (!groups_begin_part(document->reader, next->firsts[ROW_TRIANGLE], groups,
+            int32_t material;
+            if (!gltf_choose_material(document, primitive, &material) ||
+                !materials_begin_run(document->reader, next->firsts[ROW_TRIANGLE], material,
+                                     document->error) ||
+                !groups_begin_part(document->reader, next->firsts[ROW_TRIANGLE], groups,
                                    LENGTH_OF(groups), document->error))
                 return false;
         }
@@ -89,7 +95,7 @@ static void read_channel(const piece *from, channel_kind channel, size_t vertex,
     if (!from->primitive->channels[channel])
         return;
     accessor_read(from->primitive->channels[channel], vertex, values);
-    if (from->placement->morph)
+    if (from->placement->morph && channel != CHANNEL_UV1)
         gltf_apply_morph(from->placement->morph, from->primitive, channel, vertex, values);
 }
 
@@ -99,15 +105,16 @@ static bool write_vertex(const flattening *job, const piece *from, size_t row,
     gltf_matrix matrix;
     if (!find_matrix(job->document, from, vertex, &matrix, error))
         return false;
-    for (channel_kind channel = CHANNEL_UV; channel < CHANNEL_COUNT; channel++) {
+    for (channel_kind channel = CHANNEL_UV; channel < CHANNEL_COUNT_WITH_UV1; channel++) {
         if (!attribute_of(job->mesh, channel)->values)
             continue;
         double values[4] = {NAN, NAN, NAN, NAN};
         read_channel(from, channel, vertex, values);
         if (channel == CHANNEL_NORMAL)
             vec3_store(values, place_normal(from, &matrix, vec3_load(values)));
-        if (channel == CHANNEL_UV && from->primitive->uv_transform)
-            gltf_transform_uv(from->primitive->uv_transform, values);
+        const gltf_uv_transform *restoring = from->primitive->uv_transforms[channel == CHANNEL_UV1];
+        if (attribute_width(channel) == 2 && restoring)
+            gltf_transform_uv(restoring, values);
         attribute_store(job->mesh, channel, row, values);
     }
     double *position = job->mesh->positions[row];
@@ -168,11 +175,11 @@ bool gltf_flatten(gltf_document *document, const gltf_scene *scene) {
     octray_mesh *mesh = reader->mesh;
     octray_error *error = document->error;
     flattening job = {document, mesh, .piece_count = scene->primitive_count};
-    bool used[CHANNEL_COUNT] = {false};
+    bool used[CHANNEL_COUNT_WITH_UV1] = {false};
     if (!lay_out(&job, document, scene, used) ||
         !reader_allocate_positions(reader, scene->vertex_count, error))
         return false;
-    for (channel_kind channel = CHANNEL_UV; channel < CHANNEL_COUNT; channel++)
+    for (channel_kind channel = CHANNEL_UV; channel < CHANNEL_COUNT_WITH_UV1; channel++)
         if (used[channel] &&
             !reader_allocate_attribute(reader, channel, scene->vertex_count, error))
             return false;

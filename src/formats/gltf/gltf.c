@@ -1,6 +1,7 @@
-/* glTF 2.0, as JSON with its data in URIs, or in the GLB container. */
+/* glTF 2.0, as JSON with its data in URIs or in its bundle, or in the GLB container. */
 #include "formats/common/tokenizer.h"
 #include "formats/gltf/flatten.h"
+#include "formats/gltf/materials.h"
 #include "formats/readers.h"
 #include "text/names.h"
 #include "json/scanner.h"
@@ -73,7 +74,8 @@ static bool read_document(mesh_reader *reader, span json, span binary, octray_er
                                "the glTF file's default scene has no triangles%s",
                                scene.has_hidden_nodes ? " outside its hidden nodes" : "");
     reader->mesh->colors_are_linear = reader->mesh->v_runs_down = true;
-    ok = ok && gltf_flatten(&document, &scene) &&
+    reader->mesh->unit = reader->mesh->up[1] = 1;
+    ok = ok && gltf_load_materials(&document) && gltf_flatten(&document, &scene) &&
          reader_warn(reader, scene.skipped_count, "primitive of points or lines was",
                      "primitives of points or lines were", "skipped", error);
     octray_free(reader->host, scene.placements);

@@ -7,8 +7,8 @@ enum {
     SHARING_WINDOW = 16, /* how many earlier primitives may lend their vertices */
 };
 
-static const char *const attribute_keys[CHANNEL_COUNT] = {"POSITION", "TEXCOORD_0", "NORMAL",
-                                                          "COLOR_0"};
+static const char *const attribute_keys[CHANNEL_COUNT_WITH_UV1] = {
+    "POSITION", "TEXCOORD_0", "NORMAL", "COLOR_0", "TEXCOORD_1"};
 
 bool gltf_name_as_group(gltf_document *document, gltf_entry *entry, uint32_t *group) {
     if (!entry->is_named &&
@@ -37,7 +37,13 @@ static bool load_channels(gltf_document *document, const cJSON *json, gltf_primi
         if (!gltf_load_channel(document, attributes, channel, positions->count,
                                &primitive->channels[channel]))
             return false;
-    return true;
+    const gltf_accessor **second = &primitive->channels[CHANNEL_UV1];
+    if (!positions ||
+        gltf_load_channel(document, attributes, CHANNEL_UV1, positions->count, second))
+        return true;
+    *second = NULL;
+    return materials_forgive(document->reader, "the attribute", span_of("TEXCOORD_1"),
+                             document->error);
 }
 
 static uint64_t hash_index(uint64_t hash, const cJSON *index) {
@@ -56,17 +62,25 @@ static uint64_t hash_deformers(const cJSON *json) {
 
 static bool load_material(gltf_document *document, const cJSON *index, gltf_primitive *primitive) {
     gltf_entry *material = gltf_entry_at(document, index, GLTF_MATERIALS);
-    const gltf_accessor *uvs = primitive->channels[CHANNEL_UV];
-    return material && gltf_name_as_group(document, material, &primitive->material) &&
-           (!uvs || uvs->type == SCALAR_FLOAT32 || document->reader->is_unposed ||
-            (primitive->uv_transform = gltf_load_uv_transform(document, material)));
+    if (!material || !gltf_name_as_group(document, material, &primitive->material))
+        return false;
+    primitive->material_index = (int32_t)(material - document->entries[GLTF_MATERIALS]);
+    for (int set = 0; set < 2 && !document->reader->is_unposed; set++) {
+        const gltf_accessor *uvs = primitive->channels[set == 0 ? CHANNEL_UV : CHANNEL_UV1];
+        if (uvs && uvs->type != SCALAR_FLOAT32 &&
+            !(primitive->uv_transforms[set] = gltf_load_uv_transform(document, material, set)))
+            return false;
+    }
+    return true;
 }
 
 /* Leaves the primitive with no triangles if it has none to give. */
 static bool load_primitive(gltf_document *document, const cJSON *json, gltf_primitive *primitive,
                            size_t *skipped_count) {
-    *primitive =
-        (gltf_primitive){.material = NO_GROUP, .json = json, .deformers = hash_deformers(json)};
+    *primitive = (gltf_primitive){.material = NO_GROUP,
+                                  .material_index = NO_MATERIAL,
+                                  .json = json,
+                                  .deformers = hash_deformers(json)};
     size_t mode = GLTF_TRIANGLES;
     if (!gltf_size(document, json, "mode", &mode))
         return false;
@@ -92,7 +106,8 @@ static bool load_primitive(gltf_document *document, const cJSON *json, gltf_prim
 static bool has_same_vertices(const gltf_primitive *a, const gltf_primitive *b) {
     return memcmp(a->channels, b->channels, sizeof a->channels) == 0 &&
            a->deformers == b->deformers &&
-           gltf_uv_transforms_agree(a->uv_transform, b->uv_transform);
+           gltf_uv_transforms_agree(a->uv_transforms[0], b->uv_transforms[0]) &&
+           gltf_uv_transforms_agree(a->uv_transforms[1], b->uv_transforms[1]);
 }
 
 /* Some programs give each material a primitive over all of the mesh's vertices. */

@@ -13,16 +13,17 @@ typedef enum gltf_mode {
 
 /* One that has at least one triangle. */
 typedef struct gltf_primitive {
-    const gltf_accessor *channels[CHANNEL_COUNT]; /* each NULL, or with an item for each vertex */
-    const gltf_accessor *indices;                 /* NULL for the vertices in order */
+    const gltf_accessor *channels[CHANNEL_COUNT_WITH_UV1]; /* NULL, or an item for each vertex */
+    const gltf_accessor *indices;                          /* NULL for the vertices in order */
     gltf_mode mode;
     size_t triangle_count;
     size_t first_vertex; /* within the mesh */
     size_t vertex_count; /* 0 if it uses the vertices of an earlier primitive */
     uint32_t material;   /* as a group */
+    int32_t material_index;
     const cJSON *json;
-    const gltf_uv_transform *uv_transform; /* NULL unless its UVs are quantised */
-    uint64_t deformers;                    /* a hash of which joints and morph targets it has */
+    const gltf_uv_transform *uv_transforms[2]; /* NULL unless that set is quantised */
+    uint64_t deformers;                        /* a hash of which joints and morph targets it has */
     /* These are loaded once a node needs them. */
     struct gltf_target *targets;
     size_t target_count;

@@ -1,5 +1,5 @@
 /* KHR_texture_transform. Integer UVs cannot hold their own scale, so programs that quantise them
- * put it in the material's textures. On real UVs it is the artist's tiling, and no concern here. */
+ * put it in the material's textures. On real UVs it is the artist's tiling. */
 #ifndef FORMATS_GLTF_TEXTURE_TRANSFORM_H
 #define FORMATS_GLTF_TEXTURE_TRANSFORM_H
 
@@ -10,8 +10,18 @@ typedef struct gltf_uv_transform {
     double rows[2][3];
 } gltf_uv_transform;
 
-/* That of the material's first texture on the first UV set, or the identity. NULL on failure. */
-const gltf_uv_transform *gltf_load_uv_transform(gltf_document *document, gltf_entry *material);
+/* Of a material's use of a texture, which may be NULL. */
+int gltf_uv_set_of(const cJSON *use);
+bool gltf_read_uv_transform(gltf_document *document, const cJSON *use,
+                            gltf_uv_transform *transform);
+
+/* That of the material's first texture on the UV set, or the identity. NULL on failure. */
+const gltf_uv_transform *gltf_load_uv_transform(gltf_document *document, gltf_entry *material,
+                                                int set);
+
+/* What is left of `whole` for UVs that `done` has been applied to. */
+gltf_uv_transform gltf_uv_transform_after(const gltf_uv_transform *whole,
+                                          const gltf_uv_transform *done);
 
 /* NULL stands for the identity. */
 bool gltf_uv_transforms_agree(const gltf_uv_transform *a, const gltf_uv_transform *b);

@@ -39,15 +39,22 @@ static char *decode_base64(char *text) {
     return out;
 }
 
-static bool decode_uri(gltf_document *document, const cJSON *uri, span *bytes) {
+/* What a buffer unpacks to is bounded by its size, as that of a GLB's chunk is. */
+static bool load_companion(gltf_document *document, const cJSON *uri, span *bytes) {
+    file_bundle *bundle = document->reader->bundle;
+    span name = span_of(uri->valuestring);
+    bundle_entry *entry = bundle_find(bundle, NULL, name, document->error);
+    if (!entry)
+        return gltf_fail(document, uri, OCTRAY_INVALID, "the buffer '%s' is needed, but %s",
+                         token_quote(name).text, document->error->message);
+    document->expansion_left += entry->bytes ? 0 : GLTF_MAX_EXPANSION * entry->size;
+    return bundle_unpack(bundle, entry, bytes, document->error);
+}
+
+bool gltf_load_uri(gltf_document *document, const cJSON *uri, span *bytes) {
     static const char encoding[] = ";base64,";
-    span text = span_of(uri->valuestring);
-    if (!span_begins(text, "data:"))
-        return gltf_fail(document, uri, OCTRAY_INVALID,
-                         "the geometry is in the external file '%s', which is never opened; pack "
-                         "it into one GLB by exporting as glTF Binary, or with: gltfpack -noq -kn "
-                         "-km -i model.gltf -o model.glb",
-                         token_quote(text).text);
+    if (!span_begins(span_of(uri->valuestring), "data:"))
+        return load_companion(document, uri, bytes);
     char *start = strstr(uri->valuestring, encoding);
     *bytes = start ? (span){start + strlen(encoding), decode_base64(start + strlen(encoding))}
                    : (span){NULL, NULL};
@@ -64,7 +71,7 @@ static const span *load_buffer(gltf_document *document, const cJSON *object) {
     const cJSON *uri = gltf_member(entry->json, "uri");
     *bytes = document->binary;
     bool ok = cJSON_IsString(uri) && *uri->valuestring
-                  ? decode_uri(document, uri, bytes)
+                  ? gltf_load_uri(document, uri, bytes)
                   : (entry == document->entries[GLTF_BUFFERS] && bytes->start) ||
                         gltf_fail(document, entry->json, OCTRAY_INVALID,
                                   "the buffer has no data: neither a URI nor a GLB's binary chunk");

@@ -2,6 +2,7 @@
  * tallies are summed into each block's first rows, and the workers then decode the blocks. */
 #include "formats/common/tokenizer.h"
 #include "formats/obj/obj_groups.h"
+#include "formats/obj/polypaint.h"
 #include "formats/readers.h"
 
 /* The first three define a row of the channel with the same number. */
@@ -27,18 +28,19 @@ static const struct keyword {
     const char *word;
     statement_kind kind;
 } keywords[] = {
-    {"v", STATEMENT_POSITION},      {"f", STATEMENT_FACE},         {"vt", STATEMENT_UV},
-    {"vn", STATEMENT_NORMAL},       {"fo", STATEMENT_FACE},        {"g", STATEMENT_NAME},
-    {"o", STATEMENT_NAME},          {"usemtl", STATEMENT_NAME},    {"l", STATEMENT_LINE_OR_POINT},
-    {"p", STATEMENT_LINE_OR_POINT}, {"curv", STATEMENT_FREE_FORM}, {"surf", STATEMENT_FREE_FORM},
+    {"v", STATEMENT_POSITION},      {"f", STATEMENT_FACE},          {"vt", STATEMENT_UV},
+    {"vn", STATEMENT_NORMAL},       {"fo", STATEMENT_FACE},         {"g", STATEMENT_NAME},
+    {"o", STATEMENT_NAME},          {"usemtl", STATEMENT_NAME},     {"mtllib", STATEMENT_NAME},
+    {"l", STATEMENT_LINE_OR_POINT}, {"p", STATEMENT_LINE_OR_POINT}, {"curv", STATEMENT_FREE_FORM},
+    {"surf", STATEMENT_FREE_FORM},
 };
 
 /* The rest of the specification's statements, and OpenSubdiv's tags. None changes a polygon. */
 static const char *const ignored_keywords[] = {
-    "s",      "mtllib",   "vp",       "t",          "mg",        "cstype", "deg",
-    "bmat",   "step",     "curv2",    "parm",       "trim",      "hole",   "scrv",
-    "sp",     "end",      "con",      "bevel",      "lod",       "ctech",  "stech",
-    "maplib", "c_interp", "d_interp", "shadow_obj", "trace_obj", "usemap",
+    "s",        "vp",       "t",          "mg",        "cstype", "deg",   "bmat",
+    "step",     "curv2",    "parm",       "trim",      "hole",   "scrv",  "sp",
+    "end",      "con",      "bevel",      "lod",       "ctech",  "stech", "maplib",
+    "c_interp", "d_interp", "shadow_obj", "trace_obj", "usemap",
 };
 
 static const char *const channel_nouns[INDEXED_CHANNELS] = {"vertex", "texture coordinate",
@@ -47,7 +49,7 @@ static const char *const channel_nouns[INDEXED_CHANNELS] = {"vertex", "texture c
 typedef struct obj_tally {
     size_t statements[STATEMENT_KINDS];
     polygon_list polygons;
-    bool has_colors;
+    bool has_colors, has_polypaint;
     const char *first_unknown;
 } obj_tally;
 
@@ -118,7 +120,7 @@ static tokenizer statements_in(const obj_block *block) {
 
 static bool tally_block(void *argument, size_t index, octray_error *error) {
     const obj_file *file = argument;
-    obj_tally tally = {0};
+    obj_tally tally = {.has_polypaint = has_polypaint(file->blocks[index].text)};
     for (tokenizer cursor = statements_in(&file->blocks[index]); token_seek(&cursor);) {
         tokenizer start = cursor;
         span keyword = token_take(&cursor);
@@ -173,6 +175,7 @@ static void sum_tallies(obj_file *file) {
             total->statements[kind] += own.statements[kind];
         polygons_count_all(&total->polygons, &own.polygons);
         total->has_colors |= own.has_colors;
+        total->has_polypaint |= own.has_polypaint;
         total->first_unknown = total->first_unknown ? total->first_unknown : own.first_unknown;
     }
 }
@@ -340,6 +343,7 @@ bool read_obj(mesh_reader *reader, octray_error *error) {
     ok = ok && allocate(&file, error) &&
          parallel_try(reader->host, file.block_count, decode_block, &file, error) &&
          obj_make_groups(reader, file.names, file.total.statements[STATEMENT_NAME], error) &&
+         (!file.total.has_polypaint || file.total.has_colors || polypaint_read(reader, error)) &&
          report_what_was_skipped(&file, error);
     octray_free(reader->host, file.blocks);
     octray_free(reader->host, file.names);

@@ -1,10 +1,10 @@
-/* An OBJ file's groups, objects and materials, which all become the mesh's groups. */
+/* An OBJ file's groups, objects and materials. All become groups, and the last materials too. */
 #ifndef FORMATS_OBJ_OBJ_GROUPS_H
 #define FORMATS_OBJ_OBJ_GROUPS_H
 
 #include "formats/common/reader.h"
 
-/* A g, o or usemtl statement. */
+/* A g, o, usemtl or mtllib statement. */
 typedef struct obj_name {
     span keyword, text;
     size_t next_face;
