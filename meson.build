@@ -29,8 +29,12 @@ if get_option('geometry_only')
   subdir_done()
 endif
 
-# The daemon holds its own copy of the library, so that it can be deployed as one file.
-executable('octrayd', 'src/server/main.c', dependencies: service, install: true)
+# A sanitizer's runtime cannot live within the converter's sandbox and its limit on memory.
+converter = executable('octray-convert', convert_sources, dependencies: convert_needs,
+  include_directories: includes, override_options: ['b_sanitize=none'], install: true)
+# The daemon holds its own copy of the library, so that it can be deployed with the converter alone.
+executable('octrayd', 'src/server/main.c', dependencies: service, link_depends: converter,
+  install: true)
 install_subdir('include/octray', install_dir: get_option('includedir'))
 import('pkgconfig').generate(name: 'octray', libraries: ['-L${libdir}', '-loctray'],
   description: 'Ray casting, scattering, occlusion and nearest points on triangle meshes')

@@ -8,8 +8,9 @@ if command -v apt-get >/dev/null; then
     python=/usr/bin/python3
 fi
 
-build_packages=(g++ meson ninja-build pkgconf python3-yaml libcjson-dev libfast-float-dev
-    libmeshoptimizer-dev libmicrohttpd-dev libpng-dev libssl-dev zlib1g-dev)
+build_packages=(g++ meson ninja-build pkgconf python3-yaml libassimp-dev libcjson-dev libdraco-dev
+    libexpat1-dev libfast-float-dev libjpeg-dev libmeshoptimizer-dev libmicrohttpd-dev libpng-dev
+    libseccomp-dev libssl-dev libtiff-dev libzip-dev zlib1g-dev)
 test_packages=(ccache chromium chromium-driver curl git haproxy libcmocka-dev nodejs npm openssl
     python3-build python3-jsonschema python3-numpy python3-pil python3-pytest
     python3-pytest-xdist python3-scipy python3-selenium python3-setuptools python3-tqdm
@@ -24,11 +25,15 @@ provided() {
     flake8 | mypy) "$python" -c "import $1" ;;
     g++-aarch64-linux-gnu) command -v aarch64-linux-gnu-g++ ;;
     haproxy) PATH=$PATH:/usr/sbin command -v haproxy ;;
+    libassimp-dev) pkg-config assimp ;;
     libclang-rt-dev) compgen -G "$(clang -print-runtime-dir)/*fuzzer*" ;;
     libcmocka-dev) pkg-config cmocka ;;
+    libdraco-dev) pkg-config draco ;;
+    libexpat1-dev) pkg-config expat ;;
     libfast-float-dev) c++ -E -x c++ -include fast_float/fast_float.h - </dev/null ;;
     libmeshoptimizer-dev) cc -E -include meshoptimizer.h - </dev/null ;;
     libssl-dev) pkg-config libcrypto ;;
+    libtiff-dev) pkg-config libtiff-4 ;;
     lib*-dev) pkg-config "${1%-dev}" ;;
     ninja-build) command -v ninja ;;
     nodejs) command -v node ;;

@@ -43,6 +43,7 @@ shared_library('octray', link_whole: [geometry_library, formats_library],
   link_depends: exports, version: meson.project_version(), install: true)
 
 subdir('os')
+subdir('convert')
 subdir('catalog')
 subdir('wire')
 subdir('server')

@@ -10,12 +10,15 @@ bool state_init(server_state *server, const server_settings *settings, bool loop
     builders_init(&server->builders, server);
     if (settings->token_file && !tokens_load(&server->access.tokens, settings->token_file, error))
         return false;
+    if (!converter_locate(&server->converter, error))
+        return false;
     catalog_options options = {
         .directory = settings->data_dir,
         .cache_size = settings->cache_size,
         .store_size = settings->store_size,
         .max_triangles = settings->limits.triangles,
         .loader = builders_loader(&server->builders),
+        .converter = converter_of(&server->converter),
     };
     server->catalog = catalog_create(&options, error);
     server->pool = server->catalog ? pool_create(settings->threads, error) : NULL;

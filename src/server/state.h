@@ -6,6 +6,7 @@
 #include "server/access/access.h"
 #include "server/runtime/budget.h"
 #include "server/runtime/builders.h"
+#include "server/runtime/converter.h"
 #include "server/runtime/heap.h"
 #include "server/runtime/pool.h"
 #include "server/telemetry/log.h"
@@ -18,6 +19,7 @@ struct server_state {
     memory_budget budget;
     heap_keeper heap;
     builder_set builders;
+    converter_program converter;
 
     /* The rest belongs to the network thread. */
     access_policy access;

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.unsanitized
 SOURCE = ROOT / "src"
 # A folder may include those in earlier rows.
 LAYERS = [{"base"}, {"math"}, {"simd"}, {"geometry"}, {"text"}, {"json"}, {"formats", "os"},
-          {"catalog", "wire", "viewer"}, {"server"}]
+          {"catalog", "convert", "wire", "viewer"}, {"server"}]
 INCLUDES = {
     str(path.relative_to(SOURCE)):
         set(re.findall(r'^#include "((?!octray/).*)"', path.read_text(), re.M))
