@@ -29,6 +29,7 @@ security:
 tags:
   - {name: Meshes, description: "Uploaded files, each known by its SHA-256"}
   - {name: Scenes, description: Stored lists of mesh instances}
+  - {name: Images, description: "Pictures, each known by its SHA-256"}
   - {name: Queries, description: "A table in and a table out, on a mesh or a scene"}
   - {name: Operations, description: "Health, metrics, this document and the viewer"}
 
@@ -39,8 +40,10 @@ paths:
       operationId: uploadMesh
       summary: Register a mesh
       description: |
-        The body is an OBJ, STL, PLY, OFF, GLB, self-contained glTF or JSON file, gzipped or not,
-        alone or as the one file of a form. Vertices and triangles keep the file's order.
+        The body is an OBJ, STL, PLY, OFF, glTF, GLB, FBX, COLLADA, 3MF, Draco or JSON file, gzipped
+        or not, alone or as the one file of a form. A model with its buffers, material libraries and
+        pictures is a ZIP, or a form whose file names are their relative paths. Such a form is
+        stored as a ZIP, sorted by name, uncompressed and undated, and has that ID.
       parameters:
         - $ref: "#/components/parameters/name"
       requestBody:
@@ -66,7 +69,12 @@ paths:
             schema:
               type: object
               properties:
-                file: {type: string, contentMediaType: application/octet-stream}
+                file:
+                  description: One file, or a part like this for each of several
+                  type: string
+                  contentMediaType: application/octet-stream
+                name: {type: string}
+                heightmap: {$ref: "#/components/schemas/Heightmap"}
       responses:
         "201":
           description: The mesh is stored durably.
@@ -378,6 +386,133 @@ paths:
         - $ref: "#/components/parameters/height"
         - $ref: "#/components/parameters/up"
       responses: *preview
+
+  /images:
+    post:
+      tags: [Images]
+      operationId: uploadImage
+      summary: Store a PNG or JPEG
+      description: The body is the file, alone or as the one file of a form.
+      parameters:
+        - $ref: "#/components/parameters/name"
+      requestBody:
+        required: true
+        content:
+          application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, contentMediaType: application/octet-stream}
+      responses:
+        "201":
+          description: The image is stored durably.
+          headers:
+            Location: {$ref: "#/components/headers/Location"}
+          content: &image
+            application/json:
+              schema: {$ref: "#/components/schemas/Image"}
+              examples:
+                pixel: {$ref: "#/components/examples/pixel"}
+        "200":
+          description: The image was already stored.
+          content: *image
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Unsupported"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        "507": {$ref: "#/components/responses/StoreFull"}
+        default: {$ref: "#/components/responses/Other"}
+    get:
+      tags: [Images]
+      operationId: listImages
+      summary: List the images, in order of ID
+      parameters: *paging
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [images, next]
+                additionalProperties: false
+                properties:
+                  images:
+                    type: array
+                    items:
+                      oneOf:
+                        - $ref: "#/components/schemas/Image"
+                        - $ref: "#/components/schemas/Damaged"
+                  next: {$ref: "#/components/schemas/Cursor"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /images/{id}:
+    parameters:
+      - $ref: "#/components/parameters/imageId"
+    get:
+      tags: [Images]
+      operationId: getImage
+      summary: Describe an image
+      responses:
+        "200":
+          description: Its summary
+          content: *image
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
+    delete:
+      tags: [Images]
+      operationId: deleteImage
+      summary: Delete an image
+      responses:
+        "204": {description: It is deleted.}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /images/{id}/file:
+    get:
+      tags: [Images]
+      operationId: getImageFile
+      summary: Download the file that was uploaded
+      parameters:
+        - $ref: "#/components/parameters/imageId"
+      responses:
+        "200":
+          description: The file
+          content:
+            image/png: {schema: {$ref: "#/components/schemas/Bytes"}}
+            image/jpeg: {schema: {$ref: "#/components/schemas/Bytes"}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
 
   /raycast:
     post:
@@ -884,6 +1019,12 @@ components:
       required: true
       schema: {$ref: "#/components/schemas/IdPrefix"}
       example: 2beab0e37a4f
+    imageId:
+      name: id
+      in: path
+      required: true
+      schema: {$ref: "#/components/schemas/IdPrefix"}
+      example: c6df22566172
     name:
       name: name
       in: query
@@ -960,9 +1101,18 @@ components:
         closed: false
         oriented: true
         groups: []
+        materials: []
         attributes: []
         warnings: []
         octree: {nodes: 1, leaves: 1, depth: 1, bytes: 656}
+    pixel:
+      value:
+        id: c6df22566172387ea447ab7fafd5b6c20d23aa7e922cdebe7695898173f61de2
+        name: example
+        format: png
+        width: 1
+        height: 1
+        channels: 2
     floors:
       value:
         id: 2beab0e37a4f1333f53081d4e6a3d52da45f1acb29a45ed2a196b67f76e5a73b
@@ -1119,7 +1269,7 @@ components:
             - {const: read_only, description: "403: the token cannot add or delete"}
             - {const: foreign_origin, description: "403: `--cors-origin` lacks the page's origin"}
             - {const: foreign_host, description: "403: `--allow-host` lacks the host name"}
-            - {const: not_found, description: "404: no such route, mesh or scene"}
+            - {const: not_found, description: "404: no such route, mesh, scene or image"}
             - {const: method_not_allowed, description: "405: `Allow` lists the path's methods"}
             - {const: client_timeout, description: "408: the body came too slowly"}
             - {const: too_large, description: "413: past the limit that `limit` names"}
@@ -1255,10 +1405,13 @@ components:
           transform: {$ref: "#/components/schemas/Transform"}
 
     MeshData:
-      description: With no `triangles`, `faces` or `indices`, each three vertices are a triangle.
+      description: |
+        With no `triangles`, `faces` or `indices`, each three vertices are a triangle. The JSON of a
+        three.js `BufferGeometry` is read too.
       type: object
       required: [vertices]
       properties:
+        name: {type: string}
         vertices: {$ref: "#/components/schemas/Vectors"}
         triangles: {$ref: "#/components/schemas/Rows"}
         indices: {$ref: "#/components/schemas/Rows", description: The same as `triangles`}
@@ -1266,16 +1419,50 @@ components:
         normals: {$ref: "#/components/schemas/Vectors", description: Per vertex}
         uvs: {$ref: "#/components/schemas/Rows", description: Per vertex}
         colors: {$ref: "#/components/schemas/Rows", description: Per vertex}
-    Mesh:
+    Heightmap:
+      description: |
+        Makes a terrain of a grey PNG or TIFF, with y up and a vertex for each pixel. The first pixel
+        is at x = 0 and z = 0; columns run along x, and rows along z.
       type: object
-      required:
-        [id, name, format, vertices, triangles, bounds, area, closed, oriented, groups, attributes,
-         warnings, octree]
+      required: [size, height]
+      additionalProperties: false
+      properties:
+        size:
+          description: From the first pixel to the last, along x and z
+          type: array
+          items: {type: number, exclusiveMinimum: 0}
+          minItems: 2
+          maxItems: 2
+        height:
+          description: The y of black and of white, which in floats are 0 and 1
+          type: array
+          items: {type: number}
+          minItems: 2
+          maxItems: 2
+    Image:
+      type: object
+      required: [id, name, format, width, height, channels]
       additionalProperties: false
       properties:
         id: {$ref: "#/components/schemas/Id"}
         name: {type: [string, "null"]}
-        format: {type: string, enum: [obj, stl, ply, "off", glb, gltf, json]}
+        format: {type: string, enum: [png, jpeg]}
+        width: {type: integer}
+        height: {type: integer}
+        channels: {type: integer, description: "1 or 2 for grey, 3 or 4 for colour; even with alpha"}
+    Mesh:
+      type: object
+      required:
+        [id, name, format, vertices, triangles, bounds, area, closed, oriented, groups, materials,
+         attributes, warnings, octree]
+      additionalProperties: false
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        name: {type: [string, "null"]}
+        format:
+          description: Of the model, in a bundle too
+          type: string
+          enum: [obj, stl, ply, "off", glb, gltf, json, fbx, dae, 3mf, drc, heightmap]
         vertices: {type: integer}
         triangles: {type: integer, description: Those with no area too}
         bounds: {$ref: "#/components/schemas/Bounds", description: Of the vertices in triangles}
@@ -1286,7 +1473,13 @@ components:
           description: Neighbours agree on their winding, and closed parts face outward
         volume: {type: number, description: "If closed: of its parts, less their cavities"}
         groups: {type: array, items: {type: string}, description: The field `group` indexes these}
-        attributes: {type: array, items: {type: string, enum: [normal, uv, color]}}
+        materials:
+          description: Their names, which may be empty. The field `material` indexes these.
+          type: array
+          items: {type: string}
+        unit: {type: number, description: "In metres, if the file declares it"}
+        up: {$ref: "#/components/schemas/Vector", description: If the file declares it}
+        attributes: {type: array, items: {type: string, enum: [normal, uv, color, uv1]}}
         warnings: {type: array, items: {type: string}}
         octree: {$ref: "#/components/schemas/Octree"}
     Octree:

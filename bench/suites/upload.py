@@ -1,4 +1,5 @@
 """From a file on disk to its first hit: through the shipped client, against Open3D in process."""
+import io
 import tempfile
 from pathlib import Path
 from typing import Any, Callable, Iterator
@@ -6,6 +7,8 @@ from typing import Any, Callable, Iterator
 import numpy as np
 import octray
 import open3d as o3d
+import trimesh
+from PIL import Image
 
 from formats import writers
 from harness import shapes
@@ -32,6 +35,20 @@ def as_open3d_ply(mesh: shapes.Mesh) -> bytes:
         return Path(file.name).read_bytes()
 
 
+def as_textured_glb(mesh: shapes.Mesh) -> bytes:
+    """With UVs, and a PNG of noise that has about a texel for each triangle."""
+    side = int(len(mesh["triangles"]) ** 0.5)
+    picture = io.BytesIO()
+    texels = np.random.default_rng(1).integers(64, 96, (side, side, 3), np.uint8)
+    Image.fromarray(texels).save(picture, "PNG")
+    document = writers.Gltf()
+    document.add("images", bufferView=document.view(picture.getvalue()), mimeType="image/png")
+    document.add("materials", pbrMetallicRoughness={
+        "baseColorTexture": {"index": document.add("textures", source=0)}})
+    primitive = document.primitive(mesh, TEXCOORD_0=document.accessor(mesh["vertices"][:, ::2]))
+    return document.show([{**primitive, "material": 0}]).glb()
+
+
 # Each label starts with the file's suffix.
 WRITERS: dict[str, Callable[[shapes.Mesh], bytes]] = {
     "OBJ": writers.as_obj,
@@ -39,6 +56,7 @@ WRITERS: dict[str, Callable[[shapes.Mesh], bytes]] = {
     "PLY": shapes.as_ply,
     "PLY in no order": lambda mesh: shapes.as_ply(shuffled(mesh)),
     "PLY with normals, in doubles": as_open3d_ply,
+    "GLB with a texture": as_textured_glb,
 }
 
 
@@ -52,6 +70,13 @@ def read_as_legacy(path: Path) -> Any:
                                        o3d.core.Tensor(np.asarray(mesh.triangles)))
 
 
+def read_with_trimesh(path: Path) -> Any:
+    """At its quickest: nothing is merged, and the one mesh is taken from its scene uncopied."""
+    [mesh] = trimesh.load_scene(path, process=False).geometry.values()
+    return o3d.t.geometry.TriangleMesh(o3d.core.Tensor(np.asarray(mesh.vertices, np.float32)),
+                                       o3d.core.Tensor(np.asarray(mesh.faces)))
+
+
 def open3d_first_hit(read: Callable[[Path], Any], path: Path) -> float:
     scene = o3d.t.geometry.RaycastingScene()
     scene.add_triangles(read(path))
@@ -59,30 +84,50 @@ def open3d_first_hit(read: Callable[[Path], Any], path: Path) -> float:
     return float(scene.cast_rays(rays)["t_hit"].numpy()[0])
 
 
-def compare(client: octray.Client, path: Path, label: str, rounds: int) -> Iterator[Row]:
+def first_hits(client: octray.Client, path: Path,
+               distances: list[float]) -> dict[str, Callable[[], object]]:
+    """The run to time, under the file's name, and the one that deletes what it uploaded."""
     uploaded: list[octray.Mesh] = []
-    distances: list[float] = []
 
     def first_hit() -> None:
         uploaded.append(client.upload(path))
         distances.append(uploaded[-1].raycast([RAY])["distance"][0])
 
-    seconds = interleave(rounds, {
-        "octray": first_hit,
-        "forget": lambda: uploaded.pop().delete(),
-        "tensor": lambda: distances.append(open3d_first_hit(read_as_tensors, path)),
-        "legacy": lambda: distances.append(open3d_first_hit(read_as_legacy, path)),
-    })
+    return {path.name: first_hit, f"forget {path.name}": lambda: uploaded.pop().delete()}
+
+
+def compare(client: octray.Client, path: Path, label: str, rounds: int) -> Iterator[Row]:
+    distances: list[float] = []
+    readers = ({"trimesh and Open3D": read_with_trimesh} if path.suffix == ".glb" else
+               {"open3d.io": read_as_legacy, "open3d.t.io": read_as_tensors})
+
+    def peer(read: Callable[[Path], Any]) -> Callable[[], object]:
+        return lambda: distances.append(open3d_first_hit(read, path))
+
+    seconds = interleave(rounds, {**first_hits(client, path, distances),
+                                  **{name: peer(read) for name, read in readers.items()}})
     assert np.allclose(distances, distances[0], rtol=1e-5), distances
-    for reader, module in ("legacy", "open3d.io"), ("tensor", "open3d.t.io"):
-        yield speedup(f"{label}, against {module}", seconds["octray"], seconds[reader], must=2)
+    for name in readers:
+        yield speedup(f"{label}, against {name}", seconds[path.name], seconds[name], must=2)
+
+
+def growth(client: octray.Client, small: Path, large: Path, rounds: int) -> Row:
+    seconds = interleave(rounds, {**first_hits(client, small, []), **first_hits(client, large, [])})
+    row = speedup("Upload to first hit, ten times the GLB: time", seconds[small.name],
+                  seconds[large.name], must=13)
+    row.lower_is_better = True
+    return row
 
 
 def run(setup: Setup) -> Iterator[Row]:
-    mesh = shapes.torus(*((200, 100) if setup.quick else (1000, 500)), bumps=0.1)
+    around, across = (200, 100) if setup.quick else (1000, 500)
+    mesh = shapes.torus(around, across, bumps=0.1)
     with tempfile.TemporaryDirectory() as scratch, served() as (_, client):
         for kind, write in WRITERS.items():
             path = Path(scratch) / f"ring.{kind[:3].lower()}"
             path.write_bytes(write(mesh))
             label = f"Upload to first hit, {len(mesh['triangles']):,} triangles as {kind}"
             yield from compare(client, path, label, setup.rounds)
+        large = Path(scratch) / "large.glb"
+        large.write_bytes(as_textured_glb(shapes.torus(4 * around, 5 * across // 2, bumps=0.1)))
+        yield growth(client, Path(scratch) / "ring.glb", large, setup.rounds)

@@ -16,9 +16,11 @@ bool octray_is_gzip(const void *bytes, size_t size);
 void *octray_gunzip(const void *bytes, size_t size, size_t max_size, size_t *unpacked_size,
                     const octray_host *host, octray_error *error);
 
-/* Reads an unpacked OBJ, STL, PLY, OFF, GLB, glTF or JSON mesh into `mesh`, which the caller then
- * owns, and which is empty on failure. `*format` is a static lower-case name. More than
- * `max_triangles` triangles, or three times as many vertices, passes the limit "triangles". */
+/* Reads a gunzipped OBJ, STL, PLY, OFF, GLB, glTF, 3MF or JSON mesh, or a ZIP of one with its
+ * files, into `mesh`, which the caller then owns, and which is empty on failure. `*format` is a
+ * static lower-case name. More than `max_triangles` triangles, or three times as many vertices,
+ * passes the limit "triangles", and a ZIP that unpacks past 4 GiB the limit "body". FBX, COLLADA,
+ * Draco and heightmaps need the daemon's helper, and are unsupported here. */
 bool octray_mesh_read(octray_mesh *mesh, const char **format, const void *bytes, size_t size,
                       size_t max_triangles, const octray_host *host, octray_error *error);
 

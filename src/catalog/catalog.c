@@ -17,7 +17,7 @@ enum {
  * fails only if the host stops, and then frees the summary. */
 static bool renew(mesh_catalog *catalog, catalog_kind kind, catalog_summary *summary,
                   const octray_host *host, octray_error *error) {
-    if (!summary->is_stale)
+    if (!summary->is_stale || kind == CATALOG_IMAGE)
         return true;
     char name[3 * LONGEST_NAME + 1];
     summary_read_name(summary, name, sizeof name);
@@ -44,6 +44,19 @@ static bool read_summary(mesh_catalog *catalog, catalog_kind kind, catalog_summa
            renew(catalog, kind, summary, host, error);
 }
 
+/* Nothing is built from an image, so the cache has none. */
+static bool describe_image(const item_file *file, const char *name, catalog_summary *summary,
+                           const octray_host *host, octray_error *error) {
+    span bytes = {file->bytes, (const char *)file->bytes + file->size};
+    picture_header header;
+    raster_header *raster =
+        picture_inspect(bytes, &header, error)
+            ? picture_decode(&file->catalog->converter, CONVERT_TEXTURE, bytes, host, error)
+            : NULL;
+    octray_free(host, raster);
+    return raster && summary_write_image(&header, name, summary, host, error);
+}
+
 static bool build_and_store(item_file *file, const char *name, catalog_summary *summary,
                             const octray_host *host, octray_error *error) {
     item_store *store = &file->catalog->store;
@@ -51,12 +64,19 @@ static bool build_and_store(item_file *file, const char *name, catalog_summary *
     if (!store_check_room(store, file->kind, &summary->id, file->size, error))
         return false;
     staged_blob *staged = blobs_stage(store->blobs, file->bytes, file->size, host, error);
-    catalog_entry *entry =
-        staged ? cache_acquire(cache, file->kind, &summary->id, item_build, file, host, error)
-               : NULL;
+    bool is_image = file->kind == CATALOG_IMAGE;
+    catalog_entry *entry = staged && !is_image ? cache_acquire(cache, file->kind, &summary->id,
+                                                               item_build, file, host, error)
+                                               : NULL;
     double asked = clock_seconds();
-    bool ok = entry && summary_write(entry, name, summary, host, error) &&
-              store_add(store, file->kind, staged, file->size, summary, host, error);
+    const kept_conversion *kept = &file->conversion;
+    bool ok = (is_image ? staged && describe_image(file, name, summary, host, error)
+                        : entry && summary_write(entry, name, summary, host, error)) &&
+              store_add(store, file->kind, staged, file->size + kept->size, summary, host, error);
+    /* A copy that is not written now is made again when it is needed. */
+    if (ok && kept->copy)
+        store_put_copy(store, &summary->id, kept->copy, kept->size, host, error);
+    octray_free(host, kept->copy);
     if (ok && file->kind == CATALOG_MESH)
         cache_confirm(cache, entry, asked);
     if (entry && !ok)
@@ -90,7 +110,8 @@ bool item_add(item_file *file, const char *name, catalog_summary *summary, const
 bool catalog_add_mesh(mesh_catalog *catalog, const catalog_upload *upload, catalog_summary *summary,
                       const octray_host *host, octray_error *error) {
     *summary = (catalog_summary){0};
-    item_file file = {catalog, CATALOG_MESH, upload->bytes, .size = upload->size};
+    item_file file = {catalog, CATALOG_MESH, upload->bytes, .size = upload->size,
+                      .max_size = upload->max_size};
     void *unpacked = NULL;
     if (octray_is_gzip(file.bytes, file.size)) {
         unpacked =
@@ -102,6 +123,13 @@ bool catalog_add_mesh(mesh_catalog *catalog, const catalog_upload *upload, catal
     bool ok = item_add(&file, upload->name, summary, host, error);
     octray_free(host, unpacked);
     return ok;
+}
+
+bool catalog_add_image(mesh_catalog *catalog, const catalog_upload *upload,
+                       catalog_summary *summary, const octray_host *host, octray_error *error) {
+    *summary = (catalog_summary){0};
+    item_file file = {catalog, CATALOG_IMAGE, upload->bytes, .size = upload->size};
+    return item_add(&file, upload->name, summary, host, error);
 }
 
 bool catalog_describe(mesh_catalog *catalog, catalog_kind kind, const char *id,

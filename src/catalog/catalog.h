@@ -1,5 +1,5 @@
-/* The meshes and scenes that the service knows: a store on disk, which replicas may share, behind a
- * cache of what has been built from it.
+/* The meshes, scenes and images that the service knows: a store on disk, which replicas may share,
+ * behind a cache of what has been built from it.
  *
  * Any thread may call any function but `catalog_destroy`. Unless it says otherwise, a function may
  * wait for the disk or for another thread's build, so none may be called from a task. Wherever an
@@ -42,7 +42,7 @@ mesh_catalog *catalog_create(const catalog_options *options, octray_error *error
 /* `catalog` may be NULL. Every entry must have been released. */
 void catalog_destroy(mesh_catalog *catalog);
 
-/* What the store says of a mesh or a scene. */
+/* What the store says of a mesh, a scene or an image. */
 typedef struct catalog_summary {
     catalog_id id;
     char *json; /* an object, and then a NUL; the caller passes it to `octray_free` */
@@ -64,6 +64,10 @@ typedef struct catalog_upload {
 bool catalog_add_mesh(mesh_catalog *catalog, const catalog_upload *upload, catalog_summary *summary,
                       const octray_host *host, octray_error *error);
 
+/* The same for a PNG or JPEG file, which is decoded once to check it. */
+bool catalog_add_image(mesh_catalog *catalog, const catalog_upload *upload,
+                       catalog_summary *summary, const octray_host *host, octray_error *error);
+
 typedef struct catalog_instance {
     const char *mesh; /* an ID */
     octray_transform transform;
@@ -82,7 +86,7 @@ bool catalog_describe(mesh_catalog *catalog, catalog_kind kind, const char *id,
 void *catalog_read_file(mesh_catalog *catalog, catalog_kind kind, const char *id, size_t *size,
                         const octray_host *host, octray_error *error);
 
-/* Writes {"meshes":[...],"next":ID or null}, or the same of scenes: in order of ID, the first
+/* Writes {"meshes":[...],"next":ID or null}, or the same of another kind: in order of ID, the first
  * `limit` (1 or more) summaries that sort after `after`, which may be a prefix or empty. A damaged
  * one comes as {"id":ID,"damaged":true}, and a stale one is made again. The writer is a growing
  * one, and lends its host and error.

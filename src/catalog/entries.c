@@ -9,16 +9,18 @@
 /* In seconds: for how long the store's word that it has an item holds. */
 static const double trust = 0.9;
 
-static bool mesh_build(const item_file *file, cache_content *content, const octray_host *host,
+static bool mesh_build(item_file *file, cache_content *content, const octray_host *host,
                        octray_error *error) {
+    mesh_catalog *catalog = file->catalog;
+    file->conversion = (kept_conversion){&catalog->store, &catalog->converter,
+                                         .stored = file->stored ? &file->id : NULL};
+    read_options options = {catalog->max_triangles, file->max_size,
+                            conversion_keeper(&file->conversion), file->stored};
     octray_mesh mesh;
     span bytes = {file->bytes, (const char *)file->bytes + file->size};
-    if (!(file->stored ? migration_read_mesh(&file->catalog->store, &file->id, bytes, &mesh,
-                                             &content->format, host, error)
-                       : mesh_read(&mesh, &content->format, bytes,
-                                   &(read_options){file->catalog->max_triangles, (size_t)1 << 30,
-                                                   .converter = file->catalog->converter},
-                                   host, error)))
+    if (!mesh_read(&mesh, &content->format, bytes, &options, host, error) &&
+        !(file->stored && migration_read_mesh(&catalog->store, &file->id, bytes, &mesh,
+                                              &content->format, host, error)))
         return false;
     content->model = octray_model_create(&mesh, host, error);
     return content->model != NULL;
@@ -90,8 +92,9 @@ static bool scene_build(const item_file *file, cache_content *content, const oct
 }
 
 bool item_build(void *file, cache_content *content, const octray_host *host, octray_error *error) {
-    return (((const item_file *)file)->kind == CATALOG_MESH ? mesh_build : scene_build)(
-        file, content, host, error);
+    return ((const item_file *)file)->kind == CATALOG_MESH
+               ? mesh_build(file, content, host, error)
+               : scene_build(file, content, host, error);
 }
 
 static bool load(void *context, catalog_kind kind, const catalog_id *id, cache_content *content,

@@ -3,7 +3,7 @@
 #define CATALOG_ENTRIES_H
 
 #include "catalog/cache.h"
-#include "catalog/store/store.h"
+#include "catalog/conversion.h"
 
 struct mesh_catalog {
     item_store store;
@@ -12,14 +12,16 @@ struct mesh_catalog {
     file_converter converter;
 };
 
-/* A mesh or a scene as the bytes that are stored, which it borrows. */
+/* An item as the bytes that are stored, which it borrows. */
 typedef struct item_file {
     mesh_catalog *catalog;
     catalog_kind kind;
     const void *bytes;
     size_t size;
-    catalog_id id; /* if it is stored */
-    bool stored;   /* so it has passed the limits once, and need not again */
+    catalog_id id;   /* if it is stored */
+    bool stored;     /* so it has passed the limits once, and need not again */
+    size_t max_size; /* that a new one may unpack to */
+    kept_conversion conversion;
 } item_file;
 
 /* The argument is an `item_file`. A scene is built from its file, stored or not, so that it gives

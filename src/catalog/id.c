@@ -3,11 +3,13 @@
 #include <ctype.h>
 
 const char *catalog_noun(catalog_kind kind) {
-    return kind == CATALOG_MESH ? "mesh" : "scene";
+    static const char *const nouns[CATALOG_KIND_COUNT] = {"mesh", "scene", "image"};
+    return nouns[kind];
 }
 
 const char *catalog_plural(catalog_kind kind) {
-    return kind == CATALOG_MESH ? "meshes" : "scenes";
+    static const char *const plurals[CATALOG_KIND_COUNT] = {"meshes", "scenes", "images"};
+    return plurals[kind];
 }
 
 bool catalog_id_parse(const char *text, catalog_id *id) {

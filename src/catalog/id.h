@@ -1,4 +1,4 @@
-/* How meshes and scenes are named: by the SHA-256 of their file. Plain values. */
+/* How meshes, scenes and images are named: by the SHA-256 of their file. Plain values. */
 #ifndef CATALOG_ID_H
 #define CATALOG_ID_H
 
@@ -7,6 +7,7 @@
 typedef enum catalog_kind {
     CATALOG_MESH,
     CATALOG_SCENE,
+    CATALOG_IMAGE,
     CATALOG_KIND_COUNT,
 } catalog_kind;
 
@@ -17,7 +18,7 @@ enum {
 
 typedef sha256_hex catalog_id;
 
-/* "mesh" or "scene", and "meshes" or "scenes". */
+/* Such as "mesh", and "meshes". */
 const char *catalog_noun(catalog_kind kind);
 const char *catalog_plural(catalog_kind kind);
 

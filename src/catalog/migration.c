@@ -17,9 +17,6 @@ static char *convert(span *text, const char *encoding, const octray_host *host,
 
 bool migration_read_mesh(item_store *store, const catalog_id *id, span file, octray_mesh *mesh,
                          const char **format, const octray_host *host, octray_error *error) {
-    read_options options = {.is_stored = true};
-    if (mesh_read(mesh, format, file, &options, host, error))
-        return true;
     const char *encoding =
         encoding_by_mark(file) ? encoding_by_mark(file) : encoding_by_zeros(file);
     if (!encoding || (error->kind != OCTRAY_MALFORMED && error->kind != OCTRAY_UNSUPPORTED))
@@ -31,7 +28,8 @@ bool migration_read_mesh(item_store *store, const catalog_id *id, span file, oct
         /* A store that cannot be written just now still serves. */
         store_put_copy(store, id, copy, size, host, error);
     }
-    bool ok = copy && mesh_read(mesh, format, (span){copy, copy + size}, &options, host, error);
+    bool ok = copy && mesh_read(mesh, format, (span){copy, copy + size},
+                                &(read_options){.is_stored = true}, host, error);
     octray_free(host, copy);
     return ok;
 }

@@ -5,8 +5,8 @@
 #include "base/span.h"
 #include "catalog/store/store.h"
 
-/* Reads a stored mesh, from the converted copy beside it if it needs one. Makes that if it is
- * missing. The file itself never changes. */
+/* For a stored mesh that has failed with `error`: reads it from the converted copy beside it, if
+ * that is the cure. Makes the copy if it is missing. The file itself never changes. */
 bool migration_read_mesh(item_store *store, const catalog_id *id, span file, octray_mesh *mesh,
                          const char **format, const octray_host *host, octray_error *error);
 

@@ -106,20 +106,40 @@ static bool scene_describe(const cache_content *content, text_writer *writer) {
     return true;
 }
 
-bool summary_write(const catalog_entry *entry, const char *name, catalog_summary *summary,
-                   const octray_host *host, octray_error *error) {
+static text_writer open_summary(const catalog_id *id, const char *name, const octray_host *host,
+                                octray_error *error) {
     text_writer writer = writer_growing(host, error);
     json_open(&writer, NULL, '{');
-    json_put_string(&writer, "id", entry->id.text);
+    json_put_string(&writer, "id", id->text);
+    json_put_string(&writer, "name", name && *name ? name : NULL);
+    return writer;
+}
+
+static bool close_summary(text_writer *writer, catalog_summary *summary) {
+    json_close(writer, '}');
+    summary->json = writer->text;
+    summary->json_size = writer->size;
+    return !writer->failed;
+}
+
+bool summary_write(const catalog_entry *entry, const char *name, catalog_summary *summary,
+                   const octray_host *host, octray_error *error) {
     if (!(name && *name) && entry->content.model)
         name = octray_model_mesh(entry->content.model)->name;
-    json_put_string(&writer, "name", name && *name ? name : NULL);
+    text_writer writer = open_summary(&entry->id, name, host, error);
     bool ok =
         (entry->kind == CATALOG_MESH ? mesh_describe : scene_describe)(&entry->content, &writer);
-    json_close(&writer, '}');
-    summary->json = writer.text;
-    summary->json_size = writer.size;
-    return ok && !writer.failed;
+    return close_summary(&writer, summary) && ok;
+}
+
+bool summary_write_image(const picture_header *header, const char *name, catalog_summary *summary,
+                         const octray_host *host, octray_error *error) {
+    text_writer writer = open_summary(&summary->id, name, host, error);
+    json_put_string(&writer, "format", header->format);
+    json_put_integer(&writer, "width", header->width);
+    json_put_integer(&writer, "height", header->height);
+    json_put_integer(&writer, "channels", header->channels);
+    return close_summary(&writer, summary);
 }
 
 /* A summary starts with its ID and its name. */

@@ -17,15 +17,9 @@ static const size_t most_triangles = UINT32_MAX / 4 - 1;
 /* The library has no setting for it. */
 static const size_t default_max_size = (size_t)4 << 30;
 
-static const char *const model_extensions[] = {".obj", ".stl", ".ply", ".off", ".glb", ".gltf",
-                                               ".fbx", ".dae", ".drc", ".3mf", NULL};
 static const char *const companion_extensions[] = {
     ".bin", ".mtl", ".png", ".jpg", ".jpeg", ".tga",  ".tif", ".tiff", ".bmp",  ".dds",  ".exr",
     ".hdr", ".gif", ".psd", ".txt", ".md",   ".html", ".pdf", ".url",  ".webp", ".ktx2", NULL};
-
-static bool is_named_as_model(const char *path) {
-    return path_has_extension(path, model_extensions);
-}
 
 static bool could_be_model(const char *path) {
     return !path_has_extension(path, companion_extensions);
@@ -59,7 +53,7 @@ static selection select_entries(const file_bundle *bundle, bool (*is_wanted)(con
 
 /* With no name that is a model's, a lone file of unknown kind is tried, or refused by its kind. */
 static bundle_entry *choose_model(const file_bundle *bundle, octray_error *error) {
-    selection found = select_entries(bundle, is_named_as_model);
+    selection found = select_entries(bundle, path_is_of_model);
     if (found.count > 1) {
         octray_error_set(error, OCTRAY_INVALID,
                          "the files hold %zu models, and each needs an upload of its own: %s",
@@ -82,6 +76,14 @@ static bool read_upload(mesh_reader reader, const char **format, span file, size
 
 static bool read_bundle(mesh_reader reader, const char **format, size_t depth,
                         octray_error *error) {
+    bool is_3mf = looks_like_3mf(reader.bundle);
+    if (is_3mf || looks_like_heightmap(reader.bundle)) {
+        reader.file = span_of("");
+        if (!formats_read_with(&reader, is_3mf ? read_3mf : read_heightmap, error))
+            return false;
+        *format = is_3mf ? "3mf" : "heightmap";
+        return true;
+    }
     bundle_entry *model = choose_model(reader.bundle, error);
     span file;
     if (!model || !bundle_unpack(reader.bundle, model, &file, error))

@@ -32,6 +32,13 @@ bool looks_like_json(span file);
 bool is_json_mesh_key(const char *key);
 bool read_json(mesh_reader *reader, octray_error *error);
 
+/* These two read the whole of the reader's bundle. */
+bool looks_like_3mf(const file_bundle *bundle);
+bool read_3mf(mesh_reader *reader, octray_error *error);
+
+bool looks_like_heightmap(const file_bundle *bundle);
+bool read_heightmap(mesh_reader *reader, octray_error *error);
+
 /* Files of other kinds, known by their first bytes. Reading one fails, and says what to do. */
 bool looks_unsupported(span file);
 bool refuse_unsupported(mesh_reader *reader, octray_error *error);

@@ -1,11 +1,10 @@
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "os/file.h"
+#include "server/companions.h"
 #include "server/http/event_loop.h"
 #include "server/http/listener.h"
 #include "server/runtime/request_host.h"
@@ -23,9 +22,7 @@ static void allow_many_files(void) {
 
 static bool register_file(server_state *server, const char *path, octray_error *error) {
     size_t size, max_size = server->settings->limits.body;
-    char *bytes = file_read(AT_FDCWD, path, max_size, &size, NULL, error);
-    if (!bytes && error->kind == OCTRAY_TOO_LARGE)
-        error->limit = "body";
+    char *bytes = companions_read(path, max_size, &size, error);
     request_host resources;
     request_host_init(&resources, server->pool, &server->budget);
     catalog_summary summary = {0};

@@ -1,11 +1,11 @@
 server_sources = files(
-  'settings.c', 'state.c',
+  'companions.c', 'settings.c', 'state.c',
   'access/access.c', 'access/tokens.c',
   'http/admission.c', 'http/body.c', 'http/event_loop.c', 'http/exchange.c', 'http/headers.c',
   'http/in_place.c', 'http/linger.c', 'http/listener.c', 'http/problem.c', 'http/response.c',
   'http/timeouts.c',
   'query/instances.c', 'query/query.c', 'query/run.c',
-  'routes/interpolate.c', 'routes/meshes.c', 'routes/nearest.c', 'routes/occlusion.c',
+  'routes/interpolate.c', 'routes/files.c', 'routes/nearest.c', 'routes/occlusion.c',
   'routes/occlusion_mesh.c', 'routes/octree.c', 'routes/preview.c', 'routes/ray_source.c',
   'routes/raycast.c', 'routes/router.c', 'routes/scatter.c', 'routes/scatter_options.c',
   'routes/scenes.c', 'routes/static_files.c', 'routes/status.c', 'routes/stored.c',

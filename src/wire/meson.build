@@ -4,5 +4,5 @@ wire_sources = files(
   'reply/reply_format.c', 'reply/table.c',
   'request/array.c', 'request/input.c', 'request/multipart.c', 'request/npy.c',
   'request/parameters.c', 'request/row_pattern.c', 'request/rows.c', 'request/transform.c',
-  'request/value.c', 'request/value_error.c',
+  'request/upload.c', 'request/value.c', 'request/value_error.c',
 )

@@ -72,10 +72,10 @@ def test_a_gzipped_file_beside_blank_inputs(daemon):
     assert (summary.ok().json()["id"], summary.json()["name"]) == (sha256(plate(-4)), "roof.ply")
 
 
-def test_a_form_needs_exactly_one_file(daemon):
+def test_a_form_needs_a_file_and_a_name_for_each(daemon):
     both = form((FILE, plate(1)), (FILE, plate(2)))
-    assert "2 files" in send(daemon, both).problem(422)["detail"]
-    assert "0 files" in send(daemon, form((NAME, b"roof"))).problem(422)["detail"]
+    assert "two files are named 'roof.ply'" in send(daemon, both).problem(422)["detail"]
+    assert "no file" in send(daemon, form((NAME, b"roof"))).problem(422)["detail"]
 
 
 def test_a_form_cut_at_any_byte_is_refused(daemon):

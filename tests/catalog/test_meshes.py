@@ -36,7 +36,8 @@ def test_a_mesh_from_upload_to_delete(empty):
     assert summary == {
         "id": sha256(file), "name": "cube", "format": "json", "vertices": 8, "triangles": 12,
         "bounds": {"min": [0, 0, 0], "max": [1, 1, 1]}, "area": 6, "closed": True,
-        "oriented": True, "volume": 1, "groups": [], "attributes": [], "warnings": []}
+        "oriented": True, "volume": 1, "materials": [], "groups": [], "attributes": [],
+        "warnings": []}
 
     again = empty.post("/meshes", file, name="another name")
     assert (again.status, again.body) == (200, added.body)
@@ -195,7 +196,7 @@ def test_the_summary_is_true_to_the_file(daemon, case):
 
 
 def test_a_file_that_would_load_wrongly_is_not_stored(daemon):
-    draco = ["KHR_draco_mesh_compression"]
-    file = square_as_glb(extensionsUsed=draco, extensionsRequired=draco)
-    assert "Draco" in daemon.post("/meshes", file).problem(415)["detail"]
+    curved = ["VENDOR_curved_faces"]
+    file = square_as_glb(extensionsUsed=curved, extensionsRequired=curved)
+    assert curved[0] in daemon.post("/meshes", file).problem(415)["detail"]
     daemon.get(f"/meshes/{sha256(file)}").problem(404)

@@ -38,7 +38,7 @@ def test_each_route_refuses_as_documented(guarded, method, path):
     if "{id}" in path:
         assert status(bearer(WRITER)) == 404
     if method == "POST":
-        assert status(bearer(WRITER), "{") == 400
+        assert status(bearer(WRITER), "{") == (415 if path == "/images" else 400)
         assert status(bearer(WRITER), " " * 2000) == 413
         status(bearer(WRITER), b"PK\3\4" + bytes(99))
 

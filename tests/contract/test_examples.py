@@ -1,13 +1,21 @@
 """The document's examples are sent to the daemon, and must get the replies that it shows."""
+import base64
+
 import jsonschema
 import pytest
 
 from contract.document import DOCUMENT, OPERATIONS, SCHEMAS, check, resolved, validate
 from harness.daemon import ROOT, Daemon
 
+# The document cannot show a body of bytes. This is one grey pixel with alpha.
+PIXEL = base64.b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAQAAAC1HAwCAAAAC0lEQVR4nGNocAAAAUMAwV/U"
+                         "lQ0AAAAASUVORK5CYII=")
+
 
 def requests_of(operation):
     """Each example's name, schema and body; or one request with no body."""
+    if operation["operationId"] == "uploadImage":
+        return [("pixel", {}, PIXEL)]
     content = operation.get("requestBody", {}).get("content", {})
     return [(name, media.get("schema", {}), example["value"]) for media in content.values()
             for name, example in media.get("examples", {}).items()] or [(None, {}, None)]
@@ -28,7 +36,7 @@ def comparable(value):
 @pytest.mark.parametrize("method, path", OPERATIONS)
 def test_the_examples_get_their_replies(method, path):
     with Daemon() as daemon:
-        for collection in ("/meshes", "/scenes"):
+        for collection in ("/meshes", "/scenes", "/images"):
             if (method, path) == ("POST", collection):
                 break
             send(daemon, "POST", collection, requests_of(OPERATIONS["POST", collection])[0][2]).ok()

@@ -2,12 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/bundle/pack.h"
 #include "formats/samples.h"
 #include "octray/formats.h"
 #include "text/utf8.h"
 
 enum {
-    MAX_TRIANGLES = 100000
+    MAX_TRIANGLES = 100000,
+    MAX_FILES = 8,
 };
 
 static bool is_utf8(const char *text) {
@@ -53,6 +55,26 @@ static const char *inspect_groups(const octray_groups *groups, size_t triangle_c
     return NULL;
 }
 
+static bool is_sound(const octray_materials *materials, const octray_texture *texture) {
+    return !texture->is_set || (texture->picture < materials->picture_count && texture->uv_set < 2);
+}
+
+static const char *inspect_materials(const octray_materials *materials, size_t triangle_count) {
+    for (size_t i = 0; i < materials->count; i++) {
+        const octray_material *material = &materials->items[i];
+        if (!is_utf8(material->name) || !is_sound(materials, &material->color) ||
+            !is_sound(materials, &material->opacity))
+            return "a material's name is not UTF-8, or its picture is out of range";
+        for (size_t k = 0; k < 4; k++)
+            if (!(material->factor[k] >= 0 && material->factor[k] <= 1))
+                return "a material's factor is out of range";
+    }
+    for (size_t i = 0; materials->triangle_materials && i < triangle_count; i++)
+        if ((size_t)materials->triangle_materials[i] + 1 > materials->count)
+            return "a triangle's material is out of range";
+    return NULL;
+}
+
 static const char *inspect_mesh(const octray_mesh *mesh) {
     if (mesh->triangle_count == 0 || mesh->triangle_count > MAX_TRIANGLES)
         return "the mesh has no triangles, or too many";
@@ -68,6 +90,8 @@ static const char *inspect_mesh(const octray_mesh *mesh) {
     const char *faults[] = {inspect_attribute(mesh, &mesh->normals, 3),
                             inspect_attribute(mesh, &mesh->uvs, 2),
                             inspect_attribute(mesh, &mesh->colors, 4),
+                            inspect_attribute(mesh, &mesh->uvs1, 2),
+                            inspect_materials(&mesh->materials, mesh->triangle_count),
                             inspect_groups(&mesh->groups, mesh->triangle_count)};
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         if (faults[i])
@@ -75,12 +99,38 @@ static const char *inspect_mesh(const octray_mesh *mesh) {
     return NULL;
 }
 
-const char *read_and_inspect(octray_mesh *mesh, const void *bytes, size_t size,
-                             const octray_host *host, octray_error *error) {
-    char *copy = malloc(size > 0 ? size : 1);
+static char *pack_list(span list, size_t *size) {
+    named_file files[MAX_FILES];
+    char paths[MAX_FILES][32] = {""};
+    size_t count = 0;
+    for (const char *start; count < MAX_FILES && (start = span_after(list, FILE_MARK)); count++) {
+        const char *next = memmem(start, (size_t)(list.end - start), FILE_MARK, strlen(FILE_MARK));
+        list.start = next ? next : list.end;
+        const char *newline = memchr(start, '\n', (size_t)(list.start - start));
+        if (!newline || newline + 1 == list.start)
+            break;
+        memcpy(paths[count], start,
+               span_size(span_head((span){start, newline}, sizeof *paths - 1)));
+        files[count] = (named_file){paths[count], {newline + 1, list.start}};
+    }
+    return count > 0 ? bundle_pack(files, count, size, NULL, &(octray_error){0}) : NULL;
+}
+
+char *sample_as_upload(const char *bytes, size_t *size) {
+    size_t packed_size;
+    char *packed = pack_list((span){bytes, bytes + *size}, &packed_size);
+    *size = packed ? packed_size : *size;
+    char *copy = malloc(*size > 0 ? *size : 1);
     if (!copy)
         abort();
-    memcpy(copy, bytes, size);
+    memcpy(copy, packed ? packed : bytes, *size);
+    octray_free(NULL, packed);
+    return copy;
+}
+
+const char *read_and_inspect(octray_mesh *mesh, const void *bytes, size_t size,
+                             const octray_host *host, octray_error *error) {
+    char *copy = sample_as_upload(bytes, &size);
     const char *format;
     *error = (octray_error){0};
     bool ok = octray_mesh_read(mesh, &format, copy, size, MAX_TRIANGLES, host, error);

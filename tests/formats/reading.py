@@ -1,7 +1,7 @@
 """Sees an uploaded file as the daemon read it."""
 import numpy as np
 
-FIELD_OF = {"normal": "smooth_normal", "uv": "uv", "color": "color"}
+FIELD_OF = {"normal": "smooth_normal", "uv": "uv", "color": "color", "uv1": "uv1"}
 
 
 class Read:

@@ -88,6 +88,54 @@ static const char rigged_gltf[] =
     "{\"buffer\":0,\"byteOffset\":48,\"byteLength\":4}],\"buffers\":[{\"byteLength\":52,\"uri\":"
     "\"data:;base64,AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAACAPwAAgD8AAAAAAAAAAAAAgD8AAAAAAAECAw==\"}]}";
 
+/* One grey pixel with alpha, and the markers of a JPEG with no data. */
+#define PNG                                                                                        \
+    "\x89PNG\r\n\x1a\n"                                                                            \
+    "\0\0\0\15\111\110\104\122\0\0\0\1\0\0\0\1\10\4\0\0\0\265\34\14\2"                             \
+    "\0\0\0\13\111\104\101\124\170\234\143\150\160\0\0\1\103\0\301\137\324\225\15"                 \
+    "\0\0\0\0\111\105\116\104\256\102\140\202"
+#define JPEG "\xff\xd8\xff\xe0\0\2\xff\xc0\0\x08\x08\0\1\0\1\3\xff\xda\0\2\xff\xd9"
+
+static const char obj_bundle[] =
+    FILE_MARK "kit/a.obj\nmtllib A.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\n#MRGB ffff0000ff00ff00ff0000ff\n"
+              "vt 0 0\nusemtl leaf\nf 1/1 2/1 3/1\nusemtl bark\nf 3 2 1\n" FILE_MARK
+              "kit/a.mtl\nnewmtl leaf\nKd 0 0,5 1\nd 0.5\nmap_Kd -s 2 2 -clamp on maps\\a.png\n"
+              "map_d a.png\nnewmtl bark\nTr 0.1\nmap_Kd ../b%20.jpg\nmap_d lost.png\n" FILE_MARK
+              "kit/maps/a.png\n" PNG FILE_MARK "b .jpg\n" JPEG;
+
+static const char gltf_bundle[] = FILE_MARK
+    "a.gltf\n{\"asset\":{},\"meshes\":[{\"primitives\":[{\"attributes\":{\"POSITION\":0,"
+    "\"TEXCOORD_0\":1,\"TEXCOORD_1\":1},\"mode\":6,\"material\":0}]}],\"materials\":[{"
+    "\"alphaMode\":\"MASK\",\"alphaCutoff\":0.1,\"pbrMetallicRoughness\":{\"baseColorFactor\":"
+    "[1,0,1,1],\"baseColorTexture\":{\"index\":0,\"texCoord\":1,\"extensions\":{"
+    "\"KHR_texture_transform\":{\"scale\":[2,3]}}}}}],\"textures\":[{\"source\":0,\"sampler\":0}],"
+    "\"samplers\":[{\"wrapS\":33071}],\"images\":[{\"uri\":\"a.png\"}],\"accessors\":["
+    "{\"bufferView\":0,\"componentType\":5126,\"count\":4,\"type\":\"VEC3\"},"
+    "{\"bufferView\":0,\"componentType\":5123,\"count\":4,\"type\":\"VEC2\"}],"
+    "\"bufferViews\":[{\"buffer\":0,\"byteLength\":48}],\"buffers\":[{\"uri\":\"a.bin\"}]"
+    "}" FILE_MARK "a.bin\n" SQUARE(F1) FILE_MARK "a.png\n" PNG;
+
+static const char package_3mf[] = FILE_MARK
+    "_rels/.rels\n<R><R Type='/3dmodel' Target='/3D/a.model'/></R>" FILE_MARK
+    "3D/a.model\n<model xmlns='c' xmlns:p='/production/' requiredextensions='p' unit='inch'>"
+    "<resources><object id='1' name='pair'><components><component objectid='1' "
+    "p:path='/3D/b.model'/>"
+    "<component objectid='1' p:path='/3D/b.model' transform='-1 0 0 0 1 0 0 0 1 0 0 3'/>"
+    "</components></object></resources><build><item objectid='1'/></build></model>" FILE_MARK
+    "3D/b.model\n<model><resources><basematerials id='2'><base name='a' displaycolor='#FF0000'/>"
+    "</basematerials><colorgroup id='3'><color color='#00FF0080'/></colorgroup>"
+    "<texture2d id='4' path='/a.png' tilestyleu='mirror'/><texture2dgroup id='5' texid='4'>"
+    "<tex2coord u='0' v='1'/></texture2dgroup><object id='1' pid='2' pindex='0'><mesh><vertices>"
+    "<vertex x='0' y='0' z='0'/><vertex x='1' y='0' z='0'/><vertex x='0' y='1' z='0'/></vertices>"
+    "<triangles><triangle v1='0' v2='1' v3='2'/><triangle v1='2' v2='1' v3='0' pid='3' p1='0'/>"
+    "<triangle v1='0' v2='1' v3='2' pid='5' p1='0' p2='0' p3='0'/></triangles></mesh></object>"
+    "</resources></model>" FILE_MARK "a.png\n" PNG;
+
+static const char three_js[] =
+    "{\"name\":\"tile\",\"uuid\":\"0\",\"data\":{\"attributes\":{\"position\":{\"array\":"
+    "[0,0,0,1,0,0,0,1,0]},\"uv1\":{\"type\":\"Uint8Array\",\"normalized\":true,\"array\":"
+    "[0,0,255,0,0,255]}},\"index\":{\"array\":[0,1,2]}}}";
+
 static void append(sample_file *sample, const void *bytes, size_t size) {
     memcpy(sample->bytes + sample->size, bytes, size);
     sample->size += size;
@@ -153,6 +201,10 @@ static const struct {
     {"scene.gltf", "gltf", 20, true, LITERAL(gltf)},
     {"rigged.gltf", "gltf", 2, true, LITERAL(rigged_gltf)},
     {"packed.glb", "glb", 2, true, .write = write_packed_glb},
+    {"geometry.json", "json", 1, true, LITERAL(three_js)},
+    {"obj.files", "obj", 2, false, LITERAL(obj_bundle)},
+    {"gltf.files", "gltf", 2, true, LITERAL(gltf_bundle)},
+    {"3mf.files", "3mf", 6, true, LITERAL(package_3mf)},
 };
 
 bool sample_file_init(sample_file *sample, size_t index) {

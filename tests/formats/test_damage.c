@@ -1,4 +1,5 @@
 /* Whatever happens to a file or to its reading, the result is a sound mesh or a clear error. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/random.h"
@@ -31,8 +32,10 @@ TEST(each_sample_is_read_whole) {
         octray_mesh mesh;
         octray_error error;
         const char *format;
-        require(octray_mesh_read(&mesh, &format, sample.bytes, sample.size, 100, NULL, &error),
-                "%s: %s", sample.name, error.message);
+        char *upload = sample_as_upload(sample.bytes, &sample.size);
+        require(octray_mesh_read(&mesh, &format, upload, sample.size, 100, NULL, &error), "%s: %s",
+                sample.name, error.message);
+        free(upload);
         assert_string_equal(format, sample.format);
         assert_int_equal(mesh.triangle_count, sample.triangle_count);
         octray_mesh_finish(&mesh, NULL);

@@ -218,7 +218,6 @@ def test_a_coordinate_that_is_not_finite_costs_its_own_triangles(daemon):
 
 
 @pytest.mark.parametrize("change, words", [
-    ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "Draco"),
     ({"extensionsRequired": ["VENDOR_curved_faces"]}, "VENDOR_curved_faces"),
     ({"asset": {"version": "1.0"}}, "glTF 1.0"),
     ({"meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 0}]}]}, "point cloud"),

@@ -93,3 +93,29 @@ def test_a_vertex_that_is_not_finite_costs_its_own_triangles(daemon, bad, more):
         "vertices": [*ROWS, [1, 2, bad]], "triangles": more + SQUARE["triangles"]}),
         "rays": [[0.75, 0.25, 1, 0, 0, -1]]}).ok().json()["hits"]
     assert hits[0]["triangle"] == len(more)
+
+
+def test_a_mesh_may_bring_its_name(daemon):
+    mesh = {"name": "caf\u00e9", "vertices": [[0, 0, 0], [7, 0, 0], [0, 1, 0]]}
+    assert daemon.post("/meshes", mesh).ok().json()["name"] == "caf\u00e9"
+    assert daemon.post("/meshes", {**mesh, "name": "a"}, name="b").ok().json()["name"] == "b"
+    assert refusal(daemon, {**mesh, "name": []}, 422, "text")["pointer"] == "/name"
+
+
+def buffer_geometry(index, **attributes):
+    return {"metadata": {"version": 4.6}, "uuid": "0", "type": "BufferGeometry", "name": "tile",
+            "data": {"attributes": attributes, "index": {"type": "Uint16Array", "array": index},
+                     "morphAttributes": {"position": []}, "boundingSphere": {"radius": 1}}}
+
+
+def test_a_three_js_geometry_is_read_with_its_normalised_attributes(daemon):
+    position = {"itemSize": 3, "type": "Int16Array", "normalized": True,
+                "array": [0, 0, 0, 32767, 0, 0, 0, -32768, 0]}
+    color = {"array": [1, 0, 0] * 3, "type": "Uint8Array", "normalized": True}
+    read = Read(daemon, buffer_geometry([2, 1, 0], position=position, color=color, tangent=color))
+    read.is_mesh({"vertices": [[0, 0, 0], [1, 0, 0], [0, -1, 0]], "triangles": [[2, 1, 0]]})
+    read.has("color", [1 / 255, 0, 0, 1])
+    assert read.summary["name"] == "tile"
+    problem = refusal(daemon, buffer_geometry([0, 1, 3], position=position), 422)
+    assert problem["pointer"] == "/data/index/array/2"
+    refusal(daemon, {"metadata": {}, "type": "BoxGeometry", "width": 1}, 422, "toJSON")

@@ -1,4 +1,4 @@
-"""Files from real exporters, if OCTRAY_TEST_MESHES names a directory with formats/expected.tsv."""
+"""Files from real exporters, if OCTRAY_TEST_MESHES names a directory with */expected.tsv."""
 import csv
 import os
 from pathlib import Path
@@ -8,15 +8,15 @@ import pytest
 
 from formats.reading import facts
 
-FOLDER = Path(os.environ.get("OCTRAY_TEST_MESHES", "")) / "formats"
-TABLE = FOLDER / "expected.tsv"
-LINES = TABLE.read_text().splitlines() if TABLE.exists() else []
-ROWS = list(csv.DictReader(LINES, delimiter="\t"))
+MESHES = os.environ.get("OCTRAY_TEST_MESHES")
+ROWS = [{**row, "path": table.parent / row["file"]}
+        for table in (sorted(Path(MESHES).glob("*/expected.tsv")) if MESHES else [])
+        for row in csv.DictReader(table.read_text().splitlines(), delimiter="\t")]
 
 
 @pytest.mark.parametrize("row", ROWS, ids=[row["file"] for row in ROWS])
 def test_a_real_file_gives_what_its_table_says(daemon, row):
-    file = (FOLDER / row["file"]).read_bytes()
+    file = row["path"].read_bytes()
     if row["outcome"] == "refuse":
         assert daemon.post("/meshes", file).status in (415, 422)
         return

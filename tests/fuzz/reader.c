@@ -20,6 +20,10 @@ __attribute__((unused)) static bool looks_like_anything(span file) {
     return span_size(file) > 0;
 }
 
+__attribute__((unused)) static bool looks_like_any_bundle(span file) {
+    return looks_like_zip(file) || span_begins(file, FILE_MARK);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!MATCHES((span){(const char *)data, (const char *)data + size}))
         return 0;

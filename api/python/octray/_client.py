@@ -6,11 +6,12 @@ from typing import Any, Iterable, Iterator, TypeVar
 
 from numpy.typing import ArrayLike
 
-from . import _meshes, _wire
+from . import _bundles, _meshes, _wire
 from ._errors import Error
 from ._geometry import Geometry
+from ._meshes import Picture
 from ._progress import Meter, Progress
-from ._stored import Mesh, Scene, Stored
+from ._stored import Image, Mesh, Scene, Stored
 from ._transport import Transport
 from ._types import Table, Transform
 
@@ -55,23 +56,33 @@ class Client:
         """Registers a mesh, and sends it only if the server does not have it.
 
         `source` is a path, a file's bytes, a trimesh or Open3D mesh, or vertices to go with
-        `triangles`. The other arrays are per vertex.
+        `triangles`. The other arrays are per vertex. A path brings the buffers, material libraries
+        and pictures that its file names, from its folder.
         """
         content, file_name = _meshes.file_of(
             source, dict(triangles=triangles, normals=normals, uvs=uvs, colors=colors))
-        if known := _meshes.id_of(content):
-            try:
-                return self.mesh(known)
-            except Error as error:
-                # An upload also heals a stored copy that is damaged.
-                if error.status not in (404, 500):
-                    raise
-        name = name or file_name
-        # As JSON, or the server would read a name such as "null" as that value.
-        target = _wire.target("/meshes", {"name": name and _wire.to_json(name)})
-        with Meter(self._progress, "upload", len(content)) as meter:
-            reply = self._transport.request("POST", target, [content], meter.advance_to)
-        return self._handle(Mesh, reply.json())
+        return self._send(Mesh, content, name or file_name)
+
+    def upload_heightmap(self, source: Picture, size: tuple[float, float],
+                         height: tuple[float, float], *, name: str | None = None) -> Mesh:
+        """A terrain from a grey PNG or TIFF. `size` is along x and z, and `height` is the y of
+        black and of white."""
+        content, file_name = _meshes.picture_of(source)
+        settings = _wire.to_json({"size": size, "height": height}).encode()
+        files = {file_name or "picture": content, "heightmap.json": settings}
+        return self._send(Mesh, _bundles.pack(files), name or file_name)
+
+    def upload_image(self, source: Picture, *, name: str | None = None) -> Image:
+        """Stores a PNG or JPEG."""
+        content, file_name = _meshes.picture_of(source)
+        return self._send(Image, content, name or file_name)
+
+    def image(self, id: str) -> Image:
+        """A stored image, by its ID or the first 12 or more digits of it."""
+        return self._open(Image, id)
+
+    def images(self) -> Iterator[Image]:
+        return self._list(Image)
 
     def mesh(self, id: str) -> Mesh:
         """A stored mesh, by its ID or the first 12 or more digits of it."""
@@ -95,6 +106,20 @@ class Client:
 
     def scenes(self) -> Iterator[Scene]:
         return self._list(Scene)
+
+    def _send(self, kind: type[Handle], content: bytes, name: str | None) -> Handle:
+        if known := _meshes.id_of(content):
+            try:
+                return self._open(kind, known)
+            except Error as error:
+                # An upload also heals a stored copy that is damaged.
+                if error.status not in (404, 500):
+                    raise
+        # As JSON, or the server would read a name such as "null" as that value.
+        target = _wire.target(f"/{kind._collection}", {"name": name and _wire.to_json(name)})
+        with Meter(self._progress, "upload", len(content)) as meter:
+            reply = self._transport.request("POST", target, [content], meter.advance_to)
+        return self._handle(kind, reply.json())
 
     def _handle(self, kind: type[Handle], summary: dict[str, Any]) -> Handle:
         return kind(self._transport, self._progress, summary)

@@ -10,6 +10,11 @@ from typing import Any, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _bundles
+
+Picture = str | os.PathLike[str] | bytes
+"""A path, or a file's bytes."""
+
 # The PLY properties that hold each per-vertex array. Colours may leave out the last.
 PROPERTIES = {
     "vertices": ["x", "y", "z"],
@@ -28,7 +33,15 @@ def file_of(source: Any, arrays: dict[str, Any]) -> tuple[bytes, str | None]:
         return _ply({**_arrays_of(source), **arrays}), None
     if arrays:
         raise TypeError(f"{', '.join(arrays)} cannot be given with a file")
-    return (Path(source).read_bytes(), Path(source).name) if is_path else (bytes(source), None)
+    if is_path:
+        return _bundles.read_with_companions(Path(source)), Path(source).name
+    return bytes(source), None
+
+
+def picture_of(source: Picture) -> tuple[bytes, str | None]:
+    if isinstance(source, (str, os.PathLike)):
+        return Path(source).read_bytes(), Path(source).name
+    return bytes(source), None
 
 
 def id_of(content: bytes) -> str | None:

@@ -72,8 +72,8 @@ static bool remove_if_abandoned(void *unused, int folder, const char *name, octr
 }
 
 void blobs_tidy(blob_store *blobs) {
-    folder_keep_private(blobs->root, catalog_plural(CATALOG_MESH));
-    folder_keep_private(blobs->root, catalog_plural(CATALOG_SCENE));
+    for (catalog_kind kind = 0; kind < CATALOG_KIND_COUNT; kind++)
+        folder_keep_private(blobs->root, catalog_plural(kind));
     folder_keep_private(blobs->root, STORE_TEMP_FOLDER);
     folder_walk(blobs->root, STORE_TEMP_FOLDER, remove_if_abandoned, NULL, &(octray_error){0});
 }

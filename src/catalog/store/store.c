@@ -66,10 +66,12 @@ static bool find_whole(const item_store *store, catalog_kind kind, const catalog
         return true;
     if (error->kind != OCTRAY_NOT_FOUND)
         return false;
-    catalog_kind other = kind == CATALOG_MESH ? CATALOG_SCENE : CATALOG_MESH;
-    if (store_has(store, other, id))
-        return octray_fail(error, OCTRAY_NOT_FOUND, "%s is a %s, not a %s", id->text,
-                           catalog_noun(other), catalog_noun(kind));
+    static const char *const articles[CATALOG_KIND_COUNT] = {"a", "a", "an"};
+    for (catalog_kind other = 0; other < CATALOG_KIND_COUNT; other++)
+        if (other != kind && store_has(store, other, id))
+            return octray_fail(error, OCTRAY_NOT_FOUND, "%s is %s %s, not %s %s", id->text,
+                               articles[other], catalog_noun(other), articles[kind],
+                               catalog_noun(kind));
     return fail_unknown(kind, id, error);
 }
 

@@ -1,11 +1,9 @@
 #include "formats/bundle/bundle.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <zip.h>
 
-#include "formats/bundle/path.h"
 #include "text/utf8.h"
 
 enum {
@@ -156,18 +154,10 @@ static void match_path(const file_bundle *bundle, const char *wanted, match *fou
 bundle_entry *bundle_find(const file_bundle *bundle, const char *from, span name,
                           octray_error *error) {
     match found = {0};
-    char wanted[4 * BUNDLE_MAX_PATH + 1];
-    for (int is_uri = 0; bundle && span_size(name) < BUNDLE_MAX_PATH && is_uri < 2; is_uri++) {
-        const char *folder = from ? from : bundle->model;
-        char *own = mempcpy(wanted, folder, (size_t)(path_base_name(folder) - folder)), *end = own;
-        for (const char *at = name.start; at < name.end;)
-            end = utf8_encode(end, utf8_decode(&at, name.end));
-        *end = '\0';
-        if (is_uri)
-            path_decode_percents(own, NULL);
-        path_normalise(wanted);
-        match_path(bundle, wanted, &found);
-    }
+    char wanted[PATH_RESOLVED_MAX];
+    for (int is_uri = 0; bundle && is_uri < 2; is_uri++)
+        if (path_resolve(from ? from : bundle->model, name, is_uri, wanted))
+            match_path(bundle, wanted, &found);
     if (found.best && !found.rival)
         return found.best;
     if (found.best)

@@ -4,11 +4,10 @@
 #define FORMATS_BUNDLE_BUNDLE_H
 
 #include "base/arena.h"
-#include "base/span.h"
+#include "formats/bundle/path.h"
 
 enum {
     BUNDLE_MAX_ENTRIES = 10000,
-    BUNDLE_MAX_PATH = 1024,
 };
 
 typedef struct bundle_entry {

@@ -30,7 +30,7 @@ typedef struct flattening {
 } flattening;
 
 static bool find_matrix(const gltf_document *document, const piece *from, size_t vertex,
-                        gltf_matrix *matrix, octray_error *error) {
+                        affine *matrix, octray_error *error) {
     const gltf_skin *skin = from->placement->skin;
     if (skin && from->primitive->joints)
         return gltf_blend_joints(document, skin, from->primitive->joints, vertex, matrix, error);
@@ -52,10 +52,10 @@ static bool lay_out(flattening *job, gltf_document *document, const gltf_scene *
             next->placement = placement;
             next->primitive = primitive;
             next->base_vertex = base + primitive->first_vertex;
-            gltf_matrix matrix;
+            affine matrix;
             if (!find_matrix(document, next, 0, &matrix, document->error))
                 return false;
-            next->is_mirrored = gltf_mirrors(&matrix);
+            next->is_mirrored = affine_mirrors(&matrix);
             next[1].firsts[ROW_VERTEX] = next->firsts[ROW_VERTEX] + primitive->vertex_count;
             next[1].firsts[ROW_TRIANGLE] = next->firsts[ROW_TRIANGLE] + primitive->triangle_count;
             for (channel_kind channel = 0; channel < CHANNEL_COUNT_WITH_UV1; channel++)
@@ -83,10 +83,10 @@ static bool blame_item(const flattening *job, const gltf_accessor *accessor, siz
 }
 
 /* The cofactors are the inverse transpose but for its scale, and exist for a singular matrix. */
-static vec3 place_normal(const piece *from, const gltf_matrix *m, vec3 normal) {
-    gltf_matrix cofactors = {vec3_cross(m->y, m->z), vec3_cross(m->z, m->x), vec3_cross(m->x, m->y),
-                             .origin = {0, 0, 0}};
-    return vec3_scale(vec3_normalize(gltf_apply_linear(&cofactors, normal)),
+static vec3 place_normal(const piece *from, const affine *m, vec3 normal) {
+    affine cofactors = {vec3_cross(m->y, m->z), vec3_cross(m->z, m->x), vec3_cross(m->x, m->y),
+                        .origin = {0, 0, 0}};
+    return vec3_scale(vec3_normalize(affine_apply_linear(&cofactors, normal)),
                       from->is_mirrored ? -1 : 1);
 }
 
@@ -102,7 +102,7 @@ static void read_channel(const piece *from, channel_kind channel, size_t vertex,
 static bool write_vertex(const flattening *job, const piece *from, size_t row,
                          octray_error *error) {
     size_t vertex = row - from->firsts[ROW_VERTEX];
-    gltf_matrix matrix;
+    affine matrix;
     if (!find_matrix(job->document, from, vertex, &matrix, error))
         return false;
     for (channel_kind channel = CHANNEL_UV; channel < CHANNEL_COUNT_WITH_UV1; channel++) {
@@ -119,7 +119,7 @@ static bool write_vertex(const flattening *job, const piece *from, size_t row,
     }
     double *position = job->mesh->positions[row];
     read_channel(from, CHANNEL_POSITION, vertex, position);
-    vec3_store(position, gltf_apply(&matrix, vec3_load(position)));
+    vec3_store(position, affine_apply(&matrix, vec3_load(position)));
     return true;
 }
 

@@ -1,15 +1,9 @@
 #include "formats/gltf/matrix.h"
 
-const gltf_matrix gltf_identity = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 0, 0}};
 const gltf_pose gltf_at_rest = {{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}};
 
-gltf_matrix gltf_compose(const gltf_matrix *outer, gltf_matrix inner) {
-    return (gltf_matrix){gltf_apply_linear(outer, inner.x), gltf_apply_linear(outer, inner.y),
-                         gltf_apply_linear(outer, inner.z), gltf_apply(outer, inner.origin)};
-}
-
 /* Files hold rounded quaternions, which are made unit here; all zeros is taken for no rotation. */
-gltf_matrix gltf_matrix_of_pose(gltf_pose pose) {
+affine gltf_matrix_of_pose(gltf_pose pose) {
     octray_transform turn = octray_transform_identity();
     octray_error ignored;
     octray_transform_from_parts(&turn, gltf_at_rest.scale, pose.rotation, gltf_at_rest.translation,
@@ -18,15 +12,15 @@ gltf_matrix gltf_matrix_of_pose(gltf_pose pose) {
     for (int i = 0; i < 3; i++)
         axes[i] = vec3_scale((vec3){turn.linear[0][i], turn.linear[1][i], turn.linear[2][i]},
                              pose.scale[i]);
-    return (gltf_matrix){axes[0], axes[1], axes[2], vec3_load(pose.translation)};
+    return (affine){axes[0], axes[1], axes[2], vec3_load(pose.translation)};
 }
 
-gltf_matrix gltf_matrix_of_columns(const double columns[16]) {
-    return (gltf_matrix){vec3_load(columns), vec3_load(columns + 4), vec3_load(columns + 8),
-                         vec3_load(columns + 12)};
+affine gltf_matrix_of_columns(const double columns[16]) {
+    return (affine){vec3_load(columns), vec3_load(columns + 4), vec3_load(columns + 8),
+                    vec3_load(columns + 12)};
 }
 
-bool gltf_read_local_matrix(gltf_document *document, const cJSON *node, gltf_matrix *matrix) {
+bool gltf_read_local_matrix(gltf_document *document, const cJSON *node, affine *matrix) {
     gltf_pose pose = gltf_at_rest;
     double columns[16] = {0};
     if (!gltf_numbers(document, node, "matrix", columns, 16) ||
@@ -53,7 +47,7 @@ bool gltf_find_parents(gltf_document *document) {
 }
 
 /* Climbs to the first ancestor that has its matrix, leaving a trail, and comes back down it. */
-const gltf_matrix *gltf_world_matrix(gltf_document *document, gltf_entry *node) {
+const affine *gltf_world_matrix(gltf_document *document, gltf_entry *node) {
     if (!gltf_find_parents(document))
         return NULL;
     gltf_entry *at = node;
@@ -68,11 +62,11 @@ const gltf_matrix *gltf_world_matrix(gltf_document *document, gltf_entry *node) 
     for (; !node->loaded; at = at->trail) {
         if (at->loaded)
             continue;
-        gltf_matrix *world = gltf_allocate(document, 1, sizeof *world);
+        affine *world = gltf_allocate(document, 1, sizeof *world);
         if (!world || !gltf_read_local_matrix(document, at->json, world))
             return NULL;
         if (at->parent)
-            *world = gltf_compose(at->parent->loaded, *world);
+            *world = affine_compose(at->parent->loaded, *world);
         at->loaded = world;
     }
     return node->loaded;

@@ -6,7 +6,7 @@ enum {
 
 /* A node on the way down from a root. */
 typedef struct node_frame {
-    gltf_matrix world;
+    affine world;
     gltf_entry *named; /* it or its nearest ancestor that has a name; NULL for none */
     const cJSON *next_child;
 } node_frame;
@@ -48,7 +48,7 @@ static bool place_copies(gltf_document *document, gltf_scene *scene, const cJSON
                 accessor_read(parts[k], i, targets[k]);
         scene->placements[scene->count] = placement;
         scene->placements[scene->count++].matrix =
-            gltf_compose(&placement.matrix, gltf_matrix_of_pose(pose));
+            affine_compose(&placement.matrix, gltf_matrix_of_pose(pose));
     }
     return true;
 }
@@ -76,10 +76,10 @@ static bool enter_node(gltf_document *document, gltf_scene *scene, gltf_entry *n
         return gltf_fail(document, node->json, OCTRAY_INVALID,
                          "the node is reached twice, but nodes must form a tree, with no cycle");
     node->is_reached = true;
-    gltf_matrix local;
+    affine local;
     if (!gltf_read_local_matrix(document, node->json, &local))
         return false;
-    *frame = (node_frame){gltf_compose(&parent->world, local),
+    *frame = (node_frame){affine_compose(&parent->world, local),
                           *gltf_string(node->json, "name") ? node : parent->named,
                           gltf_first_item(node->json, "children")};
     if (!document->reader->is_unposed &&
@@ -96,7 +96,7 @@ static bool enter_node(gltf_document *document, gltf_scene *scene, gltf_entry *n
 /* `stack` has room for every node and two more, as none is entered twice. */
 static bool walk_tree(gltf_document *document, gltf_scene *scene, gltf_entry *node,
                       node_frame *stack) {
-    stack[0] = (node_frame){.world = gltf_identity};
+    stack[0] = (node_frame){.world = affine_identity};
     for (size_t depth = 0; node;) {
         if (!enter_node(document, scene, node, &stack[depth], &stack[depth + 1]))
             return false;
@@ -122,7 +122,7 @@ static bool place_everything(gltf_document *document, gltf_scene *scene, node_fr
             return false;
     for (size_t i = 0; node_count == 0 && i < document->counts[GLTF_MESHES]; i++)
         if (!place_mesh(document, scene, &document->entries[GLTF_MESHES][i], NULL,
-                        &(node_frame){.world = gltf_identity}))
+                        &(node_frame){.world = affine_identity}))
             return false;
     return true;
 }

@@ -7,7 +7,7 @@
 
 typedef struct gltf_placement {
     const gltf_mesh *mesh; /* which has triangles */
-    gltf_matrix matrix;
+    affine matrix;
     uint32_t name;           /* as a group: the node's, or else its nearest named ancestor's */
     const gltf_morph *morph; /* or NULL */
     const gltf_skin *skin; /* or NULL; it takes the place of `matrix` for primitives with joints */

@@ -28,7 +28,7 @@ static bool load_joints(gltf_document *document, gltf_primitive *primitive) {
 static gltf_skin *load(gltf_document *document, const cJSON *json) {
     size_t count = cJSON_GetArraySize(gltf_member(json, "joints"));
     const gltf_accessor *inverses;
-    gltf_skin *skin = gltf_allocate(document, 1, sizeof *skin + count * sizeof(gltf_matrix));
+    gltf_skin *skin = gltf_allocate(document, 1, sizeof *skin + count * sizeof(affine));
     if (!skin || !gltf_load_accessor(document, json, "inverseBindMatrices", GLTF_MATRIX_WIDTH,
                                      GLTF_MATRIX_WIDTH, &inverses))
         return NULL;
@@ -40,14 +40,14 @@ static gltf_skin *load(gltf_document *document, const cJSON *json) {
     }
     for (const cJSON *index = gltf_first_item(json, "joints"); index; index = index->next) {
         gltf_entry *joint = gltf_entry_at(document, index, GLTF_NODES);
-        const gltf_matrix *world = joint ? gltf_world_matrix(document, joint) : NULL;
+        const affine *world = joint ? gltf_world_matrix(document, joint) : NULL;
         if (!world)
             return NULL;
         double columns[GLTF_MATRIX_WIDTH];
         if (inverses)
             accessor_read(inverses, skin->count, columns);
         skin->matrices[skin->count++] =
-            inverses ? gltf_compose(world, gltf_matrix_of_columns(columns)) : *world;
+            inverses ? affine_compose(world, gltf_matrix_of_columns(columns)) : *world;
     }
     return skin;
 }
@@ -68,16 +68,15 @@ bool gltf_load_skin(gltf_document *document, const cJSON *node, gltf_mesh *mesh,
     return mesh->has_joints_loaded = true;
 }
 
-static gltf_matrix matrix_step(const gltf_matrix *a, const gltf_matrix *b, double factor) {
-    return (gltf_matrix){vec3_mul_add(a->x, b->x, factor), vec3_mul_add(a->y, b->y, factor),
-                         vec3_mul_add(a->z, b->z, factor),
-                         vec3_mul_add(a->origin, b->origin, factor)};
+static affine matrix_step(const affine *a, const affine *b, double factor) {
+    return (affine){vec3_mul_add(a->x, b->x, factor), vec3_mul_add(a->y, b->y, factor),
+                    vec3_mul_add(a->z, b->z, factor), vec3_mul_add(a->origin, b->origin, factor)};
 }
 
 /* Quantised weights seldom add up to 1 exactly, so they are scaled to. As in three.js, a vertex
  * with no weight follows its first joint. */
 bool gltf_blend_joints(const gltf_document *document, const gltf_skin *skin,
-                       const gltf_joints *joints, size_t vertex, gltf_matrix *matrix,
+                       const gltf_joints *joints, size_t vertex, affine *matrix,
                        octray_error *error) {
     double indices[4 * GLTF_MOST_JOINT_SETS] = {0}, weights[4 * GLTF_MOST_JOINT_SETS] = {0};
     double total = 0;
@@ -89,7 +88,7 @@ bool gltf_blend_joints(const gltf_document *document, const gltf_skin *skin,
         total += weights[i];
     if (total == 0)
         total = weights[0] = 1;
-    *matrix = (gltf_matrix){0};
+    *matrix = (affine){0};
     for (size_t i = 0; i < 4 * joints->set_count; i++) {
         if (weights[i] == 0)
             continue;

@@ -17,7 +17,7 @@ typedef struct gltf_joints {
 
 typedef struct gltf_skin {
     size_t count;
-    gltf_matrix matrices[]; /* for each joint: from the mesh's space to the world */
+    affine matrices[]; /* for each joint: from the mesh's space to the world */
 } gltf_skin;
 
 /* NULL if the node has none. Gives the mesh's primitives their joints. `node` may be NULL. */
@@ -26,7 +26,7 @@ bool gltf_load_skin(gltf_document *document, const cJSON *node, gltf_mesh *mesh,
 
 /* What moves one vertex: its joints' matrices, blended. Any thread may call it. */
 bool gltf_blend_joints(const gltf_document *document, const gltf_skin *skin,
-                       const gltf_joints *joints, size_t vertex, gltf_matrix *matrix,
+                       const gltf_joints *joints, size_t vertex, affine *matrix,
                        octray_error *error);
 
 #endif

@@ -45,8 +45,8 @@ static bool load_companion(gltf_document *document, const cJSON *uri, span *byte
     span name = span_of(uri->valuestring);
     bundle_entry *entry = bundle_find(bundle, NULL, name, document->error);
     if (!entry)
-        return gltf_fail(document, uri, OCTRAY_INVALID, "the buffer '%s' is needed, but %s",
-                         token_quote(name).text, document->error->message);
+        return gltf_fail(document, uri, OCTRAY_INVALID, "the buffer '%.200s' is needed, but %s",
+                         name.start, document->error->message);
     document->expansion_left += entry->bytes ? 0 : GLTF_MAX_EXPANSION * entry->size;
     return bundle_unpack(bundle, entry, bytes, document->error);
 }

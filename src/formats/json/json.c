@@ -1,94 +1,20 @@
-/* A mesh as JSON: {"vertices":[...],"triangles":[...]}, each list nested or flat. */
-#include "formats/json/json_list.h"
+/* A mesh as JSON: {"vertices":[...],"triangles":[...]}, each list nested or flat. Or a three.js
+ * BufferGeometry. */
+#include "formats/json/survey.h"
 #include "formats/readers.h"
-#include "text/names.h"
-#include "json/writer.h"
 
-/* The first four fill the channel with the same number; the rest are three names for the faces. */
-static const char *const keys[] = {"vertices",  "uvs",   "normals", "colors",
-                                   "triangles", "faces", "indices", NULL};
-
-enum {
-    KEY_TRIANGLES = CHANNEL_COUNT,
-    KEY_FACES,
-    KEY_COUNT = LENGTH_OF(keys) - 1,
+static const json_sink row_shapes[CHANNEL_COUNT_WITH_UV1] = {
+    [CHANNEL_POSITION] = {3, 3, .names = {"xyz"}}, [CHANNEL_UV] = {2, 2, .names = {"xy", "uv"}},
+    [CHANNEL_NORMAL] = {3, 3, .names = {"xyz"}},   [CHANNEL_COLOR] = {3, 4, .names = {"rgba"}},
+    [CHANNEL_UV1] = {2, 2, .names = {"xy", "uv"}},
 };
-
-static const json_sink row_shapes[CHANNEL_COUNT] = {
-    [CHANNEL_POSITION] = {3, 3, .names = {"xyz"}},
-    [CHANNEL_UV] = {2, 2, .names = {"xy", "uv"}},
-    [CHANNEL_NORMAL] = {3, 3, .names = {"xyz"}},
-    [CHANNEL_COLOR] = {3, 4, .names = {"rgba"}},
-};
-
-typedef struct json_mesh {
-    mesh_reader *reader;
-    json_index index;
-    json_list lists[KEY_COUNT];
-    const json_list *faces; /* NULL if each three vertices are a triangle */
-} json_mesh;
 
 typedef struct channel_target {
     octray_mesh *mesh;
     channel_kind channel;
     size_t flat_width;
+    double full_scale;
 } channel_target;
-
-bool looks_like_json(span file) {
-    json_scanner scanner = json_scan(file.start, span_size(file), NULL);
-    return json_peek(&scanner) == JSON_OBJECT || json_peek(&scanner) == JSON_ARRAY;
-}
-
-bool is_json_mesh_key(const char *key) {
-    return names_find(keys, key) >= 0;
-}
-
-/* Points an error that is filled at a member of the document, and is false. */
-static bool point_at_key(const char *key, octray_error *error) {
-    text_writer pointer = writer_over(error->pointer, sizeof error->pointer);
-    json_pointer_add_key(&pointer, key);
-    return false;
-}
-
-#define fail_at_key(key, error, ...)                                                               \
-    (octray_error_set(error, OCTRAY_INVALID, __VA_ARGS__), point_at_key(key, error))
-
-static bool survey_member(json_mesh *mesh, json_scanner *scanner, const char *key, unsigned *seen) {
-    octray_error *error = scanner->error;
-    int index = names_find(keys, key);
-    json_kind kind = json_peek(scanner);
-    if (index < 0)
-        return json_skip(scanner) && fail_at_key(key, error, "a mesh has no key '%s'; %s", key,
-                                                 names_advise(keys, key).text);
-    if (*seen >> index & 1)
-        return fail_at_key(key, error, "the key '%s' is repeated", key);
-    *seen |= 1U << index;
-    if (kind != JSON_ARRAY)
-        return json_skip(scanner) &&
-               (kind == JSON_NULL ||
-                fail_at_key(key, error, "'%s' must be a list, not %s", key, json_kind_name(kind)));
-    if (index >= KEY_TRIANGLES && mesh->faces)
-        return fail_at_key(key, error, "give '%s' or '%s', not both", mesh->faces->key, key);
-    json_list *list = &mesh->lists[index];
-    list->key = keys[index];
-    mesh->faces = index >= KEY_TRIANGLES ? list : mesh->faces;
-    return json_list_index(list, mesh->reader, &mesh->index, index == KEY_FACES, scanner);
-}
-
-static bool survey(json_mesh *mesh, octray_error *error) {
-    json_scanner scanner =
-        json_scan(mesh->reader->file.start, span_size(mesh->reader->file), error);
-    if (json_peek(&scanner) != JSON_OBJECT)
-        return json_skip(&scanner) &&
-               octray_fail(error, OCTRAY_INVALID,
-                           "a JSON mesh is an object: {\"vertices\":[...],\"triangles\":[...]}");
-    unsigned seen = 0;
-    for (json_cursor member = json_enter(&scanner); json_next(&scanner, &member);)
-        if (!survey_member(mesh, &scanner, member.key, &seen))
-            return false;
-    return json_end(&scanner) && (mesh->lists[CHANNEL_POSITION].key ||
-                                  fail_at_key("vertices", error, "a mesh needs 'vertices'"));
-}
 
 /* When a list's length is wrong, a syntax error may be why, and is then the fault to report. */
 static bool is_well_formed(const mesh_reader *reader, octray_error *error) {
@@ -111,6 +37,8 @@ static bool store_value(void *context, const json_place *place, double value, oc
     bool has_rows = place->list->has_rows;
     size_t row = has_rows ? place->item : place->item / target->flat_width;
     size_t column = has_rows ? place->column : place->item % target->flat_width;
+    if (target->full_scale > 0)
+        value = value < -target->full_scale ? -1 : value / target->full_scale;
     if (target->channel != CHANNEL_POSITION) {
         size_t index = row * attribute_width(target->channel) + column;
         attribute_of(target->mesh, target->channel)->values[index] = (float)value;
@@ -122,14 +50,16 @@ static bool store_value(void *context, const json_place *place, double value, oc
 
 static bool read_channel(const json_mesh *mesh, channel_kind channel, octray_error *error) {
     mesh_reader *reader = mesh->reader;
-    const json_list *list = &mesh->lists[channel];
+    size_t index = channel == CHANNEL_UV1 ? KEY_UV1 : channel;
+    const json_list *list = &mesh->lists[index];
     size_t vertex_count = reader->mesh->vertex_count, count = list->tally.count;
     /* Engines write an empty list for an attribute that a mesh lacks. */
     if (count == 0)
         return true;
     json_sink sink = row_shapes[channel];
     channel_target target = {reader->mesh, channel,
-                             count == sink.most * vertex_count ? sink.most : sink.least};
+                             count == sink.most * vertex_count ? sink.most : sink.least,
+                             mesh->full_scales[index]};
     if (count != (list->has_rows ? 1 : target.flat_width) * vertex_count)
         return is_well_formed(reader, error) &&
                fail_at_key(list->key, error, "'%s' has %zu %s, but there are %zu vertices",
@@ -186,10 +116,10 @@ bool read_json(mesh_reader *reader, octray_error *error) {
     size_t vertex_count;
     bool ok = json_index_init(&mesh.index, reader->file.start, span_size(reader->file),
                               reader->host, error) &&
-              survey(&mesh, error) &&
+              json_survey(&mesh, error) &&
               count_triples(&mesh, &mesh.lists[CHANNEL_POSITION], &vertex_count, error) &&
               reader_allocate_positions(reader, vertex_count, error);
-    for (channel_kind channel = 0; ok && channel < CHANNEL_COUNT; channel++)
+    for (channel_kind channel = 0; ok && channel < CHANNEL_COUNT_WITH_UV1; channel++)
         ok = read_channel(&mesh, channel, error);
     ok = ok && read_faces(&mesh, error);
     for (size_t i = 0; i < KEY_COUNT; i++)

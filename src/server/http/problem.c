@@ -63,6 +63,7 @@ static const char *advice_for(const char *message) {
     static const char *const advice[][2] = {
         {"*there is no mesh [0-9a-f]*[0-9a-f]", "; POST /meshes adds one"},
         {"*there is no scene [0-9a-f]*[0-9a-f]", "; POST /scenes adds one"},
+        {"*there is no image [0-9a-f]*[0-9a-f]", "; POST /images adds one"},
         {"*the text has no line breaks", ": curl's -d removes them, and --data-binary keeps them"},
         {"*a file's name, not its content", "; with curl, put @ before the name"},
         {"the form holds *", ", as curl -F file=@FILE does"},

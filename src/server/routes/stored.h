@@ -1,4 +1,4 @@
-/* What the routes of meshes and of scenes share. */
+/* What the routes of meshes, scenes and images share. */
 #ifndef SERVER_ROUTES_STORED_H
 #define SERVER_ROUTES_STORED_H
 

@@ -1,11 +1,9 @@
 #include "wire/request/multipart.h"
 
 #include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/span.h"
+#include "formats/bundle/path.h"
 
 /* RFC 2046 allows 70 bytes; some clients write more. */
 enum {
@@ -54,27 +52,6 @@ static bool find_parameter(span header, const char *key, char *out, size_t capac
     return false;
 }
 
-/* Decodes `in`, which lies in `text`, to its start. Unless `only` is NULL, it has the only bytes
- * that may be escaped. */
-static void decode_percents(char *text, const char *in, const char *only) {
-    for (; *in; in++) {
-        bool escaped =
-            in[0] == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
-        long byte = escaped ? strtol((const char[]){in[1], in[2], '\0'}, NULL, 16) : 0;
-        escaped = byte != 0 && (!only || strchr(only, (int)byte));
-        *text++ = (char)(escaped ? byte : *in);
-        in += escaped ? 2 : 0;
-    }
-    *text = '\0';
-}
-
-typedef struct form_part {
-    span content;
-    char field[WIRE_MAX_PART_NAME];
-    char file_name[WIRE_MAX_NAME + 1];
-    bool is_file;
-} form_part;
-
 /* The name is `utf-8''caf%C3%A9` (RFC 8187), or else as browsers and curl write it. */
 static void read_disposition(span header, form_part *part) {
     char *name = part->file_name;
@@ -83,7 +60,9 @@ static void read_disposition(span header, form_part *part) {
     part->is_file =
         is_extended || find_parameter(header, "filename=", name, sizeof part->file_name);
     const char *quote = is_extended ? strrchr(name, '\'') : NULL;
-    decode_percents(name, quote ? quote + 1 : name, is_extended ? NULL : "\"\r\n");
+    if (quote)
+        memmove(name, quote + 1, strlen(quote));
+    path_decode_percents(name, is_extended ? NULL : "\"\r\n");
 }
 
 static void read_part(span text, form_part *part) {
@@ -144,47 +123,14 @@ static bool take_part(form *parts, form_part *part, octray_error *error) {
     return true;
 }
 
-/* Some clients send the whole path. */
-static const char *base_name(const char *path) {
-    for (const char *slash; (slash = strpbrk(path, "/\\"));)
-        path = slash + 1;
-    return path;
-}
-
-/* A form with no file but one other field, as `curl -F 'mesh=<FILE'` sends, means that field. */
-static bool read_form(form *parts, wire_upload *upload, octray_error *error) {
-    span file = {0}, field = {0}, name = {0};
-    size_t files = 0, fields = 0;
-    for (form_part part; !span_begins(parts->rest, "--");) {
-        if (!take_part(parts, &part, error))
-            return false;
-        if (span_size(part.content) == 0 && !part.file_name[0])
-            continue; /* an input that was left blank */
-        if (part.is_file) {
-            file = part.content, files++;
-            snprintf(upload->name, sizeof upload->name, "%s", base_name(part.file_name));
-        } else if (strcmp(part.field, "name") == 0) {
-            name = part.content;
-        } else {
-            field = part.content, fields++;
-        }
-    }
-    if (files != 1 && (files > 0 || fields != 1))
-        return octray_fail(error, OCTRAY_INVALID, "the form holds %zu files; send exactly one",
-                           files);
-    if (name.start)
-        snprintf(upload->name, sizeof upload->name, "%.*s",
-                 span_size(name) < WIRE_MAX_NAME ? (int)span_size(name) : WIRE_MAX_NAME,
-                 name.start);
-    upload->bytes = (files ? file : field).start;
-    upload->size = span_size(files ? file : field);
-    return true;
-}
-
-bool wire_read_upload(const wire_request *request, wire_upload *upload, octray_error *error) {
-    *upload = (wire_upload){.bytes = request->body, .size = request->body_size};
+bool wire_visit_form(const wire_request *request, form_part_visitor *visit, void *context,
+                     bool *is_form, octray_error *error) {
     form parts;
-    return !open_form(request, &parts) || read_form(&parts, upload, error);
+    *is_form = open_form(request, &parts);
+    for (form_part part; *is_form && !span_begins(parts.rest, "--");)
+        if (!take_part(&parts, &part, error) || !visit(context, &part, error))
+            return false;
+    return true;
 }
 
 const span *wire_form_find(const wire_form *named, const char *name) {
@@ -194,22 +140,23 @@ const span *wire_form_find(const wire_form *named, const char *name) {
     return NULL;
 }
 
+static bool add_named(void *context, const form_part *part, octray_error *error) {
+    wire_form *named = context;
+    if (wire_form_find(named, part->field))
+        return octray_fail(error, OCTRAY_INVALID, "the form has the part \"%s\" twice",
+                           part->field);
+    if (named->count == WIRE_MAX_PARTS)
+        return octray_fail(error, OCTRAY_INVALID, "a form may have %d parts at most",
+                           WIRE_MAX_PARTS);
+    memcpy(named->parts[named->count].name, part->field, sizeof part->field);
+    named->parts[named->count++].content = part->content;
+    return true;
+}
+
 bool wire_read_form(const wire_request *request, wire_form *named, octray_error *error) {
     named->count = 0;
-    form parts;
-    if (!open_form(request, &parts))
-        return true;
-    for (form_part part; !span_begins(parts.rest, "--");) {
-        if (!take_part(&parts, &part, error))
-            return false;
-        if (wire_form_find(named, part.field))
-            return octray_fail(error, OCTRAY_INVALID, "the form has the part \"%s\" twice",
-                               part.field);
-        if (named->count == WIRE_MAX_PARTS)
-            return octray_fail(error, OCTRAY_INVALID, "a form may have %d parts at most",
-                               WIRE_MAX_PARTS);
-        memcpy(named->parts[named->count].name, part.field, sizeof part.field);
-        named->parts[named->count++].content = part.content;
-    }
-    return named->count > 0 || octray_fail(error, OCTRAY_INVALID, "the form has no parts");
+    bool is_form;
+    return wire_visit_form(request, add_named, named, &is_form, error) &&
+           (!is_form || named->count > 0 ||
+            octray_fail(error, OCTRAY_INVALID, "the form has no parts"));
 }

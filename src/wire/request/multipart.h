@@ -1,4 +1,4 @@
-/* Multipart forms (RFC 7578): the file of an upload, and the named parts of a query. */
+/* Multipart forms (RFC 7578). */
 #ifndef WIRE_REQUEST_MULTIPART_H
 #define WIRE_REQUEST_MULTIPART_H
 
@@ -11,14 +11,19 @@ enum {
     WIRE_MAX_PART_NAME = 64,
 };
 
-typedef struct wire_upload {
-    const char *bytes; /* within the request's body */
-    size_t size;
-    char name[WIRE_MAX_NAME + 1]; /* the form's field "name", else its file's name, else empty */
-} wire_upload;
+typedef struct form_part {
+    span content; /* within the request's body */
+    char field[WIRE_MAX_PART_NAME];
+    char file_name[WIRE_MAX_NAME + 1];
+    bool is_file;
+} form_part;
 
-bool wire_read_upload(const wire_request *request, wire_upload *upload, octray_error *error);
+/* Visits each part in order, if the body is a form. */
+typedef bool form_part_visitor(void *context, const form_part *part, octray_error *error);
+bool wire_visit_form(const wire_request *request, form_part_visitor *visit, void *context,
+                     bool *is_form, octray_error *error);
 
+/* The parts of a query, by name. */
 typedef struct wire_form {
     struct wire_form_part {
         char name[WIRE_MAX_PART_NAME];
