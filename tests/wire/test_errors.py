@@ -156,7 +156,7 @@ def archive():
     (np.ones((2, 6), object), {}, 422, "real numbers"),
     (np.ones(2, [("origin", "f4", 3), ("dir", "f4", 3)]), {}, 422, '"direction"'),
     (np.ones(2, [("origin", "f4", 2), ("direction", "f4", 3)]), {}, 422, "3 real numbers"),
-    (np.ones((2, 6)), {"camera": CAMERA}, 422, "binary body"),
+    (np.ones((2, 6)), {"camera": CAMERA}, 422, "body of rows"),
     (encode(np.ones((2, 6)))[:-1], {}, 400, "promises"),
     (archive(), {}, 415, "numpy.save"),
     (np.ones(6, "f4").tobytes(), {}, 400, "?input=float32"),
@@ -164,7 +164,7 @@ def archive():
     (np.ones(7, "f4").tobytes(), {"input": "float32"}, 422, "7 in all"),
     (b"12345", {"input": "float32"}, 400, "5 bytes"),
     (b"", {}, 422, "rays is missing"),
-    (b"[]", {}, 422, "must be an object"),
+    (b"no rays", {}, 400, "not JSON, NPY, PLY or text"),
     (np.ones((2, 6)), {"transform": '{"scale":'}, 400, "?transform="),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_wrong_binary_body_says_what_is_wanted(daemon, mesh, body, options, status, words):

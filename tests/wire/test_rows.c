@@ -53,7 +53,10 @@ static text_writer write_table(const form *written, size_t count, size_t spoilt,
     return body;
 }
 
-/* Fails if the body does. A body that is read must hold `count` rows of `number_at`. */
+#define SOME_ROWS (SIZE_MAX - 1)
+
+/* Fails if the body does. A body that is read must hold `count` rows of `number_at`, or any number
+ * of them for SOME_ROWS, or anything for SIZE_MAX. */
 static bool load(const char *body, size_t size, size_t count, test_host *host,
                  octray_error *error) {
     char *copy = memcpy(calloc(size + 1, 1), body, size);
@@ -64,8 +67,8 @@ static bool load(const char *body, size_t size, size_t count, test_host *host,
                               &host->host, error) &&
               wire_rows_open(&rows, &input, &shape, error) &&
               (numbers = wire_rows_load(&rows, error));
-    require(!ok || count == SIZE_MAX || rows.count == count, "%zu rows", rows.count);
-    for (size_t i = 0; ok && count != SIZE_MAX && i < count * WIDTH; i++)
+    require(!ok || count >= SOME_ROWS || rows.count == count, "%zu rows", rows.count);
+    for (size_t i = 0; ok && count != SIZE_MAX && i < rows.count * WIDTH; i++)
         assert_near(numbers[i], number_at(i / WIDTH, i % WIDTH), 0);
     wire_input_close(&input, ok ? NULL : error);
     assert_int_equal(host->held, 0);
@@ -214,6 +217,104 @@ TEST(an_npy_body_is_read_only_whole_and_never_out_of_bounds) {
     }
 }
 
+static const char *const files[] = {
+    "point_x,point_y,point_z,weight\n0,0.5,1,1.5\n2,2.5,3,3.5",
+    "\xef\xbb\xbfsep=;\r\nA title;;\r\n;;\r\n\"a\";X;Y;Z;Weight;\r\n\"b\n\"\"\";0;0,5;1;1,5;\r\n"
+    "c;2;\"2,5\";3;3,5",
+    "# x y z weight\n0 5e-1 1 1.5 # a\n\n\t2 2.5 3 3.5",
+    "ply\nformat ascii 1.0\nelement a 1\nproperty list uchar int b\nelement vertex 2\n"
+    "property float x\nproperty float y\nproperty float z\nproperty float weight\nend_header\n"
+    "2 7 7\n0 0.5 1 1.5\n2 2.5 3 3.5",
+    "[{\"x\":0,\"Y\":0.5,\"z\":1,\"weight\":1.5,\"a\":[]},{\"point\":[2,2.5,3],\"weight\":3.5}]",
+    "{\"count\":2,\"warnings\":[],\"hits\":[[0,0.5,1,1.5],[2,2.5,3,3.5]]}",
+};
+
+static text_writer write_binary_ply(size_t count, octray_error *error) {
+    text_writer body = writer_growing(NULL, error);
+    writer_print(&body,
+                 "ply\nformat binary_little_endian 1.0\nelement vertex %zu\nproperty float x\n"
+                 "property float y\nproperty float z\nproperty float weight\nend_header\n",
+                 count);
+    for (size_t i = 0; i < count * WIDTH; i++)
+        writer_append(&body, (const char *)&(float){(float)number_at(0, i)}, sizeof(float));
+    return body;
+}
+
+/* Text has no length, so a cut within a row's last number leaves a whole file. Any other cut is
+ * refused, or leaves whole rows. */
+static void check_each_cut(const char *file, size_t size, test_host *host) {
+    octray_error error;
+    assert_ok(load(file, size, 2, host, &error), error);
+    for (size_t cut = 1; cut < size; cut++) {
+        bool ends_in_weight = cut + strlen("3.5") > size ||
+                              memmem(file + cut - (cut > 1 ? 2 : 1), cut > 1 ? 4 : 3, "1.5", 3) ||
+                              memmem(file + cut - (cut > 1 ? 2 : 1), cut > 1 ? 4 : 3, "1,5", 3);
+        if (!load(file, cut, ends_in_weight ? SIZE_MAX : SOME_ROWS, host, &error))
+            assert_in_range(error.kind, OCTRAY_MALFORMED, OCTRAY_INVALID);
+    }
+}
+
+static void check_each_intruder(const char *file, size_t size, test_host *host) {
+    static const char intruders[] = "\",;\t \n\r#9.-x\xff\0";
+    char *changed = malloc(size);
+    for (size_t at = 0; at < size; at++)
+        for (size_t i = 0; i < sizeof intruders - 1; i++) {
+            octray_error error;
+            ((char *)memcpy(changed, file, size))[at] = intruders[i];
+            if (!load(changed, size, SIZE_MAX, host, &error))
+                assert_in_range(error.kind, OCTRAY_MALFORMED, OCTRAY_UNSUPPORTED);
+        }
+    free(changed);
+}
+
+TEST(a_file_cut_or_changed_at_any_byte_is_refused_or_read_within_bounds) {
+    test_host host;
+    test_host_init(&host, 1);
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        check_each_cut(files[i], strlen(files[i]), &host);
+        check_each_intruder(files[i], strlen(files[i]), &host);
+    }
+    octray_error error;
+    text_writer body = write_binary_ply(2, &error);
+    for (size_t cut = 1; cut < body.size; cut++)
+        assert_false(load(body.text, cut, 2, &host, &error));
+    check_each_intruder(body.text, body.size, &host);
+    octray_free(NULL, body.text);
+}
+
+static text_writer write_text(const char *head, const char *row_format, octray_error *error) {
+    text_writer body = writer_growing(NULL, error);
+    writer_print(&body, head, (size_t)ROW_COUNT);
+    for (size_t row = 0; row < ROW_COUNT; row++)
+        writer_print(&body, row_format, number_at(row, 0), number_at(row, 1), number_at(row, 2),
+                     number_at(row, 3));
+    return body;
+}
+
+TEST(a_large_file_gives_its_rows_or_the_refusal_of_its_host_and_leaks_nothing) {
+    octray_error error;
+    text_writer bodies[] = {
+        write_text("# %zu rows\nname,x,y,z,weight\n", "\"a\nb\",%g,%g,%g,%g\n,,\n", &error),
+        write_text("ply\nformat ascii 1.0\nelement vertex %zu\nproperty float x\nproperty float y\n"
+                   "property float z\nproperty float weight\nend_header\n",
+                   "%g %g %g %g\n", &error),
+        write_binary_ply(ROW_COUNT, &error)};
+    for (text_writer *body = bodies; body < bodies + sizeof bodies / sizeof *bodies; body++) {
+        for (int stops = 0; stops < 2; stops++) {
+            bool ok = false;
+            for (size_t turn = 1; !ok; turn++) {
+                test_host host;
+                test_host_init(&host, 2);
+                *(stops ? &host.stop_after : &host.refused) = turn;
+                ok = load(body->text, body->size, ROW_COUNT, &host, &error);
+                assert_true(ok ? turn > 2
+                               : error.kind == (stops ? OCTRAY_STOPPED : OCTRAY_NO_MEMORY));
+            }
+        }
+        octray_free(NULL, body->text);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_gives_the_same_rows),
@@ -222,6 +323,8 @@ int main(void) {
         cmocka_unit_test(a_changed_byte_is_malformed_exactly_when_it_breaks_the_json),
         cmocka_unit_test(any_refused_allocation_is_reported_and_leaks_nothing),
         cmocka_unit_test(an_npy_body_is_read_only_whole_and_never_out_of_bounds),
+        cmocka_unit_test(a_file_cut_or_changed_at_any_byte_is_refused_or_read_within_bounds),
+        cmocka_unit_test(a_large_file_gives_its_rows_or_the_refusal_of_its_host_and_leaks_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -133,9 +133,9 @@ bool read_off(mesh_reader *reader, octray_error *error) {
 
     record_property vertex_properties[ROLE_ALPHA];
     record_property face_properties[] = {
-        {ROLE_CORNERS, SHAPE_LIST, SCALAR_INT32, SCALAR_INT32},
+        {ROLE_CORNERS, SHAPE_LIST, SCALAR_INT32, .count_type = SCALAR_INT32},
         {ROLE_COLOR, reader->is_text ? SHAPE_REST_OF_LINE : SHAPE_LIST, SCALAR_FLOAT32,
-         SCALAR_INT32},
+         .count_type = SCALAR_INT32},
     };
     record_element elements[] = {
         {span_of("vertex"), ELEMENT_VERTICES, 0, vertex_properties, 0},

@@ -1,12 +1,6 @@
-/* The header of Stanford's PLY, which describes the records that follow it. */
-#include "formats/common/tokenizer.h"
-#include "formats/ply/records.h"
-#include "formats/readers.h"
+#include "formats/ply/ply.h"
 
-enum {
-    MAX_ELEMENTS = 64,
-    MAX_PROPERTIES = 1024, /* in all */
-};
+#include "formats/readers.h"
 
 static const char *const type_names[][2] = {
     [SCALAR_INT8] = {"char", "int8"},        [SCALAR_UINT8] = {"uchar", "uint8"},
@@ -36,16 +30,6 @@ static const char *const role_names[][4] = {
     [ROLE_CORNER_UVS] = {"texcoord"},
 };
 
-typedef struct ply_header {
-    mesh_reader *reader;
-    tokenizer cursor;
-    record_layout layout;
-    bool has_format, is_binary;
-    record_element elements[MAX_ELEMENTS];
-    record_property properties[MAX_PROPERTIES];
-    size_t property_count;
-} ply_header;
-
 bool looks_like_ply(span file) {
     tokenizer cursor = tokenizer_of(file);
     return token_seek(&cursor) && span_is(token_take(&cursor), "ply") && !token_remains(&cursor);
@@ -66,9 +50,9 @@ static bool read_element(ply_header *header, octray_error *error) {
     tokenizer *cursor = &header->cursor;
     record_element element = {token_take(cursor),
                               .properties = header->properties + header->property_count};
-    if (header->layout.element_count == MAX_ELEMENTS)
+    if (header->layout.element_count == PLY_MAX_ELEMENTS)
         return reader_fail(header->reader, cursor->at, error, OCTRAY_INVALID,
-                           "the header has more than %d elements", MAX_ELEMENTS);
+                           "the header has more than %d elements", PLY_MAX_ELEMENTS);
     if (!token_whole_number(header->reader, cursor, "the element's count", &element.count, error))
         return false;
     for (element_kind kind = ELEMENT_VERTICES; kind <= ELEMENT_STRIPS; kind++)
@@ -113,9 +97,9 @@ static bool read_property(ply_header *header, octray_error *error) {
     if (header->layout.element_count == 0)
         return reader_fail(header->reader, cursor->at, error, OCTRAY_MALFORMED,
                            "the property comes before any element");
-    if (header->property_count == MAX_PROPERTIES)
+    if (header->property_count == PLY_MAX_PROPERTIES)
         return reader_fail(header->reader, cursor->at, error, OCTRAY_INVALID,
-                           "the header has more than %d properties", MAX_PROPERTIES);
+                           "the header has more than %d properties", PLY_MAX_PROPERTIES);
     record_property property = {0};
     if (span_is(token_take(&ahead), "list")) {
         *cursor = ahead;
@@ -126,7 +110,8 @@ static bool read_property(ply_header *header, octray_error *error) {
     if (!read_type(header, &property.type, error))
         return false;
     record_element *element = &header->elements[header->layout.element_count - 1];
-    property.role = role_of(element, token_take(cursor), property.shape);
+    property.name = token_take(cursor);
+    property.role = role_of(element, property.name, property.shape);
     element->properties[element->property_count++] = property;
     header->property_count++;
     return true;
@@ -135,7 +120,9 @@ static bool read_property(ply_header *header, octray_error *error) {
 /* Leaves the cursor after `end_header`. Some programs put a bare note before the first element. */
 static bool read_lines(ply_header *header, octray_error *error) {
     tokenizer *cursor = &header->cursor;
-    for (;; token_skip_line(cursor)) {
+    for (size_t line = 1;; line++, token_skip_line(cursor)) {
+        if (!keep_going_at(line, header->reader->host, error))
+            return false;
         bool more = token_seek(cursor);
         tokenizer start = *cursor;
         span word = token_take(cursor);
@@ -157,9 +144,6 @@ static bool read_lines(ply_header *header, octray_error *error) {
 
 static bool check_elements(const ply_header *header, octray_error *error) {
     const mesh_reader *reader = header->reader;
-    if (!header->has_format)
-        return reader_fail(reader, header->cursor.at, error, OCTRAY_MALFORMED,
-                           "the header has no format line");
     for (size_t i = 0; i < header->layout.element_count; i++) {
         const record_element *element = &header->elements[i];
         if (element->kind == ELEMENT_VERTICES &&
@@ -184,14 +168,28 @@ static const char *find_body(const ply_header *header) {
     return has_bare_returns && last.at == last_break + 2 ? last_break + 1 : last.at;
 }
 
-bool read_ply(mesh_reader *reader, octray_error *error) {
-    ply_header header = {.reader = reader, .cursor = tokenizer_of(reader->file)};
-    header.layout.elements = header.elements;
-    if (!read_lines(&header, error) || !check_elements(&header, error))
+bool ply_read_header(ply_header *header, mesh_reader *reader, octray_error *error) {
+    *header = (ply_header){.reader = reader, .cursor = tokenizer_of(reader->file)};
+    header->layout.elements = header->elements;
+    if (!read_lines(header, error))
         return false;
-    header.layout.body = find_body(&header);
-    reader->is_text = !header.is_binary;
+    if (!header->has_format)
+        return reader_fail(reader, header->cursor.at, error, OCTRAY_MALFORMED,
+                           "the header has no format line");
+    header->layout.body = find_body(header);
+    reader->is_text = !header->is_binary;
     if (reader->is_text)
-        reader->file.end = text_trim((span){header.layout.body, reader->file.end}).end;
+        reader->file.end = text_trim((span){header->layout.body, reader->file.end}).end;
+    return true;
+}
+
+bool read_ply(mesh_reader *reader, octray_error *error) {
+    ply_header header;
+    if (!ply_read_header(&header, reader, error))
+        return false;
+    if (!check_elements(&header, error)) {
+        reader->is_text = true; /* the fault is on a line of the header */
+        return false;
+    }
     return records_read(reader, &header.layout, error);
 }

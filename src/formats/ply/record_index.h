@@ -4,6 +4,10 @@
 
 #include "formats/ply/record_source.h"
 
+enum {
+    HARMLESS_PADDING = 3 /* bytes after a binary body, such as a line break */
+};
+
 /* Records of one element that one task decodes. */
 typedef struct record_block {
     const record_element *element;

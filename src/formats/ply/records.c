@@ -3,8 +3,7 @@
 #include "formats/ply/record_index.h"
 
 enum {
-    SCALAR_ROLES = ROLE_CORNERS,
-    HARMLESS_PADDING = 3, /* bytes after a binary body, such as a line break */
+    SCALAR_ROLES = ROLE_CORNERS
 };
 
 static const property_role first_roles[CHANNEL_COUNT] = {ROLE_X, ROLE_U, ROLE_NX, ROLE_RED};

@@ -37,6 +37,7 @@ typedef struct record_property {
     property_role role;
     property_shape shape;
     scalar_type type, count_type;
+    span name; /* in a PLY file */
 } record_property;
 
 typedef enum element_kind {

@@ -17,7 +17,7 @@
 #include "wire/reply/encode.h"
 #include "wire/request/rows.h"
 
-/* A route's keys start with these. One that can take its rows as a binary body adds "input". */
+/* A route's keys start with these. One that can take its rows as the body adds "input". */
 #define QUERY_KEYS                                                                                 \
     "mesh", "scene", "instances", "exclude", "transform", "fields", "format", "precision", "vectors"
 

@@ -1,7 +1,6 @@
 /* Running a query. A worker takes a chunk of rows all the way from the request's bytes to the
  * reply's while it is in its cache. */
 #include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -190,16 +189,15 @@ static bool admit_reply(const job_run *run, octray_error *error) {
 static bool assemble_reply(job_run *run, octray_error *error) {
     wire_reply *reply = &run->query->call->reply;
     const char *tail = run->encoding->tail;
-    wire_heading heading = run->job->heading;
+    wire_input *input = &run->query->input;
     size_t voids = run->job->void_count + (run->job->rows ? run->job->rows->void_count : 0);
-    char warning[96];
-    if (voids > 0) {
-        snprintf(warning, sizeof warning, "%zu %s no value (NaN, null or a miss), and so no answer",
-                 voids, voids == 1 ? "row has" : "rows have");
-        heading.warning = warning;
-    }
-    return wire_begin_reply(reply, &run->query->layout, &heading, run->rows_out, run->host,
-                            error) &&
+    if (voids > 0 &&
+        !wire_input_warn(input, error, "%zu %s no value (NaN, null or a miss), and so no answer",
+                         voids, voids == 1 ? "row has" : "rows have"))
+        return false;
+    return wire_input_report(input, reply, error) &&
+           wire_begin_reply(reply, &run->query->layout, &run->job->heading, run->rows_out,
+                            run->host, error) &&
            reply_chunks_drain(&run->chunks, run->encoding->separator, reply, error) &&
            (!tail ||
             wire_reply_append(reply, (wire_piece){tail, strlen(tail), NULL}, run->host, error));

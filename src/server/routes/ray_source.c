@@ -10,18 +10,21 @@ typedef struct ray_row {
     double min_distance, max_distance;
 } ray_row;
 
-/* A plain row ends in a direction, unless `targets` has taken its place. */
-#define RAY_SHAPE(aimed)                                                                           \
-    {                                                                                              \
-        .option = "rays", .takes_void = true, .parts = {                                           \
-            {"origin", "origins", 3, &wire_finite, .plain = true},                                 \
-            {"direction", "directions", 3, &wire_finite, .plain = !(aimed), .optional = true},     \
-            {"target", "targets", 3, &wire_finite, .plain = (aimed), .optional = true},            \
-            {"min_distance", "min_distance", 1, &wire_not_negative, .optional = true},             \
-            {"max_distance", "max_distance", 1, &wire_distance, .optional = true},                 \
-        }                                                                                          \
-    }
-static const wire_shape directed_rays = RAY_SHAPE(false), aimed_rays = RAY_SHAPE(true);
+/* A plain row ends in a direction, unless `targets` has taken its place. The points of a reply are
+ * the end of the rays that the options leave open. */
+static wire_shape shape_of_rays(bool has_origins, bool has_directions, bool has_targets) {
+    return (wire_shape){
+        .option = "rays",
+        .parts = {{"origin", "origins", 3, &wire_finite, .plain = true},
+                  {"direction", "directions", 3, &wire_finite, !has_targets, .optional = true},
+                  {"target", "targets", 3, &wire_finite, has_targets, .optional = true},
+                  {"min_distance", "min_distance", 1, &wire_not_negative, .optional = true},
+                  {"max_distance", "max_distance", 1, &wire_distance, .optional = true}},
+        .takes_replies = has_origins || has_directions || has_targets,
+        .point_as = has_origins ? "target" : "origin",
+        .takes_void = true,
+    };
+}
 
 static const double default_fov = 60;
 
@@ -58,8 +61,8 @@ static bool open_camera(ray_source *source, query_state *query, wire_value camer
     for (size_t i = 0; i < sizeof rivals / sizeof *rivals; i++)
         if (!wire_not_both(camera, query_option(query, rivals[i]), error))
             return false;
-    if (query->input.array.data)
-        return wire_fail(camera, error, "cannot be given together with a binary body");
+    if (query->input.kind != WIRE_BODY_OPTIONS)
+        return wire_fail(camera, error, "cannot be given together with a body of rows");
     if (!read_camera(camera, &source->camera, error))
         return false;
     if (__builtin_mul_overflow(source->camera.width, source->camera.height, &source->count))
@@ -71,16 +74,17 @@ static bool open_table(ray_source *source, query_state *query, octray_error *err
     wire_value rays = query_option(query, "rays");
     wire_value directions = query_option(query, "directions");
     wire_value targets = query_option(query, "targets");
+    source->shape = shape_of_rays(wire_given(query_option(query, "origins")),
+                                  wire_given(directions), wire_given(targets));
     if (!wire_not_both(directions, targets, error) ||
-        !wire_rows_open(&source->rows, &query->input,
-                        wire_given(targets) ? &aimed_rays : &directed_rays, error))
+        !wire_rows_open(&source->rows, &query->input, &source->shape, error))
         return false;
     source->count = source->rows.count;
     if (!source->rows.given)
         return wire_fail(rays, error,
                          "is missing: give rays, origins with directions or targets, a camera, or "
-                         "a binary body");
-    return wire_given(rays) || query->input.array.data || wire_given(directions) ||
+                         "a body of rows");
+    return wire_given(rays) || query->input.kind != WIRE_BODY_OPTIONS || wire_given(directions) ||
            wire_given(targets) ||
            wire_fail(directions, error, "is missing: origins need directions or targets");
 }

@@ -11,6 +11,7 @@
 typedef struct ray_source {
     size_t count;
     bool from_camera;
+    wire_shape shape;
     wire_rows rows; /* unless the rays are a camera's */
     octray_camera camera;
     double min_distance, max_distance; /* of a camera's rays */

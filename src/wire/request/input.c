@@ -1,12 +1,21 @@
 #include "wire/request/input.h"
 
-#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "formats/readers.h"
 #include "text/encoding.h"
 #include "text/names.h"
 #include "text/utf8.h"
+#include "wire/reply/encode.h"
 #include "wire/request/parameters.h"
+#include "wire/request/text_cells.h"
+
+enum {
+    PROBE_BYTES = 256,
+    TEXT_BYTES_PER_CONTROL = 32, /* at least; in raw numbers, every tenth byte is one */
+};
 
 static wire_value root_of(const wire_document *document) {
     const json_index *index = &document->index;
@@ -49,17 +58,51 @@ static bool merge(wire_object *options, wire_value member, octray_error *error) 
     return true;
 }
 
-static bool read_json(wire_input *input, wire_document *document, const char *text, size_t size,
-                      const char *const *keys, octray_error *error) {
-    if (!json_index_init(&document->index, text, size, input->host, error))
+static bool takes_rows(const wire_input *input, const wire_document *document,
+                       const char *const *keys) {
+    return document == &input->body && names_find(keys, "input") >= 0;
+}
+
+static bool check_object_ends(const wire_object *body, octray_error *error) {
+    json_scanner rest = wire_scanner(body->whole, error);
+    rest.at = body->count > 0 ? body->members[body->count - 1].end : body->whole.at + 1;
+    return json_take(&rest, '}') && json_end(&rest);
+}
+
+/* Takes an object as a query's whole reply, if it is one. Leaves no error if it is not. */
+static bool take_reply(wire_input *input, wire_value root) {
+    static const char *const keys[] = {"hits", "points", "count", "area", "warnings", NULL};
+    octray_error ignored;
+    wire_object reply;
+    if (!wire_read_object(root, keys, &reply, &ignored) || !check_object_ends(&reply, &ignored))
+        return false;
+    wire_value hits = wire_get(&reply, "hits"), points = wire_get(&reply, "points");
+    input->list = wire_given(hits) ? hits : points;
+    if (wire_given(hits) == wire_given(points) || wire_kind(input->list) != JSON_ARRAY)
+        return false;
+    for (const wire_value *member = reply.members; member < reply.members + reply.count; member++) {
+        json_scanner scanner = wire_scanner(*member, &ignored);
+        if (member->at != input->list.at && !json_skip(&scanner))
+            return false;
+    }
+    input->kind = WIRE_BODY_LIST;
+    return true;
+}
+
+static bool read_document(wire_input *input, wire_document *document, span text,
+                          const char *const *keys, octray_error *error) {
+    if (!json_index_init(&document->index, text.start, span_size(text), input->host, error))
         return false;
     wire_object body;
     wire_value root = root_of(document);
+    if (wire_kind(root) == JSON_ARRAY && takes_rows(input, document, keys)) {
+        json_scanner scanner = wire_scanner(root, error);
+        input->kind = WIRE_BODY_LIST;
+        return wire_scan_value(document, &scanner, &input->list) && json_end(&scanner);
+    }
     if (!wire_read_object(root, keys, &body, error))
-        return false;
-    json_scanner rest = wire_scanner(root, error);
-    rest.at = body.count > 0 ? body.members[body.count - 1].end : root.at + 1;
-    if (!json_take(&rest, '}') || !json_end(&rest))
+        return takes_rows(input, document, keys) && take_reply(input, root);
+    if (!check_object_ends(&body, error))
         return false;
     input->options.whole = root;
     for (size_t i = 0; i < body.count; i++)
@@ -68,81 +111,69 @@ static bool read_json(wire_input *input, wire_document *document, const char *te
     return true;
 }
 
-/* Whether its last line is all numbers. Those bytes, as floats, would be a few thousandths at most,
- * and only a handful of the values that are so small. */
-static bool is_table_of_text(const char *text, size_t size) {
-    size_t start = utf8_mark_length(text, size), end = start;
-    while (end < size && ((unsigned char)text[end] >= ' ' || isspace((unsigned char)text[end])))
-        end++;
-    if (end < size)
-        return false;
-    while (end > start && isspace((unsigned char)text[end - 1]))
-        end--;
-    bool has_digit = false, has_separator = false;
-    for (; end > start && text[end - 1] != '\n' && text[end - 1] != '\r'; end--) {
-        if (!strchr("0123456789+-.eEnNaA\"'()[],;| \t", text[end - 1]))
-            return false;
-        has_digit |= isdigit((unsigned char)text[end - 1]) != 0;
-        has_separator |= strchr(",;| \t", text[end - 1]) != NULL;
-    }
-    return has_digit && (has_separator || end > start);
-}
-
-static bool refuse_table_of_text(octray_error *error) {
-    return octray_fail(error, OCTRAY_UNSUPPORTED,
-                       "the body is a table of text, such as CSV, which is not read; send the rows "
-                       "as JSON or NPY. ?input= is only for the bytes of raw floats");
-}
-
-static bool is_json_text(const char *text, size_t size) {
+static bool is_json_text(span text) {
     octray_error ignored;
-    json_scanner scanner = json_scan(text, size, &ignored);
+    json_scanner scanner = json_scan(text.start, span_size(text), &ignored);
     json_kind kind = json_peek(&scanner);
     return (kind == JSON_OBJECT || kind == JSON_ARRAY) && json_skip(&scanner) && json_end(&scanner);
 }
 
-static bool check_not_text(const char *body, size_t size, const octray_host *host,
-                           octray_error *error) {
-    /* Raw floats can begin as a mark does, and are then seldom valid text. */
-    span text = {body, body + size};
-    char *narrow = NULL;
-    if (encoding_by_mark(text) && !encoding_to_utf8(&text, &narrow, host, error))
-        return error->kind == OCTRAY_MALFORMED;
-    bool is_json = is_json_text(text.start, span_size(text));
-    bool is_table = is_table_of_text(text.start, span_size(text));
-    octray_free(host, narrow);
-    if (is_json)
-        return octray_fail(error, OCTRAY_INVALID,
-                           "the body is JSON text, not raw numbers; leave ?input= out");
-    return !is_table || refuse_table_of_text(error);
+static span without_mark(span text) {
+    return (span){text.start + utf8_mark_length(text.start, span_size(text)), text.end};
 }
 
-static bool read_text(wire_input *input, wire_document *document, const char *text, size_t size,
+static bool is_ply(span body) {
+    return looks_like_ply(span_head(without_mark(body), PROBE_BYTES));
+}
+
+/* Tells whether a body that `?input=` calls raw numbers is rows of another format. */
+static bool check_raw(span body, const octray_host *host, bool *is_raw, octray_error *error) {
+    /* Raw floats can begin as a mark does, and are then seldom valid text. */
+    char *narrow = NULL;
+    if (encoding_by_mark(body) && !encoding_to_utf8(&body, &narrow, host, error))
+        return error->kind == OCTRAY_MALFORMED;
+    bool is_json = is_json_text(body);
+    *is_raw = !is_ply(body) && !looks_like_text_rows(without_mark(body));
+    octray_free(host, narrow);
+    return !is_json || octray_fail(error, OCTRAY_INVALID,
+                                   "the body is JSON text, not raw numbers; leave ?input= out");
+}
+
+bool wire_refuse_unknown_body(octray_error *error) {
+    return octray_fail(error, OCTRAY_MALFORMED,
+                       "the body is not JSON, NPY, PLY or text with rows of numbers; raw numbers "
+                       "need ?input=float32 or ?input=float64");
+}
+
+static bool take_file(wire_input *input, span body, octray_error *error) {
+    input->file = without_mark(body);
+    input->kind = is_ply(body) ? WIRE_BODY_PLY : WIRE_BODY_TEXT;
+    if (span_size(body) >= 4 && memcmp(body.start, "PK\3\4", 4) == 0)
+        return octray_fail(error, OCTRAY_UNSUPPORTED,
+                           "the body is a ZIP archive, such as a workbook or what numpy.savez "
+                           "writes; send one sheet as CSV, or one array as numpy.save writes it");
+    span probe = span_head(text_trim(body), PROBE_BYTES);
+    return input->kind == WIRE_BODY_PLY ||
+           (span_size(probe) > 0 &&
+            text_count_controls(probe) * TEXT_BYTES_PER_CONTROL <= span_size(probe)) ||
+           wire_refuse_unknown_body(error);
+}
+
+static bool read_text(wire_input *input, wire_document *document, span body,
                       const char *const *keys, octray_error *error) {
-    span body = {text, text + size};
     char *copy;
     if (!encoding_to_utf8(&body, &copy, input->host, error) ||
         (copy && !arena_keep(&input->arena, copy, error)))
         return false;
-    text = body.start;
-    size = span_size(body);
-    json_scanner scanner = json_scan(text, size, error);
+    json_scanner scanner = json_scan(body.start, span_size(body), error);
     json_kind kind = json_peek(&scanner);
-    if (scanner.at == scanner.end && !memchr(text, '\0', size))
+    if (scanner.at == scanner.end && !memchr(body.start, '\0', span_size(body)))
         return true;
-    if (kind == JSON_OBJECT || (json_skip(&scanner) && json_end(&scanner)))
-        return read_json(input, document, text, size, keys, error);
-    if (names_find(keys, "input") < 0)
-        return false;
-    if (is_table_of_text(text, size) && kind != JSON_ARRAY)
-        return refuse_table_of_text(error);
-    if (size >= 4 && memcmp(text, "PK\3\4", 4) == 0)
-        return octray_fail(error, OCTRAY_UNSUPPORTED,
-                           "the body is a ZIP archive, as numpy.savez writes; send one array, as "
-                           "numpy.save writes it");
-    return octray_fail_at_offset(error, scanner.at - text, OCTRAY_MALFORMED,
-                                 "the body is neither a JSON object nor an NPY array; raw numbers "
-                                 "need ?input=float32 or ?input=float64");
+    if (kind != JSON_OBJECT && takes_rows(input, document, keys))
+        return kind == JSON_ARRAY ? read_document(input, document, body, keys, error)
+                                  : take_file(input, body, error);
+    return (kind == JSON_OBJECT || (json_skip(&scanner) && json_end(&scanner))) &&
+           read_document(input, document, body, keys, error);
 }
 
 /* Reads a form's options, and narrows `body` to its rows. */
@@ -158,8 +189,7 @@ static bool read_form(wire_input *input, const char *const *keys, span *body, oc
                                part->name);
     *body = rows ? *rows : (span){body->end, body->end};
     input->body.form = input->form_options.form = input->query.form = form;
-    return !options ||
-           read_text(input, &input->form_options, options->start, span_size(*options), keys, error);
+    return !options || read_text(input, &input->form_options, *options, keys, error);
 }
 
 bool wire_input_open(wire_input *input, const wire_request *request, const char *const *keys,
@@ -177,19 +207,53 @@ bool wire_input_open(wire_input *input, const wire_request *request, const char 
 
     const char *body = rows.start;
     size_t size = span_size(rows);
-    if (array_is_npy(body, size))
-        return names_find(keys, "input") >= 0
+    if (array_is_npy(body, size)) {
+        input->kind = WIRE_BODY_ARRAY;
+        return takes_rows(input, &input->body, keys)
                    ? array_from_npy(&input->array, body, size, error)
                    : octray_fail(error, OCTRAY_INVALID, "this route takes JSON, not an NPY array");
-    if (raw_type >= 0)
-        return check_not_text(body, size, host, error) &&
-               array_from_raw(&input->array, body, size, (size_t)4 << raw_type, error);
-    if (!read_text(input, &input->body, body, size, keys, error))
+    }
+    bool is_raw = raw_type >= 0;
+    if (is_raw && !check_raw(rows, host, &is_raw, error))
         return false;
-    wire_value misplaced = wire_get(&input->options, "input");
-    return !wire_given(misplaced) ||
-           wire_fail(misplaced, error,
-                     "is for a body of raw numbers, and goes in the query string");
+    if (is_raw) {
+        input->kind = WIRE_BODY_ARRAY;
+        return array_from_raw(&input->array, body, size, (size_t)4 << (raw_type > 0), error);
+    }
+    if (!read_text(input, &input->body, rows, keys, error))
+        return false;
+    wire_value declared = wire_get(&input->options, "input");
+    if (raw_type >= 0)
+        return wire_input_warn(input, error, "the body is %s, not raw numbers, and was read so",
+                               input->kind == WIRE_BODY_PLY ? "a PLY file" : "text");
+    return !wire_given(declared) ||
+           wire_fail(declared, error, "is for a body of raw numbers, and goes in the query string");
+}
+
+bool wire_input_warn(wire_input *input, octray_error *error, const char *format, ...) {
+    if (input->warning_count == WIRE_MAX_WARNINGS)
+        return true;
+    char *warning = arena_allocate(&input->arena, sizeof error->message, 1, error);
+    if (!warning)
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning, sizeof error->message, format, arguments);
+    va_end(arguments);
+    input->warnings[input->warning_count++] = warning;
+    return true;
+}
+
+bool wire_input_report(const wire_input *input, wire_reply *reply, octray_error *error) {
+    if (input->warning_count == 0)
+        return true;
+    text_writer list = writer_growing(input->host, error);
+    list.ascii = true;
+    wire_write_warnings(&(wire_summary){NAN, input->warnings, input->warning_count}, NULL, &list);
+    bool ok = !list.failed &&
+              wire_reply_add_header(reply, "X-Octray-Warnings", list.text, input->host, error);
+    octray_free(input->host, list.text);
+    return ok;
 }
 
 static void close_document(wire_document *document, const octray_host *host,

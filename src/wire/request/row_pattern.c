@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "text/names.h"
+#include "wire/request/columns.h"
 
 #define IGNORED SIZE_MAX
 
@@ -50,8 +50,8 @@ static bool learn_row(pattern_builder *from, const rows_source *source, bool is_
             ok = (i == 0 || json_take(scanner, ',')) && learn_value(from, source->slots[i]);
     } else if (is_object) {
         for (json_cursor member = json_enter(scanner); ok && json_next(scanner, &member);) {
-            int part = names_find(from->rows->keys, member.key);
-            ok = learn_value(from, part < 0 ? IGNORED : from->rows->starts[part]);
+            int slot = column_of_member(from->rows, source, member.key).slot;
+            ok = learn_value(from, slot < 0 ? IGNORED : (size_t)slot);
         }
     } else if (json_peek(scanner) == JSON_ARRAY) {
         for (json_cursor item = json_enter(scanner); ok && json_next(scanner, &item);)

@@ -9,10 +9,12 @@
 #include "base/parallel.h"
 #include "text/names.h"
 #include "wire/reply/table.h"
+#include "wire/request/row_file.h"
 #include "wire/request/row_pattern.h"
 #include "json/writer.h"
 
 enum {
+    MOST_KEYS = 64, /* of a list's first object */
     ROWS_PER_TASK = 2048,
     ROWS_PER_PASS = 128, /* a binary table is read by columns, so keep it in the first cache */
 };
@@ -41,6 +43,8 @@ static rows_source *add_source(wire_rows *rows, wire_value value, unsigned parts
     rows_source *source = &rows->sources[rows->source_count++];
     source->value = value;
     source->array = NULL;
+    source->file = NULL;
+    source->skipped = NULL;
     source->parts = parts;
     source->plain_parts = plain_parts;
     source->plain_width = 0;
@@ -69,6 +73,42 @@ static bool open_list(rows_source *source, octray_error *error) {
                      source->plain_width, items);
 }
 
+/* In a body that is only a list, the first object's keys serve as a header. */
+static bool read_first_keys(wire_rows *rows, rows_source *source, octray_error *error) {
+    json_scanner scanner = wire_scanner(source->value, error);
+    json_cursor item = json_enter(&scanner);
+    while (json_next(&scanner, &item) && json_peek(&scanner) == JSON_NULL)
+        if (!keep_going_at(item.index, rows->input->host, error) || !json_skip(&scanner))
+            return false;
+    if (scanner.failed || json_peek(&scanner) != JSON_OBJECT)
+        return !scanner.failed;
+    struct {
+        char keys[MOST_KEYS][JSON_MAX_KEY];
+        const char *skipped[MOST_KEYS + 1];
+    } *kept = arena_allocate(&rows->input->arena, 1, sizeof *kept, error);
+    if (!kept)
+        return false;
+    named_column columns[MOST_KEYS];
+    size_t count = 0, skipped_count = 0;
+    for (json_cursor member = json_enter(&scanner);
+         count < MOST_KEYS && json_next(&scanner, &member); json_skip(&scanner)) {
+        span name = span_of(memcpy(kept->keys[count], member.key, sizeof member.key));
+        json_kind kind = json_peek(&scanner);
+        size_t width = column_find(rows, source, name).width;
+        if (width == 0 || kind == JSON_NUMBER || kind == JSON_STRING)
+            width = kind == JSON_ARRAY || kind == JSON_OBJECT ? 3 : 1;
+        columns[count++] = (named_column){name, .width = width};
+    }
+    if (scanner.failed || !columns_match(rows, source, columns, count, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (columns[i].slot < 0)
+            kept->skipped[skipped_count++] = kept->keys[i];
+    kept->skipped[skipped_count] = NULL;
+    source->skipped = kept->skipped;
+    return true;
+}
+
 static bool open_plain_array(wire_rows *rows, rows_source *source, octray_error *error) {
     const wire_array *array = source->array;
     array_column columns[ROWS_MAX_WIDTH];
@@ -90,32 +130,25 @@ static bool open_plain_array(wire_rows *rows, rows_source *source, octray_error 
 static bool open_records(wire_rows *rows, rows_source *source, octray_error *error) {
     const wire_array *array = source->array;
     source->count = array->item_count;
-    source->plain_parts = 0;
-    for (const array_field *field = array->fields; field < array->fields + array->field_count;
-         field++) {
-        int p = names_find(rows->keys, field->name);
-        if (p < 0 && rows->shape->takes_replies && wire_field_named(field->name))
-            continue;
-        if (p < 0)
-            return wire_fail(source->value, error, "has no field \"%s\"; %s", field->name,
-                             names_advise(rows->keys, field->name).text);
-        size_t width = rows->shape->parts[p].width;
-        array_column *columns = &rows->columns[rows->starts[p]];
-        if (columns->array || !(source->parts >> p & 1))
-            return wire_fail(source->value, error, "is given \"%s\" twice", field->name);
-        if (!field->type || field->width != width)
-            return wire_fail(source->value, error,
-                             "must have %zu real number%s as its field \"%s\"", width,
-                             width == 1 ? "" : "s", field->name);
-        for (size_t i = 0; i < width; i++)
-            columns[i] = array_field_column(array, field, i);
+    named_column columns[ARRAY_MAX_FIELDS];
+    for (size_t i = 0; i < array->field_count; i++) {
+        const array_field *field = &array->fields[i];
+        columns[i] = (named_column){span_of(field->name), .width = field->type ? field->width : 0};
     }
+    if (!columns_match_all(rows, source, columns, array->field_count, error))
+        return false;
+    source->plain_parts = 0;
+    for (size_t i = 0; i < array->field_count; i++)
+        for (size_t k = 0; columns[i].slot >= 0 && k < columns[i].width; k++)
+            rows->columns[columns[i].slot + k] = array_field_column(array, &array->fields[i], k);
     return true;
 }
 
 static bool open_array(wire_rows *rows, rows_source *source, const wire_array *array,
                        octray_error *error) {
     source->array = array;
+    if (array->structured && !source->parts)
+        return wire_fail(source->value, error, "must be a plain array, not one of records");
     return (array->structured ? open_records : open_plain_array)(rows, source, error);
 }
 
@@ -168,21 +201,32 @@ static wire_value option_for(const wire_rows *rows, const char *option) {
 
 /* `taken` has a bit for each plain part that an option gives. */
 static bool open_table(wire_rows *rows, wire_value table, unsigned taken, octray_error *error) {
-    const wire_array *array = &rows->input->array;
+    wire_input *input = rows->input;
     unsigned plain = 0;
     for (size_t p = 0; p < ROWS_MAX_PARTS; p++)
         plain |= (unsigned)rows->shape->parts[p].plain << p;
-    if (array->data && wire_given(table))
-        return wire_fail(table, error, "cannot be given together with a binary body");
+    if (input->kind != WIRE_BODY_OPTIONS && wire_given(table))
+        return wire_fail(table, error, "cannot be given together with a body of rows");
     if (taken == plain)
         return wire_fail(option_for(rows, rows->shape->parts[__builtin_ctz(taken)].option), error,
                          "cannot be given together with %s",
-                         array->data ? "a binary body" : table.key);
+                         wire_given(table) ? table.key : "a body of rows");
     rows_source *source = add_source(rows, table, ~taken, plain & ~taken);
-    if (array->data)
-        return open_array(rows, source, array, error);
-    return wire_names_form_part(table) ? open_form_part(rows, source, error)
-                                       : open_list(source, error);
+    switch (input->kind) {
+    case WIRE_BODY_ARRAY:
+        return open_array(rows, source, &input->array, error);
+    case WIRE_BODY_TEXT:
+        return text_rows_open(rows, source, error);
+    case WIRE_BODY_PLY:
+        return ply_rows_open(rows, source, error);
+    case WIRE_BODY_LIST:
+        source->value = input->list;
+        source->value.key = table.key;
+        return open_list(source, error) && read_first_keys(rows, source, error);
+    default:
+        return wire_names_form_part(table) ? open_form_part(rows, source, error)
+                                           : open_list(source, error);
+    }
 }
 
 static bool count_rows(wire_rows *rows, const rows_source *leader, octray_error *error) {
@@ -210,7 +254,7 @@ bool wire_rows_open(wire_rows *rows, wire_input *input, const wire_shape *shape,
     }
     /* The table is read last, so that a row's own value replaces the one for all. */
     wire_value table = option_for(rows, shape->option);
-    bool has_table = wire_given(table) || input->array.data;
+    bool has_table = wire_given(table) || input->kind != WIRE_BODY_OPTIONS;
     rows->given = has_table || taken != 0;
     if (has_table)
         return open_table(rows, table, taken, error) &&
@@ -231,6 +275,8 @@ static bool has_one_part(const rows_source *source) {
 static bool rows_is_object(const rows_source *source, json_scanner *scanner) {
     if (!source->parts || json_next_byte(scanner) != '{')
         return false;
+    if (source->skipped)
+        return true;
     json_scanner ahead = *scanner;
     json_cursor member = json_enter(&ahead);
     return !has_one_part(source) || !json_next(&ahead, &member) || strlen(member.key) != 1 ||
@@ -253,6 +299,16 @@ static void fail_in_list(const rows_source *source, size_t row, const char *key,
                        "%s", rest);
 }
 
+static void fail_in_file(const wire_rows *rows, const row_file *file, size_t row, const char *key,
+                         const char *rest, octray_error *error) {
+    row_cursor cursor = {.error = error};
+    if (!file->seek(file, row, &cursor))
+        return;
+    octray_error_set(error, OCTRAY_INVALID, "the %s %s", key, rest);
+    octray_error_point_at(error, "/%s/%zu/%s", rows->shape->option, row, key);
+    row_file_blame(file, cursor.at, error);
+}
+
 void wire_rows_error_set(const wire_rows *rows, size_t row, const char *key, octray_error *error,
                          const char *format, ...) {
     char rest[sizeof error->message];
@@ -268,6 +324,8 @@ void wire_rows_error_set(const wire_rows *rows, size_t row, const char *key, oct
             source = &rows->sources[i];
     if (!source) {
         wire_error_set(option_for(rows, rows->shape->parts[p].option), error, "%s", rest);
+    } else if (source->file) {
+        fail_in_file(rows, source->file, row, key, rest, error);
     } else if (!source->array) {
         fail_in_list(source, row, key, rest, error);
     } else if (wire_given(source->value)) {
@@ -318,36 +376,56 @@ static bool scan_part(const wire_rows *rows, const rows_source *source, size_t p
                              out + rows->starts[p]);
 }
 
+/* One number of a vector, under a key such as "x". */
+static bool scan_column(const wire_rows *rows, const rows_source *source, size_t slot,
+                        json_scanner *scanner, double *out) {
+    wire_range range = range_in_row(rows, rows_part_at(rows, slot)->range);
+    return wire_scan_numbers(source->value.document, scanner, 1, &range, &out[slot]);
+}
+
+static bool skip_member(const wire_rows *rows, const rows_source *source, const char *key,
+                        json_scanner *scanner, double *out) {
+    bool is_field = rows->shape->takes_replies && wire_field_named(key);
+    if (!is_field && !(source->skipped && names_find(source->skipped, key) >= 0))
+        return wire_fail_key(wire_here(source->value.document, scanner), key, rows->keys,
+                             scanner->error);
+    if (rows->shape->takes_void && json_next_byte(scanner) == 'f' && strcmp(key, "hit") == 0)
+        out[source->slots[0]] = WIRE_VOID;
+    return json_skip(scanner);
+}
+
 static bool scan_object(const wire_rows *rows, const rows_source *source, json_scanner *scanner,
                         double *out) {
-    unsigned unread = source->parts;
+    wire_value object = wire_here(source->value.document, scanner);
+    unsigned read = 0, begun = 0; /* slots, and those of the parts that they belong to */
     for (json_cursor member = json_enter(scanner); json_next(scanner, &member);) {
-        int p = names_find(rows->keys, member.key);
-        if (p >= 0 && unread >> p & 1) {
-            unread &= ~(1U << p);
-            if (!scan_part(rows, source, p, scanner, out))
+        column_meaning column = column_of_member(rows, source, member.key);
+        if (column.slot < 0) {
+            if (!skip_member(rows, source, member.key, scanner, out))
                 return false;
-        } else if (p < 0 && rows->shape->takes_replies && wire_field_named(member.key)) {
-            if (rows->shape->takes_void && json_next_byte(scanner) == 'f' &&
-                strcmp(member.key, "hit") == 0)
-                out[source->slots[0]] = WIRE_VOID;
-            json_skip(scanner);
-        } else {
-            return wire_fail_key(wire_here(source->value.document, scanner), member.key, rows->keys,
-                                 scanner->error);
+            continue;
         }
+        size_t p = rows->slot_parts[column.slot];
+        if (read & column_slots(column) || !(source->parts >> p & 1))
+            return wire_fail(wire_here(object.document, scanner), scanner->error, "is given twice");
+        read |= column_slots(column);
+        begun |= rows_slots_of(rows, p);
+        if (!(column.width == rows->shape->parts[p].width
+                  ? scan_part(rows, source, p, scanner, out)
+                  : scan_column(rows, source, column.slot, scanner, out)))
+            return false;
     }
-    return !scanner->failed;
+    return !scanner->failed &&
+           (read == begun || wire_fail(object, scanner->error, "lacks one of the numbers of its %s",
+                                       rows_part_at(rows, __builtin_ctz(begun & ~read))->key));
 }
 
 static bool scan_flat(const wire_rows *rows, const rows_source *source, json_scanner *scanner,
                       double *out) {
     for (size_t i = 0; i < source->plain_width; i++) {
-        size_t slot = source->slots[i];
         if (i > 0 && !json_take(scanner, ','))
             return json_expected(scanner, "','");
-        wire_range range = range_in_row(rows, rows_part_at(rows, slot)->range);
-        if (!wire_scan_numbers(source->value.document, scanner, 1, &range, &out[slot]))
+        if (!scan_column(rows, source, source->slots[i], scanner, out))
             return false;
     }
     return true;
@@ -466,6 +544,51 @@ static bool read_array(const wire_rows *rows, size_t first, size_t count, double
     return true;
 }
 
+/* The slots of the parts that a row of a file may leave empty: an optional number, and an optional
+ * vector if the file has another to stand in for it. */
+static unsigned slots_left_out(const wire_rows *rows, const rows_source *source, unsigned empty) {
+    unsigned numbers = 0, vectors = 0, given_vectors = 0;
+    for (size_t p = 0; p < rows->part_count; p++) {
+        const wire_part *part = &rows->shape->parts[p];
+        unsigned slots = part->optional ? rows_slots_of(rows, p) & source->filled : 0;
+        if ((empty & slots) == slots)
+            *(part->width == 1 ? &numbers : &vectors) |= slots;
+        else if (part->width > 1)
+            given_vectors |= slots;
+    }
+    return numbers | (given_vectors ? vectors : 0);
+}
+
+static bool read_file(const wire_rows *rows, const rows_source *source, size_t first, size_t count,
+                      double *out, bool *has_voids, octray_error *error) {
+    const row_file *file = source->file;
+    row_cursor cursor = {.error = error};
+    if (!file->seek(file, first, &cursor))
+        return false;
+    row_values values = {0};
+    for (size_t row = first; row < first + count; row++, out += rows->width) {
+        values.empty = 0;
+        if (!file->next(file, &cursor, &values))
+            return false;
+        unsigned slots = source->filled, wrong = 0, unknown = 0;
+        if (values.empty)
+            slots &= ~slots_left_out(rows, source, values.empty);
+        for (; slots; slots &= slots - 1) {
+            size_t slot = __builtin_ctz(slots);
+            out[slot] = values.numbers[slot];
+            wrong |= (unsigned)!wire_in_range(rows_part_at(rows, slot)->range, out[slot]) << slot;
+            unknown |= (unsigned)(isnan(out[slot]) != 0) << slot;
+        }
+        if (unknown && rows->shape->takes_void) {
+            out[__builtin_ctz(unknown)] = WIRE_VOID;
+            *has_voids = true;
+        } else if (wrong) {
+            return fail_range(rows, row, __builtin_ctz(wrong), out[__builtin_ctz(wrong)], error);
+        }
+    }
+    return true;
+}
+
 static bool check_present(const wire_rows *rows, size_t first, size_t count, const double *out,
                           octray_error *error) {
     for (size_t p = 0; p < rows->part_count; p++) {
@@ -503,7 +626,8 @@ bool wire_rows_read(wire_rows *rows, size_t first, size_t count, double *out, oc
          source++) {
         if (!(source->array
                   ? has_read_arrays || read_array(rows, first, count, out, &has_voids, error)
-                  : read_list(rows, source, first, count, out, &has_voids, error)))
+                  : (source->file ? read_file : read_list)(rows, source, first, count, out,
+                                                           &has_voids, error)))
             return false;
         has_read_arrays |= source->array != NULL;
     }

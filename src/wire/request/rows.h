@@ -5,7 +5,9 @@
  *     "rays": [[x, y, z, x, y, z]]                plain rows, nested or flat
  *     "origins": [v, v], "directions": v          a list for each part, or one value for all rows
  *     "origins": {"part": "o"}                    an NPY part of a form, in place of any list
- *     NPY or raw                                  plain rows, or records with the objects' keys
+ *     [...], or another query's reply             the list alone
+ *     NPY, raw or text                            plain rows
+ *     NPY records, text with a header, or PLY     named columns
  *
  * Rows are decoded only when they are read, by any number of threads at once. */
 #ifndef WIRE_REQUEST_ROWS_H
@@ -33,17 +35,23 @@ typedef struct wire_part {
 typedef struct wire_shape {
     const char *option; /* that holds the rows */
     wire_part parts[ROWS_MAX_PARTS];
-    bool takes_replies; /* a row may have any field of a reply as well, which is ignored */
+    bool takes_replies;   /* a row may have any field of a reply as well, which is ignored */
+    const char *point_as; /* the key of the part that a reply's "point" gives, if it has another */
     /* A row that holds NaN, is null or is another reply's miss is void: all its numbers come out
      * as NaN. Without this it is an error. The first part must not be optional. */
     bool takes_void;
 } wire_shape;
 
+typedef struct row_file row_file;
+
 /* Where some of the parts come from. */
 typedef struct rows_source {
-    wire_value value; /* absent for the binary body */
+    wire_value value; /* absent for a body that is not JSON */
     json_array_index list;
-    const wire_array *array; /* in place of the list; or NULL */
+    const wire_array *array;    /* in place of the list; or NULL */
+    const row_file *file;       /* likewise */
+    unsigned filled;            /* a bit for each slot that a file's or an array's columns give */
+    const char *const *skipped; /* keys that the list's objects may have besides; or NULL */
     bool flat;
     size_t count;
     unsigned parts, plain_parts; /* a bit for each that its objects, and its plain rows, give */
@@ -72,10 +80,15 @@ static inline const wire_part *rows_part_at(const wire_rows *rows, size_t slot) 
     return &rows->shape->parts[rows->slot_parts[slot]];
 }
 
+/* A bit for each slot of a part. */
+static inline unsigned rows_slots_of(const wire_rows *rows, size_t p) {
+    return ((1U << rows->shape->parts[p].width) - 1) << rows->starts[p];
+}
+
 /* Whether it is {"part":NAME}, which stands for a list. */
 bool wire_names_form_part(wire_value value);
 
-/* Counts the rows, and checks that lists agree on their number. Holds nothing but pointers. */
+/* Counts the rows, and checks that lists agree on their number. The input keeps what that needs. */
 bool wire_rows_open(wire_rows *rows, wire_input *input, const wire_shape *shape,
                     octray_error *error);
 
