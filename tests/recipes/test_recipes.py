@@ -96,6 +96,16 @@ def test_lidar_returns_lie_on_the_ground(printed, terrain):
         made["returns"]["distance"], abs=2e-3)
 
 
+def test_a_survey_is_measured_and_baked_from_its_file(printed, terrain):
+    run("sh", "-ec", printed("recipes.md", "sh", "Measure a point cloud"))
+    spots = terrain.nearest([[64, 40, 64], [20, 30, 90]])
+    nearest, sky = (np.genfromtxt(name, delimiter=",", names=True)
+                    for name in ("nearest.csv", "sky.csv"))
+    assert nearest["distance"] == pytest.approx(spots["distance"])
+    assert sky["occlusion"] == pytest.approx(
+        terrain.occlusion(spots["point"], spots["normal"])["occlusion"], abs=0.02)
+
+
 def test_south_slopes_get_more_sun(printed):
     made = variables(printed("recipes.md", "python", "Count sun hours"))
     sunset = np.degrees(np.arccos(np.tan(np.radians(48)) * np.tan(np.radians(23.44)))) / 15

@@ -141,7 +141,8 @@ static bool is_json(const text_writer *body) {
 /* Only what is read gets checked, so this shows that nothing goes unread. */
 static void check_each_change(text_writer *body, size_t step, test_host *host) {
     static const char intruders[] = "[]{},:\"\\ 0.-en\0";
-    for (size_t at = 0; at < body->size; at += step)
+    /* Without its first brace, a body is taken for rows of text. */
+    for (size_t at = strcspn(body->text, "{") + 1; at < body->size; at += step)
         for (size_t i = step > 1 ? at % 5 : 0; i<sizeof intruders - 1; i += step> 1 ? 5 : 1) {
             char kept = body->text[at];
             body->text[at] = intruders[i];

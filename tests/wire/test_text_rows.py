@@ -161,6 +161,8 @@ def test_what_may_mean_something_else_is_read_with_a_warning(ask):
     reply = ask("0,1,2\n0,0,3\n")
     check_points(reply, [[0, 1, 2], [0, 0, 3]])
     assert "pandas" in warnings_of(reply)[0]
+    reply = ask("name,x,y,z\nOak,0,0,2\nTotal,0,0,2\n")
+    assert "line 3 begins with 'Total'" in warnings_of(reply)[1]
 
 
 @pytest.mark.parametrize("cell", ["", "nan", "NaN", "NA", "#N/A", "null", '""'])

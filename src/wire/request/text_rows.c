@@ -271,8 +271,21 @@ static bool mark_rows(wire_input *input, text_rows *text, const char *start, siz
     return (!text->marks || arena_keep(&input->arena, (void *)text->marks, error)) && ok &&
            (between == 0 ||
             wire_input_warn(input, error,
-                            "%zu %s of empty cells skipped, so later rows have moved up", between,
-                            between == 1 ? "row" : "rows"));
+                            "%zu %s of empty cells %s skipped, so later rows have moved up",
+                            between, between == 1 ? "row" : "rows", between == 1 ? "was" : "were"));
+}
+
+/* A sheet often ends in its sums. Nothing but the label tells them from a point. */
+static bool warn_of_totals(wire_input *input, const text_rows *text, size_t count,
+                           octray_error *error) {
+    row_cursor cursor = {.error = error};
+    if (!seek(&text->file, count - 1, &cursor))
+        return false;
+    cell_cursor cells = cells_at(text, cursor.at);
+    span label;
+    return !cell_next(&cells, &label) || !(span_begins(label, "total") || span_is(label, "sum")) ||
+           wire_input_warn(input, error, "line %zu begins with '%s', but was read as a row",
+                           span_line_at(text->file.bytes, cursor.at), token_quote(label).text);
 }
 
 /* Reads on until a number has a decimal point, or a comma that cannot mark thousands. */
@@ -330,7 +343,8 @@ static bool open_text(wire_rows *rows, rows_source *source, text_rows *text, oct
         !mark_rows(rows->input, text, layout.rows, &source->count, error))
         return false;
     if (source->count > 0)
-        return settle_decimal_mark(rows->input, text, source->count, error);
+        return settle_decimal_mark(rows->input, text, source->count, error) &&
+               warn_of_totals(rows->input, text, source->count, error);
     return layout.rows < text->file.bytes.end || words_count(layout.header).numbers == 0 ||
            fail_at(text, layout.rows, error, "the header has numbers in it, and no rows follow");
 }
