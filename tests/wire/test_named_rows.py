@@ -10,7 +10,8 @@ from wire.test_forms import form
 
 # Multiples of 1/64, which float32 and short decimals hold exactly.
 RANDOM = np.random.default_rng(2)
-SENSORS = np.hstack([RANDOM.integers(-64, 128, (20_000, 3)), RANDOM.integers(1, 64, (20_000, 3))]) / 64
+SENSORS = np.hstack([RANDOM.integers(-64, 128, (20_000, 3)),
+                     RANDOM.integers(1, 64, (20_000, 3))]) / 64
 FORMATS = ["json", "csv", "npy", "ply"]
 
 
@@ -58,7 +59,8 @@ def test_a_ply_cloud_gives_the_answers_of_its_numbers(ask, coding, with_list):
         reply = ask(route, file, format="npy", **options)
         assert reply.body == expected
         assert warnings_of(reply) == ['unknown columns were skipped: "seen_by"'] * with_list
-        assert ask(route, form(rows=file), format="npy", input="float32", **options).body == expected
+        reply = ask(route, form(rows=file), format="npy", input="float32", **options)
+        assert reply.body == expected
 
 
 HEAD = ("ply\nformat ascii 1.0\nelement vertex 2\nproperty float x\nproperty float y\n"
@@ -163,7 +165,8 @@ def test_a_scatter_is_baked_and_placed_as_it_stands(daemon, ask, format):
     bake = {"samples": 4, "fields": "point,normal,occlusion"}
     reply = ask("/occlusion", body, **bake)
     assert warnings_of(reply) == []
-    assert reply.body == ask("/occlusion", np.hstack([points["point"], points["normal"]]), **bake).body
+    sensors = np.hstack([points["point"], points["normal"]])
+    assert reply.body == ask("/occlusion", sensors, **bake).body
     assert ask("/scenes", body).ok().json()["id"] == ask("/scenes", points).ok().json()["id"]
 
 

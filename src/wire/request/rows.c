@@ -431,6 +431,23 @@ static bool scan_flat(const wire_rows *rows, const rows_source *source, json_sca
     return true;
 }
 
+static bool take_token(json_scanner *scanner, const char *token) {
+    size_t size = strlen(token);
+    bool found = json_next_byte(scanner) && (size_t)(scanner->end - scanner->at) >= size &&
+                 memcmp(scanner->at, token, size) == 0;
+    scanner->at += found ? size : 0;
+    return found;
+}
+
+/* A reply may be mostly misses, and no pattern is learnt from those. */
+static bool take_miss(json_scanner *scanner) {
+    json_scanner ahead = *scanner;
+    bool found = json_take(&ahead, '{') && take_token(&ahead, "\"hit\"") &&
+                 json_take(&ahead, ':') && take_token(&ahead, "false") && json_take(&ahead, '}');
+    scanner->at = found ? ahead.at : scanner->at;
+    return found;
+}
+
 static bool scan_row(const wire_rows *rows, const rows_source *source, size_t row,
                      json_scanner *scanner, double *out) {
     if (source->flat)
@@ -440,6 +457,11 @@ static bool scan_row(const wire_rows *rows, const rows_source *source, size_t ro
         rows_part_at(rows, source->slots[0])->plain) {
         out[source->slots[0]] = WIRE_VOID;
         return json_skip(scanner);
+    }
+    if (source->parts && rows->shape->takes_replies && rows->shape->takes_void &&
+        take_miss(scanner)) {
+        out[source->slots[0]] = WIRE_VOID;
+        return true;
     }
     if (rows_is_object(source, scanner))
         return scan_object(rows, source, scanner, out);
