@@ -299,8 +299,8 @@ static void fail_in_list(const rows_source *source, size_t row, const char *key,
                        "%s", rest);
 }
 
-static void fail_in_file(const wire_rows *rows, const row_file *file, size_t row, const char *key,
-                         const char *rest, octray_error *error) {
+static void fail_in_file_row(const wire_rows *rows, const row_file *file, size_t row,
+                             const char *key, const char *rest, octray_error *error) {
     row_cursor cursor = {.error = error};
     if (!file->seek(file, row, &cursor))
         return;
@@ -325,7 +325,7 @@ void wire_rows_error_set(const wire_rows *rows, size_t row, const char *key, oct
     if (!source) {
         wire_error_set(option_for(rows, rows->shape->parts[p].option), error, "%s", rest);
     } else if (source->file) {
-        fail_in_file(rows, source->file, row, key, rest, error);
+        fail_in_file_row(rows, source->file, row, key, rest, error);
     } else if (!source->array) {
         fail_in_list(source, row, key, rest, error);
     } else if (wire_given(source->value)) {
