@@ -9,10 +9,14 @@ info:
     - A body's bytes decide how it is read, so any `Content-Type` works. Bodies may be chunked or
       gzip-encoded.
     - Keys come in any order. An unknown or repeated key is a 422. `null` means an option's default.
-    - Any key of a query's JSON body can be a parameter instead, which is how a binary body gets its
-      options: `?mesh=ID&fields=distance,triangle`. The usual ones are listed. Lists have commas,
-      and objects are JSON text. A key in both places with different values is a 422.
+    - Any key of a query's JSON body can be a parameter instead, which is how a body of rows gets
+      its options: `?mesh=ID&fields=distance,triangle`. The usual ones are listed. Lists have
+      commas, and objects are JSON text. A key in both places with different values is a 422.
     - Every `format` of a reply holds the same table, and so is given the same schema.
+    - A body of rows is NPY, raw numbers, text (CSV, TSV or XYZ, with or without a header), a PLY's
+      vertices, a bare JSON list, or another query's whole reply in any format but `raw`. Named
+      columns are a row's keys as CSV replies spell them (`origin_x`), or `x`, `y` and `z`. An
+      unknown one is skipped with a warning, unless it is close to a known one that is absent.
     - A row that is `null`, holds NaN or is another reply's miss gives a miss, and a warning.
     - Lengths are in world units. No axis or unit is ever converted.
     - Equal requests give equal bytes, on any thread count, CPU or replica.
@@ -264,7 +268,7 @@ paths:
       operationId: createScene
       summary: Store a scene
       description: |
-        The body lists instances, or is a scatter's reply (JSON or NPY) with `?mesh=` for the thing
+        The body lists instances, or is a scatter's reply or other rows, with `?mesh=` for the thing
         to put on its points. Instances share their mesh's octree. The ID hashes the full mesh IDs
         and the matrices.
       parameters:
@@ -286,11 +290,14 @@ paths:
                     - mesh: 72cc44126169
                     - {mesh: 72cc44126169, transform: {position: [0, 0, 1]}}
           application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
+          text/csv: {schema: {$ref: "#/components/schemas/TextRows"}}
+          application/x-ply: {schema: {$ref: "#/components/schemas/Bytes"}}
       responses:
         "201":
           description: The scene is stored durably.
           headers:
             Location: {$ref: "#/components/headers/Location"}
+            X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
           content: &scene
             application/json:
               schema: {$ref: "#/components/schemas/Scene"}
@@ -298,6 +305,8 @@ paths:
                 floors: {$ref: "#/components/examples/floors"}
         "200":
           description: The scene was already stored.
+          headers:
+            X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
           content: *scene
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthorized"}
@@ -521,7 +530,7 @@ paths:
       summary: Cast rays
       description: |
         Rays come as `rays`, as `origins` with `directions` or `targets`, from a `camera`, or as a
-        binary table of six columns. No ray slips between two triangles that share an edge, and a
+        body of rows of six columns. No ray slips between two triangles that share an edge, and a
         ray in a triangle's plane misses it.
       parameters:
         - $ref: "#/components/parameters/mesh"
@@ -578,6 +587,8 @@ paths:
                   fields: [depth]
           application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
           application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
+          text/csv: {schema: {$ref: "#/components/schemas/TextRows"}}
+          application/x-ply: {schema: {$ref: "#/components/schemas/Bytes"}}
           multipart/form-data: {schema: {$ref: "#/components/schemas/QueryForm"}}
       responses:
         "200":
@@ -719,7 +730,7 @@ paths:
       operationId: occlusion
       summary: Measure how much of the sky is blocked
       description: |
-        At each vertex, or at `points` with `normals` (six binary columns). A point's result does
+        At each vertex, or at `points` with `normals` (six columns in all). A point's result does
         not depend on its row. For vertices, the format `ply` is the whole mesh with the result
         baked into its colours.
       parameters:
@@ -758,6 +769,8 @@ paths:
                   weights: [2, 3, 3]
           application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
           application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
+          text/csv: {schema: {$ref: "#/components/schemas/TextRows"}}
+          application/x-ply: {schema: {$ref: "#/components/schemas/Bytes"}}
           multipart/form-data: {schema: {$ref: "#/components/schemas/QueryForm"}}
       responses:
         "200":
@@ -794,7 +807,7 @@ paths:
       tags: [Queries]
       operationId: nearest
       summary: Find the nearest spot on the surface
-      description: Ties go to the lower instance, then triangle. A binary body has three columns.
+      description: Ties go to the lower instance, then triangle. A body of rows has three columns.
       parameters:
         - $ref: "#/components/parameters/mesh"
         - $ref: "#/components/parameters/scene"
@@ -815,6 +828,8 @@ paths:
                 value: {mesh: 72cc44126169, points: [[0.75, 0.25, 2], [9, 9, 9]], max_distance: 3}
           application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
           application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
+          text/csv: {schema: {$ref: "#/components/schemas/TextRows"}}
+          application/x-ply: {schema: {$ref: "#/components/schemas/Bytes"}}
           multipart/form-data: {schema: {$ref: "#/components/schemas/QueryForm"}}
       responses:
         "200":
@@ -878,6 +893,8 @@ paths:
                 value: {mesh: 72cc44126169, triangles: [0], barycentrics: [[1, 1, 2]]}
           application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
           application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
+          text/csv: {schema: {$ref: "#/components/schemas/TextRows"}}
+          application/x-ply: {schema: {$ref: "#/components/schemas/Bytes"}}
           multipart/form-data: {schema: {$ref: "#/components/schemas/QueryForm"}}
       responses:
         "200":
@@ -1073,7 +1090,8 @@ components:
       in: query
       description: |
         Says that the body is raw little-endian numbers of this type, row after row. An NPY body
-        needs no such hint; it is an array of plain rows, or of records with a JSON row's keys.
+        needs no such hint; it is an array of plain rows, or of records with named columns.
+        Text or PLY is still read as what it is, with a warning.
       schema: {enum: [float32, float64], type: string}
 
   headers:
@@ -1298,9 +1316,15 @@ components:
       description: The `after` of the next page, or null on the last
       type: [string, "null"]
     Bytes: {type: string, format: binary}
+    TextRows:
+      description: |
+        Cells lie between commas, semicolons, tabs, bars or spaces, and may be quoted and have
+        decimal commas. Titles above the header, comments and empty rows are skipped. With no
+        header, the columns are those of a plain row, and any other number of them is a 422.
+      type: string
     QueryForm:
       description: |
-        Options of any size beside binary rows. Any other part is an NPY array, which
+        Options of any size beside a body of rows. Any other part is an NPY array, which
         `{"part":"NAME"}` names in the options, in place of a list of rows or numbers.
       type: object
       required: [options]

@@ -18,7 +18,7 @@ def served(path: Path) -> tuple[Path, bytes]:
     if path.suffix != ".yaml":
         return path, path.read_bytes()
     document = yaml.safe_load(path.read_bytes())
-    return path.with_suffix(".json"), json.dumps(document, separators=(",", ":")).encode()
+    return path.with_suffix(".json"), json.dumps(document, separators=(",", ":")).encode() + b"\n"
 
 
 def source(paths: list[Path]) -> str:

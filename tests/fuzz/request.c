@@ -6,7 +6,7 @@
 #include "catalog/catalog.h"
 #include "fuzz/host.h"
 #include "server/routes/handlers.h"
-#include "wire/request/multipart.h"
+#include "wire/request/upload.h"
 
 enum {
     MAX_PARAMETERS = 16,
@@ -25,8 +25,12 @@ static catalog_summary mesh;
 
 static bool find_upload(server_call *call, octray_error *error) {
     wire_upload upload;
-    if (!wire_read_upload(&call->request, &upload, error))
+    if (!wire_read_upload(&call->request, &upload, call->host, error))
         return false;
+    if (upload.bundle) {
+        octray_free(call->host, upload.bundle);
+        return true;
+    }
     size_t offset = upload.bytes - call->request.body;
     fuzz_report(offset + upload.size > call->request.body_size ? "the file is not in the body"
                                                                : NULL);

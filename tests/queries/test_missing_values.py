@@ -62,5 +62,6 @@ def test_a_singular_instance_keeps_its_index_and_is_never_met(daemon, scale):
 def test_text_is_never_read_as_raw_numbers(daemon):
     text = b"0.5,0.25,2\n0.5,0.25,3.0\n"
     assert len(text) == 24
-    problem = daemon.post("/nearest", text, mesh=daemon.upload(SQUARE), input="float32")
-    assert "text" in problem.problem(415)["detail"]
+    reply = daemon.post("/nearest", text, mesh=daemon.upload(SQUARE), input="float32").ok()
+    assert [row["distance"] for row in reply.json()["points"]] == [2, 3]
+    assert "text" in warning_of(reply)

@@ -175,3 +175,8 @@ def test_a_bake_with_a_void_row_is_the_next_request(ask, format):
     body = ask("/occlusion", {"points": [[0, 0, 3, 0, 0, 1], None]}, fields="point,occlusion",
                format=format).ok().body
     assert [row.get("distance") for row in ask("/nearest", body).ok().json()["points"]] == [2, None]
+
+
+def test_a_scene_warns_of_the_columns_that_it_skips(ask):
+    assert warnings_of(ask("/scenes", "x,y,z,yaw\n1,2,3,90\n")) == [
+        'unknown columns were skipped: "yaw"']

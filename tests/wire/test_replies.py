@@ -123,3 +123,12 @@ def test_server_timing_has_each_phase(ask):
     timing = dict(re.findall(r"(\w+);dur=([\d.]+)", ask().headers["Server-Timing"]))
     assert list(timing) == ["queue", "decode", "compute", "encode"]
     assert all(float(timing[phase]) > 0 for phase in ("decode", "compute", "encode"))
+
+
+def test_every_json_reply_ends_with_one_newline(daemon):
+    added = daemon.post("/meshes", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    mesh = added.ok().json()["id"]
+    paths = ["/healthz", "/openapi.json", "/meshes", f"/meshes/{mesh}", "/scenes", "/nowhere"]
+    for reply in [added, *map(daemon.get, paths), daemon.post("/nearest", [], mesh=mesh),
+                  daemon.post("/scatter", {"mesh": mesh, "count": 2})]:
+        assert reply.body.endswith(b"}\n")

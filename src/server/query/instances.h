@@ -13,7 +13,7 @@ catalog_instance *query_read_instances(wire_value list, const char *mesh, size_t
 /* The keys that `query_read_scene` reads. */
 #define SCENE_KEYS "instances", "mesh", "points", "count", "area", "warnings", "input"
 
-/* Either `instances`, or a scatter's reply (JSON or NPY) with the `mesh` to put on its points. */
+/* Either `instances`, or rows such as a scatter's reply, with the `mesh` to put on its points. */
 catalog_instance *query_read_scene(wire_input *input, size_t limit, size_t *count,
                                    octray_error *error);
 

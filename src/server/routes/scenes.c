@@ -13,7 +13,8 @@ static bool add_scene(server_call *call, wire_input *input, octray_error *error)
         return false;
     catalog_summary summary;
     if (catalog_add_scene(call->catalog, instances, count, name, &summary, call->host, error))
-        return stored_reply_added(call, CATALOG_SCENE, &summary, error);
+        return stored_reply_added(call, CATALOG_SCENE, &summary, error) &&
+               wire_input_report(input, &call->reply, error);
     if (error->pointer[0] && !wire_given(wire_get(&input->options, "instances")))
         octray_error_point_at(error, "/mesh");
     return false;

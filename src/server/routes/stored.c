@@ -23,7 +23,8 @@ bool stored_check_no_query(const server_call *call, octray_error *error) {
 
 static bool reply_text(server_call *call, char *text, size_t size, octray_error *error) {
     call->reply.content_type = "application/json";
-    return wire_reply_append(&call->reply, (wire_piece){text, size, text}, call->host, error);
+    return wire_reply_append(&call->reply, (wire_piece){text, size, text}, call->host, error) &&
+           wire_reply_append(&call->reply, (wire_piece){"\n", 1, NULL}, call->host, error);
 }
 
 bool stored_reply_json(server_call *call, text_writer *writer) {

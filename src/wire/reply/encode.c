@@ -37,12 +37,6 @@ static bool add_summary(wire_reply *reply, const wire_summary *summary, size_t r
 static bool add_headers(wire_reply *reply, const reply_format *layout, const wire_heading *heading,
                         size_t row_count, text_writer *value) {
     const wire_summary *summary = heading->summary;
-    if (heading->warning) {
-        wire_write_warnings(&(wire_summary){.warnings = &heading->warning, .warning_count = 1},
-                            NULL, value);
-        if (!move_to_header(value, "X-Octray-Warnings", reply))
-            return false;
-    }
     if (layout->format == WIRE_RAW) {
         wire_write_dtype(layout, value);
         if (!move_to_header(value, "X-Octray-Dtype", reply))

@@ -18,7 +18,6 @@ typedef struct wire_summary {
 typedef struct wire_heading {
     const char *key;             /* of the rows, in JSON */
     const wire_summary *summary; /* or NULL */
-    const char *warning;         /* for X-Octray-Warnings, in a reply with no summary; or NULL */
     /* NULL, or PLY header lines for elements that the caller appends to the reply afterwards. */
     const char *ply_elements;
 } wire_heading;

@@ -153,7 +153,7 @@ const wire_encoding wire_json = {.content_type = "application/json",
                                  .row_size = text_row_size,
                                  .rows = write_json_rows,
                                  .separator = 1,
-                                 .tail = "]}"};
+                                 .tail = "]}\n"};
 
 void wire_write_column_name(const wire_field *field, size_t index, text_writer *out) {
     writer_print(out, field->width > 1 ? "%s_%c" : "%s", field->name, field->axes[index]);
