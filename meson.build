@@ -31,7 +31,8 @@ endif
 
 # A sanitizer's runtime cannot live within the converter's sandbox and its limit on memory.
 converter = executable('octray-convert', convert_sources, dependencies: convert_needs,
-  include_directories: includes, override_options: ['b_sanitize=none'], install: true)
+  include_directories: includes, cpp_args: ['-fexceptions', '-frtti'],
+  override_options: ['b_sanitize=none', 'optimization=2'], install: true)
 # The daemon holds its own copy of the library, so that it can be deployed with the converter alone.
 executable('octrayd', 'src/server/main.c', dependencies: service, link_depends: converter,
   install: true)

@@ -77,28 +77,14 @@ void output_write(const void *bytes, size_t size) {
     }
 }
 
-OCTRAY_PRINTF(3, 0)
-static void send_failure(octray_error_kind kind, conversion_limit limit, const char *format,
-                         va_list arguments) {
+void give_up_with(converter_message failure, const char *format, ...) {
     octray_error error;
+    va_list arguments;
+    va_start(arguments, format);
     vsnprintf(error.message, sizeof error.message, format, arguments);
-    converter_message message = {MESSAGE_FAILURE, kind, limit, strlen(error.message)};
-    send_bytes(&message, sizeof message);
-    send_bytes(error.message, message.size);
-}
-
-void give_up(octray_error_kind kind, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    send_failure(kind, LIMIT_COUNT, format, arguments);
     va_end(arguments);
-    _exit(EXIT_FAILURE);
-}
-
-void give_up_at_limit(conversion_limit limit, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    send_failure(OCTRAY_TOO_LARGE, limit, format, arguments);
-    va_end(arguments);
+    failure.size = strlen(error.message);
+    send_bytes(&failure, sizeof failure);
+    send_bytes(error.message, failure.size);
     _exit(EXIT_FAILURE);
 }

@@ -23,10 +23,22 @@ void output_begin(size_t size);
 void output_write(const void *bytes, size_t size);
 void output_flush(void);
 
-__attribute__((noreturn)) void give_up(octray_error_kind kind, const char *format, ...)
+__attribute__((noreturn)) void give_up_with(converter_message failure, const char *format, ...)
     OCTRAY_PRINTF(2, 3);
-__attribute__((noreturn)) void give_up_at_limit(conversion_limit limit, const char *format, ...)
-    OCTRAY_PRINTF(2, 3);
+
+static inline converter_message failure_of(octray_error_kind kind, conversion_limit limit,
+                                           int64_t line, int64_t offset) {
+    converter_message failure = {MESSAGE_FAILURE, (uint16_t)kind, (uint16_t)limit, 0, line, offset};
+    return failure;
+}
+
+#define give_up(kind, ...) give_up_with(failure_of(kind, LIMIT_COUNT, -1, -1), __VA_ARGS__)
+#define give_up_at_line(line, kind, ...)                                                           \
+    give_up_with(failure_of(kind, LIMIT_COUNT, (int64_t)(line), -1), __VA_ARGS__)
+#define give_up_at_offset(offset, kind, ...)                                                       \
+    give_up_with(failure_of(kind, LIMIT_COUNT, -1, offset), __VA_ARGS__)
+#define give_up_at_limit(limit, ...)                                                               \
+    give_up_with(failure_of(OCTRAY_TOO_LARGE, limit, -1, -1), __VA_ARGS__)
 
 #ifdef __cplusplus
 }

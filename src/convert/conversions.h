@@ -11,6 +11,7 @@ extern "C" {
 
 typedef void conversion(const char *input, size_t size);
 
+conversion convert_fbx, convert_collada, convert_draco, convert_draco_primitives;
 conversion convert_texture, convert_heights;
 
 #ifdef __cplusplus

@@ -10,8 +10,9 @@
 #include "formats/converter.h"
 
 static conversion *const conversions[CONVERSION_COUNT] = {
-    [CONVERT_TEXTURE] = convert_texture,
-    [CONVERT_HEIGHTS] = convert_heights,
+    [CONVERT_FBX] = convert_fbx,         [CONVERT_COLLADA] = convert_collada,
+    [CONVERT_DRACO] = convert_draco,     [CONVERT_DRACO_PRIMITIVES] = convert_draco_primitives,
+    [CONVERT_TEXTURE] = convert_texture, [CONVERT_HEIGHTS] = convert_heights,
 };
 
 int main(int count, char **arguments) {
@@ -25,7 +26,7 @@ int main(int count, char **arguments) {
     if (failure)
         give_up(OCTRAY_SYSTEM, CONVERTER_NAME " cannot confine itself with seccomp: %s",
                 strerror(failure));
-    if (job.version != PROTOCOL_VERSION || job.kind >= CONVERSION_COUNT || !conversions[job.kind])
+    if (job.version != PROTOCOL_VERSION || job.kind >= CONVERSION_COUNT)
         give_up(OCTRAY_SYSTEM, CONVERTER_NAME " is of another release than the running daemon");
     char *input = malloc(job.input_size + 1);
     channel_receive_input(input, job.input_size);

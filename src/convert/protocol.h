@@ -39,6 +39,7 @@ typedef struct converter_message {
     uint32_t type;
     uint16_t error_kind, limit; /* of a failure */
     uint64_t size;
+    int64_t line, offset; /* of a failure, or -1 */
 } converter_message;
 
 #endif

@@ -22,7 +22,8 @@ static const struct {
     {.call = SCMP_SYS(brk)},
     {.call = SCMP_SYS(mremap)},
     {.call = SCMP_SYS(munmap)},
-    {.call = SCMP_SYS(futex)}, /* `pthread_once` wakes its waiters even if there are none */
+    {.call = SCMP_SYS(futex)},     /* `pthread_once` wakes its waiters even if there are none */
+    {.call = SCMP_SYS(getrandom)}, /* expat salts its hash tables */
     {.call = SCMP_SYS(restart_syscall)},
     {.call = SCMP_SYS(exit_group)},
 };

@@ -1,4 +1,5 @@
 /* Files that people upload and that are not read, each refused by name and with what to do. */
+#include "formats/common/scalar.h"
 #include "formats/common/tokenizer.h"
 #include "formats/readers.h"
 #include "text/utf8.h"
@@ -17,7 +18,9 @@ static const char slice[] = "open it in a slicer or MeshLab and export it as STL
 static const char unpack[] = "unpack it and upload the mesh file itself, plain or gzipped once";
 static const char reconstruct[] = "it has no surface, so make one first, as with Poisson "
                                   "reconstruction in MeshLab or Open3D";
-static const char no_mesh[] = "upload an OBJ, STL, PLY, OFF, GLB or glTF file";
+static const char no_mesh[] = "upload a mesh, such as a GLB, OBJ, PLY, STL or FBX file";
+static const char as_heightmap[] =
+    "send it in a form with the part 'heightmap' to make a terrain of it";
 static const char download[] = "a download probably saved the page about the file, so fetch the "
                                "raw file and upload that";
 
@@ -28,14 +31,9 @@ typedef struct unsupported_kind {
 } unsupported_kind;
 
 static const unsupported_kind kinds[] = {
-    {"kaydara fbx binary", NULL, "an FBX file", convert},
-    {"; fbx", NULL, "an FBX file", convert},
-    {";", "FBXHeaderExtension", "an FBX file", convert},
-    {"fbxheaderextension", NULL, "an FBX file", convert},
-    {"<", "<COLLADA", "a COLLADA file", convert},
     {"<", "<X3D", "an X3D file", convert},
     {"<", "<amf", "an AMF file", slice},
-    {"<", "3dmanufacturing", "the model part of a 3MF file", slice},
+    {"<", "3dmanufacturing", "the model part of a 3MF file", "upload the whole 3MF file"},
     {"<", "<VTKFile", "a VTK file", "open it in ParaView and save its surface as PLY"},
     {"<!doctype html", NULL, "an HTML page", download},
     {"<html", NULL, "an HTML page", download},
@@ -43,10 +41,6 @@ static const unsupported_kind kinds[] = {
     {"<", "<head", "an HTML page", download},
     {"<", "<body", "an HTML page", download},
     {"<?xml", NULL, "an XML document", no_mesh},
-    {"pk\3\4", "3D/", "a 3MF file", slice},
-    {"pk\3\4", ".usd", "a USD package (USDZ)", convert},
-    {"pk\3\4", NULL, "a ZIP archive", unpack},
-    {"pk\5\6", NULL, "a ZIP archive", unpack},
     {"pxr-usdc", NULL, "a USD file", convert},
     {"#usda", NULL, "a USD file", convert},
     {"iso-10303-21", "'IFC", "an IFC (STEP) file", "convert it to OBJ or GLB with IfcConvert"},
@@ -58,8 +52,6 @@ static const unsupported_kind kinds[] = {
     {"blender17-", NULL, "a Blender file", convert},
     {"\x28\xb5\x2f\xfd", NULL, "Zstandard data, such as a compressed Blender file",
      "export it from Blender as GLB, or unpack it if it is another kind of file"},
-    {"draco\1", NULL, "a Draco file", "decode it with: draco_decoder -i in.drc -o out.ply"},
-    {"draco\2", NULL, "a Draco file", "decode it with: draco_decoder -i in.drc -o out.ply"},
     {"mm", "==", "a 3DS file", "open it in MeshLab and export it as OBJ"},
     {"#vrml", NULL, "a VRML file", "open it in MeshLab and export it as OBJ"},
     {"# vtk datafile", NULL, "a VTK file", "open it in ParaView and save its surface as PLY"},
@@ -76,8 +68,10 @@ static const unsupported_kind kinds[] = {
     {"bzh", "1AY&SY", "a bzip2 archive", unpack},
     {"7z\xbc\xaf", NULL, "a 7-Zip archive", unpack},
     {"rar!\x1a", NULL, "a RAR archive", unpack},
-    {"\x89png", NULL, "a PNG picture", no_mesh},
-    {"\xff\xd8\xff", NULL, "a JPEG picture", no_mesh},
+    {"\x89png", NULL, "a PNG picture",
+     "send it in a form with the part 'heightmap' to make a terrain of it, or store it with POST "
+     "/images"},
+    {"\xff\xd8\xff", NULL, "a JPEG picture", "store it with POST /images"},
     {"%pdf-", NULL, "a PDF document", no_mesh},
     {"\x93numpy", NULL, "a NumPy array", "send vertices and triangles as a JSON mesh, or as PLY"},
 };
@@ -90,10 +84,22 @@ static bool is_tar(span file) {
     return span_begins(magic, "ustar") && memchr(file.start, 0, MAGIC_OFFSET);
 }
 
+/* In either byte order, and as BigTIFF too. */
+static bool is_tiff(span file) {
+    bool is_big_endian = span_begins(file, "mm");
+    if (span_size(file) < 4 || !(is_big_endian || span_begins(file, "ii")))
+        return false;
+    uint16_t version = load_16(file.start + 2, is_big_endian);
+    return version == 42 || version == 43;
+}
+
 static const unsupported_kind *identify(span file) {
     static const unsupported_kind tar = {.name = "a tar archive", .advice = unpack};
+    static const unsupported_kind tiff = {.name = "a TIFF picture", .advice = as_heightmap};
     if (is_tar(file))
         return &tar;
+    if (is_tiff(file))
+        return &tiff;
     span head = span_head(file, PROBE_BYTES), tail = {file.end - span_size(head), file.end};
     head.start += utf8_mark_length(head.start, span_size(head));
     while (head.start < head.end &&
@@ -164,7 +170,7 @@ bool refuse_unknown(mesh_reader *reader, octray_error *error) {
                            "'%s' looks like a file's name, not its content",
                            token_quote(file).text);
     return reader_fail(reader, file.start, error, OCTRAY_MALFORMED,
-                       "the file is not a mesh in OBJ, STL, PLY, OFF, GLB, glTF or JSON, or is cut "
+                       "the file is not a mesh in any format that is read, or is cut "
                        "short before its first vertex; it begins '%s'",
                        token_quote(file).text);
 }

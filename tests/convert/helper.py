@@ -9,7 +9,7 @@ from harness.daemon import BUILD
 TEXTURE, HEIGHTS = 4, 5
 WANT_INPUT, WANT_MEMORY, OUTPUT_SIZE, OUTPUT, FAILURE = range(1, 6)
 MALFORMED, INVALID, UNSUPPORTED, TOO_LARGE = range(1, 5)
-MESSAGE = struct.Struct("=IHHQ")
+MESSAGE = struct.Struct("=IHHQ16x")
 
 
 class Refusal(Exception):

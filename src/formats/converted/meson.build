@@ -1,1 +1,1 @@
-formats_sources += files('converted.c')
+formats_sources += files('converted.c', 'gltf_draco.c', 'model.c', 'shapes.c')

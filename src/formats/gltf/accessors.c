@@ -98,7 +98,6 @@ static gltf_accessor *load(gltf_document *document, const cJSON *json) {
     int shape = names_find(shapes, gltf_string(json, "type"));
     accessor->width = shape == 4 ? GLTF_MATRIX_WIDTH : (size_t)(shape + 1);
     const cJSON *sparse = gltf_member(json, "sparse"), *view = gltf_member(json, "bufferView");
-    accessor->has_view = view != NULL;
     bool ok =
         (accessor->width > 0 || gltf_fail(document, json, OCTRAY_INVALID,
                                           "the type must be SCALAR, VEC2, VEC3, VEC4 or MAT4")) &&

@@ -16,7 +16,7 @@ typedef struct gltf_accessor {
     const char *data;
     size_t count, stride, width;
     scalar_type type;
-    bool normalized, has_view;
+    bool normalized;
 } gltf_accessor;
 
 /* Loads the accessor that a member names, which must have `least` to `most` numbers in an item.

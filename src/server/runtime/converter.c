@@ -70,10 +70,14 @@ static bool receive_failure(conversion *job, converter_message message, octray_e
     octray_error_kind kind = message.error_kind;
     if (kind == OCTRAY_TOO_LARGE && message.limit < LIMIT_COUNT)
         return octray_fail_limit(error, limits[message.limit], "%s", text);
-    if (kind == OCTRAY_MALFORMED || kind == OCTRAY_INVALID || kind == OCTRAY_UNSUPPORTED ||
-        kind == OCTRAY_SYSTEM)
-        return octray_fail(error, kind, "%s", text);
-    return fail_protocol(error);
+    if (kind != OCTRAY_MALFORMED && kind != OCTRAY_INVALID && kind != OCTRAY_UNSUPPORTED &&
+        kind != OCTRAY_SYSTEM)
+        return fail_protocol(error);
+    if (message.line > 0)
+        return octray_fail_at_line(error, message.line, kind, "line %lld: %s",
+                                   (long long)message.line, text);
+    bool is_in_input = (uint64_t)message.offset <= span_size(job->input);
+    return octray_fail_at_offset(error, is_in_input ? message.offset : -1, kind, "%s", text);
 }
 
 static bool answer_message(conversion *job, octray_error *error) {

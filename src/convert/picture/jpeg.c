@@ -6,7 +6,7 @@
 
 #include <jerror.h>
 
-#include "convert/raster.h"
+#include "convert/picture/raster.h"
 
 static void on_error(j_common_ptr jpeg) {
     char message[JMSG_LENGTH_MAX];

@@ -1,6 +1,6 @@
 /* What the decoders of pictures share. */
-#ifndef CONVERT_RASTER_H
-#define CONVERT_RASTER_H
+#ifndef CONVERT_PICTURE_RASTER_H
+#define CONVERT_PICTURE_RASTER_H
 
 #include "convert/channel.h"
 #include "formats/picture/picture.h"

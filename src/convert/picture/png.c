@@ -2,7 +2,7 @@
 #include <png.h>
 #include <stdlib.h>
 
-#include "convert/raster.h"
+#include "convert/picture/raster.h"
 #include "formats/common/scalar.h"
 
 typedef struct png_file {

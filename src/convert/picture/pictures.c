@@ -1,6 +1,6 @@
 /* Chooses a picture's decoder by its first bytes. */
 #include "convert/conversions.h"
-#include "convert/raster.h"
+#include "convert/picture/raster.h"
 
 static bool is_png(span file) {
     return span_begins(file, "\x89png");

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <tiffio.h>
 
-#include "convert/raster.h"
+#include "convert/picture/raster.h"
 
 typedef struct tiff_source {
     span file;

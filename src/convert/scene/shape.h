@@ -1,0 +1,19 @@
+#ifndef CONVERT_SCENE_SHAPE_H
+#define CONVERT_SCENE_SHAPE_H
+
+#include <assimp/mesh.h>
+
+#include "convert/scene/prepared.h"
+
+/* What it takes to put a skin where its bones are. */
+struct skin_pose {
+    const std::vector<std::optional<matrix4>> &bones; /* each prepared node's place in the world */
+    matrix4 world, geometric;                         /* of the mesh's own node */
+};
+
+/* Joins meshes into a shape that has a part for each, and the file's own vertices. With a pose, the
+ * shape is in the world's space. */
+model_shape import_shape(const prepared_scene &scene, const std::vector<const aiMesh *> &meshes,
+                         const skin_pose *pose);
+
+#endif
