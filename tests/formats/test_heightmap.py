@@ -27,6 +27,12 @@ def test_each_pixel_is_a_vertex_and_the_ground_faces_up(daemon, name, file):
     assert [read.summary[key] for key in ("format", "name")] == ["heightmap", name]
 
 
+def test_the_settings_may_come_as_a_browser_sends_a_blob(daemon):
+    body = form_of({"a.png": GREY}, heightmap=SETTINGS)
+    as_blob = body.replace(b'name="heightmap"', b'name="heightmap"; filename="blob"')
+    assert daemon.upload(as_blob) == daemon.upload(body)
+
+
 def test_the_stored_file_uploads_as_the_same_terrain(daemon):
     mesh = daemon.upload(form_of({"a.png": GREY}, heightmap=SETTINGS))
     file = daemon.get(f"/meshes/{mesh}/file").body

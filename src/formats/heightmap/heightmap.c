@@ -23,10 +23,12 @@ static bool is_settings(const bundle_entry *entry) {
 }
 
 bool looks_like_heightmap(const file_bundle *bundle) {
-    for (size_t i = 0; i < bundle->count; i++)
-        if (is_settings(&bundle->entries[i]))
-            return true;
-    return false;
+    bool has_settings = false, has_model = false;
+    for (size_t i = 0; i < bundle->count; i++) {
+        has_settings |= is_settings(&bundle->entries[i]);
+        has_model |= path_is_of_model(bundle->entries[i].path);
+    }
+    return has_settings && !has_model;
 }
 
 static bool read_pair(json_scanner *scanner, const char *key, double pair[2]) {

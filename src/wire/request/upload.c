@@ -29,10 +29,11 @@ static bool add_file(upload_form *form, const char *path, span content, octray_e
     return true;
 }
 
-/* The part "heightmap" may come from a file too, but a mesh in a part of that name is a mesh. */
+/* The part "heightmap" may come as a file too, and so may the picture. */
 static bool is_heightmap_settings(const form_part *part) {
     return strcmp(part->field, "heightmap") == 0 &&
-           (!part->is_file || path_has_extension(part->file_name, (const char *[]){".json", NULL}));
+           (!part->is_file || span_begins(part->content, "{") ||
+            path_has_extension(part->file_name, (const char *[]){".json", NULL}));
 }
 
 static bool take_part(void *context, const form_part *part, octray_error *error) {
