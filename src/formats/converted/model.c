@@ -26,7 +26,7 @@ typedef struct model_reading {
 typedef struct model_instance {
     const model_shape *shape;
     span name;
-    gltf_matrix transform;
+    affine transform;
     layout_list materials;
 } model_instance;
 

@@ -52,18 +52,18 @@ static vec3 load_vector(layout_list rows, size_t row, scalar_type type) {
                   scalar_load(item + 2 * size, type, false)};
 }
 
-static void place_vectors(octray_mesh *mesh, const model_shape *shape, const gltf_matrix *m,
+static void place_vectors(octray_mesh *mesh, const model_shape *shape, const affine *m,
                           const mesh_extent *start) {
     layout_list positions = shape->rows[CHANNEL_POSITION], normals = shape->rows[CHANNEL_NORMAL];
     for (size_t i = 0; i < positions.count; i++)
         vec3_store(mesh->positions[start->rows[CHANNEL_POSITION] + i],
-                   gltf_apply(m, load_vector(positions, i, SCALAR_FLOAT64)));
-    gltf_matrix cofactors = {vec3_cross(m->y, m->z), vec3_cross(m->z, m->x), vec3_cross(m->x, m->y),
-                             .origin = {0, 0, 0}};
-    double sign = gltf_mirrors(m) ? -1 : 1;
+                   affine_apply(m, load_vector(positions, i, SCALAR_FLOAT64)));
+    affine cofactors = {vec3_cross(m->y, m->z), vec3_cross(m->z, m->x), vec3_cross(m->x, m->y),
+                        .origin = {0, 0, 0}};
+    double sign = affine_mirrors(m) ? -1 : 1;
     for (size_t i = 0; i < normals.count; i++) {
         double normal[3];
-        vec3 turned = gltf_apply_linear(&cofactors, load_vector(normals, i, SCALAR_FLOAT32));
+        vec3 turned = affine_apply_linear(&cofactors, load_vector(normals, i, SCALAR_FLOAT32));
         vec3_store(normal, vec3_scale(vec3_normalize(turned), sign));
         attribute_store(mesh, CHANNEL_NORMAL, start->rows[CHANNEL_NORMAL] + i, normal);
     }
@@ -84,11 +84,11 @@ static void place_uvs_and_colors(octray_mesh *mesh, const model_shape *shape,
                colors.count * 4 * sizeof(float));
 }
 
-bool shape_place(mesh_reader *reader, const model_shape *shape, const gltf_matrix *transform,
+bool shape_place(mesh_reader *reader, const model_shape *shape, const affine *transform,
                  const mesh_extent *start, octray_error *error) {
     place_vectors(reader->mesh, shape, transform, start);
     place_uvs_and_colors(reader->mesh, shape, start);
-    bool is_mirrored = gltf_mirrors(transform);
+    bool is_mirrored = affine_mirrors(transform);
     for (size_t face = 0, first = 0; face < shape->face_sizes.count; face++) {
         if (!keep_going_at(face, reader->host, error))
             return false;

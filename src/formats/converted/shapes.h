@@ -2,9 +2,9 @@
 #ifndef FORMATS_CONVERTED_SHAPES_H
 #define FORMATS_CONVERTED_SHAPES_H
 
+#include "formats/common/affine.h"
 #include "formats/common/reader.h"
 #include "formats/converted/cursor.h"
-#include "formats/gltf/matrix.h"
 
 /* Its lists lie in the converter's output. */
 typedef struct model_shape {
@@ -28,7 +28,7 @@ void shape_take(layout_cursor *cursor, model_shape *shape);
 void extent_add(mesh_extent *extent, const model_shape *shape);
 
 /* Copies the shape into the room that follows `start`. */
-bool shape_place(mesh_reader *reader, const model_shape *shape, const gltf_matrix *transform,
+bool shape_place(mesh_reader *reader, const model_shape *shape, const affine *transform,
                  const mesh_extent *start, octray_error *error);
 
 #endif
