@@ -49,6 +49,11 @@ typedef struct octray_material {
     octray_texture opacity;
     octray_alpha_mode alpha_mode;
     float alpha_cutoff;
+    /* No query reads these; they let a glTF material be written out whole. `gltf` is NULL, or its
+     * JSON, in which each texture's "index" is a place in `maps`. */
+    char *gltf;
+    octray_texture *maps;
+    size_t map_count;
 } octray_material;
 
 typedef struct octray_materials {

@@ -34,8 +34,11 @@ static void visit_blocks(const octray_mesh *mesh, block_visitor *visit, void *co
     for (size_t i = 0; i < mesh->warning_count; i++)
         visit(context, mesh->warnings[i]);
     const octray_materials *materials = &mesh->materials;
-    for (size_t i = 0; i < materials->count; i++)
+    for (size_t i = 0; i < materials->count; i++) {
         visit(context, materials->items[i].name);
+        visit(context, materials->items[i].gltf);
+        visit(context, materials->items[i].maps);
+    }
     for (size_t i = 0; i < materials->picture_count; i++) {
         visit(context, materials->pictures[i].name);
         visit(context, materials->pictures[i].file);
