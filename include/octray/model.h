@@ -23,13 +23,14 @@ typedef struct octray_model_facts {
     octray_box bounds; /* of the vertices that triangles use */
     double area;
     octray_octree_facts octree;
-    size_t bytes; /* all that the model holds, with the tables that it builds on first use */
+    /* All that the model holds, with the tables that it builds on first use, but no pixels. */
+    size_t bytes;
 } octray_model_facts;
 
-/* Takes over `mesh` and leaves it empty, on failure too. A mesh with no triangle, or an index out
- * of range, is invalid. A vertex with a coordinate that is not finite or is past 1e60 becomes NaN,
- * and its triangles have no area. Both add a warning. The model is the same on any host, and does
- * not keep `host`. */
+/* Takes over `mesh` and leaves it empty, on failure too. A mesh with no triangle, or with the index
+ * of a vertex, a material or a picture out of range, is invalid. A vertex with a coordinate that is
+ * not finite or is past 1e60 becomes NaN, and its triangles have no area. Both add a warning. The
+ * model is the same on any host, and does not keep `host`. */
 octray_model *octray_model_create(octray_mesh *mesh, const octray_host *host, octray_error *error);
 
 /* `model` may be NULL. No scene, view or query may still use it. */

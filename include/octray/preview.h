@@ -14,8 +14,9 @@ enum {
 };
 
 /* Frames the whole scene from the front, the right and above, and shades it with ambient occlusion
- * and its own colours. `up` is of any length but zero. Writes red, green and blue in sRGB, row by
- * row from the top left. The picture is the same on any host. */
+ * and its own colours, whose textures need `octray_surface_prepare_albedo`. `up` is of any length
+ * but zero. Writes red, green and blue in sRGB, row by row from the top left. The picture is the
+ * same on any host. */
 bool octray_render_preview(const octray_view *view, size_t width, size_t height, const double up[3],
                            uint8_t (*pixels)[3], const octray_host *host, octray_error *error);
 

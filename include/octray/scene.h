@@ -44,9 +44,12 @@ typedef struct octray_view {
     octray_isa isa;             /* one that this CPU has; set it freely */
     bool *hidden_instances;     /* NULL, or a flag per instance */
     bool **hidden_parts;        /* NULL, or per distinct model: NULL, or a flag per part */
+    /* Rays pass through the holes of cut-outs. `octray_view_prepare_alpha` sets it; clear it to
+     * make them solid again. */
+    bool alpha;
 } octray_view;
 
-/* All of the scene, unmoved, on the best kernel. Allocates nothing. */
+/* All of the scene, unmoved and solid, on the best kernel. Allocates nothing. */
 void octray_view_init(octray_view *view, const octray_scene *scene);
 void octray_view_finish(octray_view *view, const octray_host *host);
 

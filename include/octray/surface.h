@@ -19,7 +19,11 @@ typedef struct octray_surface_columns {
     double (*color)[4]; /* NaN where the mesh has none */
     int32_t (*vertices)[3];
     int32_t *triangle, *face, *instance;
-    int32_t *group; /* into its mesh's group names, or -1 */
+    int32_t *group;    /* into its mesh's group names, or -1 */
+    int32_t *material; /* into its mesh's materials, or -1 */
+    double (*uv1)[2];  /* NaN where the mesh has none */
+    /* The base colour in sRGB, and alpha. Its textures need `octray_surface_prepare_albedo`. */
+    double (*albedo)[4];
 } octray_surface_columns;
 
 /* Builds angle-weighted vertex normals for each model that needs and lacks them. They stay with

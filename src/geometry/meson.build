@@ -1,4 +1,5 @@
 geometry_sources = files(
+  'materials/materials.c', 'materials/prepare.c', 'materials/sampler.c',
   'nearest/inside.c', 'nearest/local_point.c', 'nearest/nearest.c', 'nearest/winding.c',
   'occlusion/hemisphere.c', 'occlusion/occlusion.c', 'occlusion/vertices.c',
   'octree/median_scale.c', 'octree/octree.c', 'octree/presplit.c', 'octree/storage.c',

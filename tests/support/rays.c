@@ -116,7 +116,7 @@ static double determinant(vec3 a, vec3 b, vec3 c) {
 
 /* Solves origin + distance * unit = a + u (b - a) + v (c - a) by Cramer's rule. */
 static void try_triangle(ray_truth *truth, const octray_ray *ray, octray_spot spot, triangle3 t,
-                         double wanted_side) {
+                         double wanted_side, const octray_view *view, spot_solidity *solidity) {
     const double margin = 1e-5;
     vec3 unit = vec3_normalize(vec3_load(ray->direction)),
          from = vec3_sub(vec3_load(ray->origin), t.a);
@@ -130,14 +130,18 @@ static void try_triangle(ray_truth *truth, const octray_ray *ray, octray_spot sp
     double close = margin * vec3_max_abs(first);
     if (!(inside > -margin && within > -close) || whole * wanted_side < 0)
         return;
-    truth->doubtful |=
-        inside < margin || within < close || fabs(distance - truth->closest.distance) < close;
+    double solid = solidity ? solidity(view, spot) : 1;
+    truth->doubtful |= fabs(solid) < margin || inside < margin;
+    if (solid < 0)
+        return;
+    truth->doubtful |= within < close || fabs(distance - truth->closest.distance) < close;
     truth->count++;
     if (distance < truth->closest.distance)
         truth->closest = (ray_hit){spot, distance};
 }
 
-ray_truth brute_force(const octray_view *view, const octray_ray *ray, octray_cull cull) {
+ray_truth brute_force_through(const octray_view *view, const octray_ray *ray, octray_cull cull,
+                              spot_solidity *solidity) {
     ray_truth truth = {.closest = {{-1, -1, NAN, NAN}, INFINITY}};
     for (size_t i = 0; i < view->scene->facts.instance_count; i++) {
         const octray_mesh *mesh = &view_model(view, i)->mesh;
@@ -147,10 +151,14 @@ ray_truth brute_force(const octray_view *view, const octray_ray *ray, octray_cul
             triangle3 corners = mesh_triangle(mesh, t);
             try_triangle(&truth, ray, (octray_spot){(int32_t)i, (int32_t)t, 0, 0},
                          transform.identity ? corners : triangle_to_world(&transform, corners),
-                         transform.mirrored ? -side : side);
+                         transform.mirrored ? -side : side, view, solidity);
         }
     }
     return truth;
+}
+
+ray_truth brute_force(const octray_view *view, const octray_ray *ray, octray_cull cull) {
+    return brute_force_through(view, ray, cull, NULL);
 }
 
 typedef struct answers {
@@ -210,7 +218,8 @@ static void check_hit(const octray_view *view, size_t ray, ray_hit hit, ray_hit 
                 tolerance);
 }
 
-size_t check_rays(octray_view view, octray_batch batch, double tolerance) {
+size_t check_rays_through(octray_view view, octray_batch batch, double tolerance,
+                          spot_solidity *solidity) {
     view.isa = OCTRAY_PORTABLE;
     answers got = cast_every_way(&view, &batch);
     for (view.isa++; view.isa <= octray_isa_best(); view.isa++) {
@@ -228,7 +237,7 @@ size_t check_rays(octray_view view, octray_batch batch, double tolerance) {
             assert_true(c == row || crossing->distance >= crossing[-1].distance);
         }
         assert_int_equal(got.hits[i], got.spots[i].triangle >= 0);
-        ray_truth truth = brute_force(&view, &batch.rays[i], batch.cull);
+        ray_truth truth = brute_force_through(&view, &batch.rays[i], batch.cull, solidity);
         if (truth.doubtful)
             continue;
         check_hit(&view, i, (ray_hit){got.spots[i], got.distances[i]}, truth.closest, tolerance);
@@ -242,4 +251,8 @@ size_t check_rays(octray_view view, octray_batch batch, double tolerance) {
     assert_int_equal(row, got.crossings.count);
     answers_finish(&got);
     return checked;
+}
+
+size_t check_rays(octray_view view, octray_batch batch, double tolerance) {
+    return check_rays_through(view, batch, tolerance, NULL);
 }

@@ -60,10 +60,19 @@ octray_ray *awkward_rays(const octray_view *view, vec3 from, size_t *count);
 ray_hit cast_one(octray_view view, octray_batch options, octray_ray ray);
 int32_t count_one(octray_view view, octray_ray ray);
 
+/* How far a spot is from being a hole: negative if rays pass there, and near 0 if it is in doubt.
+ */
+typedef double spot_solidity(const octray_view *view, octray_spot spot);
+
+/* `solidity` may be NULL. */
+ray_truth brute_force_through(const octray_view *view, const octray_ray *ray, octray_cull cull,
+                              spot_solidity *solidity);
 ray_truth brute_force(const octray_view *view, const octray_ray *ray, octray_cull cull);
 
 /* Checks every mode on every kernel against brute force, and the kernels against each other bit
  * for bit. Points must be within `tolerance`. Gives the number of hits that it checked. */
 size_t check_rays(octray_view view, octray_batch batch, double tolerance);
+size_t check_rays_through(octray_view view, octray_batch batch, double tolerance,
+                          spot_solidity *solidity);
 
 #endif

@@ -234,7 +234,7 @@ ALWAYS_INLINE wide leaf_penalties(const point_query *w) {
                                                INFINITY,
                                                INFINITY};
     wide unused = wide_load(ramp + WIDE_LANES - octree_kind(w->at));
-    if (!hit_filter_is_active(&w->in.filter))
+    if (!hit_filter_skips_any(&w->in.filter))
         return unused;
     float penalties[WIDE_LANES];
     wide_store(penalties, unused);

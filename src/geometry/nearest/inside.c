@@ -41,7 +41,9 @@ static void count_turns(const octray_winding *winding, const double (*points)[3]
         doubts[i] = false;
     }
     octray_batch batch = {.rays = rays, .count = count, .host = host};
-    cast_run(&(cast){winding->view, &batch, CAST_WINDING, .counts = turns, .doubts = doubts,
+    octray_view solid = *winding->view;
+    solid.alpha = false;
+    cast_run(&(cast){&solid, &batch, CAST_WINDING, .counts = turns, .doubts = doubts,
                      .signs = winding->signs});
     if (!winding->caps.winding)
         return;

@@ -192,7 +192,7 @@ static bool prepare_model(octray_winding *winding, size_t index, bool as_wound,
                             .signs = as_wound ? NULL : signs_of(solid)};
     model_winding *own = &winding->models[index];
     own->signs = source.signs;
-    own->owns_dipoles = hit_filter_is_active(&source.filter) || source.signs != signs_of(solid);
+    own->owns_dipoles = hit_filter_skips_any(&source.filter) || source.signs != signs_of(solid);
     own->dipoles = own->owns_dipoles
                        ? build_table(source, host, error)
                        : model_need_table(model, MODEL_WINDING, build_whole, host, error);

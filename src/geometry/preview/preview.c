@@ -4,9 +4,9 @@
 
 #include "geometry/occlusion/occlusion.h"
 #include "geometry/preview/framing.h"
+#include "geometry/scene/attribute.h"
 #include "geometry/scene/view.h"
 #include "math/box.h"
-#include "math/srgb.h"
 #include "math/vec3.h"
 #include "octray/surface.h"
 
@@ -40,7 +40,7 @@ typedef struct pixel_run {
     size_t count;
     octray_ray rays[RAYS_PER_TASK];
     octray_spot spots[RAYS_PER_TASK];
-    double points[RAYS_PER_TASK][3], normals[RAYS_PER_TASK][3], colors[RAYS_PER_TASK][4];
+    double points[RAYS_PER_TASK][3], normals[RAYS_PER_TASK][3], albedos[RAYS_PER_TASK][4];
     double occlusion[PIXELS_PER_TASK];
 } pixel_run;
 
@@ -76,7 +76,7 @@ static bool look(const preview_job *job, pixel_run *run) {
     octray_surface_describe(job->view, run->spots, batch.count,
                             &(octray_surface_columns){.point = run->points,
                                                       .normal = run->normals,
-                                                      .color = run->colors});
+                                                      .albedo = run->albedos});
 
     octray_sensor sensors[PIXELS_PER_TASK] = {0};
     for (size_t ray = batch.count; ray-- > 0;)
@@ -88,17 +88,25 @@ static bool look(const preview_job *job, pixel_run *run) {
                              &job->in_place, &stopped);
 }
 
+/* Clay stands in for the white of what has neither a material nor a colour. */
+static vec3 base_color(const preview_job *job, const pixel_run *run, size_t ray) {
+    const octray_mesh *mesh = &view_model(job->view, (size_t)run->spots[ray].instance)->mesh;
+    size_t triangle = (size_t)run->spots[ray].triangle;
+    const float *colors[3];
+    bool has_own = material_index_of(mesh, triangle) >= 0 ||
+                   attribute_at_corners(mesh, &mesh->colors, 4, triangle, colors);
+    return has_own ? vec3_load(run->albedos[ray]) : clay;
+}
+
 static vec3 color_seen(const preview_job *job, const pixel_run *run, size_t ray) {
     if (run->spots[ray].triangle < 0)
         return background;
-    vec3 normal = facing_normal(run, ray), own = vec3_load(run->colors[ray]);
-    if (view_model(job->view, (size_t)run->spots[ray].instance)->mesh.colors_are_linear)
-        own = (vec3){srgb_from_linear(own.x), srgb_from_linear(own.y), srgb_from_linear(own.z)};
+    vec3 normal = facing_normal(run, ray);
     double open = 1 - run->occlusion[ray / CAMERA_RAYS];
     double direct = sky_light * (0.7 + 0.3 * vec3_dot(normal, job->up)) +
                     key_light * max_double(vec3_dot(normal, job->toward_light), 0);
     /* A square root is near enough to sRGB's curve. */
-    return vec3_scale(vec3_is_finite(own) ? own : clay, sqrt(least_light + direct * open));
+    return vec3_scale(base_color(job, run, ray), sqrt(least_light + direct * open));
 }
 
 static void render_pixels(void *argument, size_t first, size_t end) {

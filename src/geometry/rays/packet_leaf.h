@@ -64,7 +64,8 @@ static __attribute__((noinline)) void add_rival(packet_state *self, size_t bundl
 
 /* Tests one triangle against those rays of a bundle that reach its leaf. */
 ALWAYS_INLINE void test_triangle(packet_state *self, size_t bundle, floats_mask reaching,
-                                 const leaf_rows *rows, size_t triangle, bool any) {
+                                 const leaf_rows *rows, size_t triangle, bool any,
+                                 bool may_be_sure) {
     const packet *rays = &self->rays;
     floats at[2][3];
 #pragma GCC unroll 6
@@ -105,7 +106,9 @@ ALWAYS_INLINE void test_triangle(packet_state *self, size_t bundle, floats_mask 
                 floats_less_equal(near, fars);
     floats_mask sure = possible & floats_less(outside, -bound) & floats_less(start, near) &
                        floats_less(far, nears);
-    if (self->clearance > 0) {
+    if (!may_be_sure) {
+        sure = floats_mask_of(0);
+    } else if (self->clearance > 0) {
         floats room =
             self->job->batch->has_target ? floats_min(near - start, nears - far) : near - start;
         floats normal = floats_mul_add(size + error, range + 8 * error, area);
@@ -123,6 +126,26 @@ ALWAYS_INLINE void test_triangle(packet_state *self, size_t bundle, floats_mask 
         if (lanes)
             add_rival(self, bundle, lanes, near, rows->prim_ids[triangle]);
     }
+}
+
+/* `pairs` has a byte for each bundle, with a bit for each triangle. Counts them. */
+ALWAYS_INLINE size_t test_pairs(packet_state *self, uint64_t pairs,
+                                const floats_mask reaching[PACKET_BUNDLES], const leaf_rows *rows,
+                                bool any, bool may_be_sure) {
+    size_t tests = count_lanes(pairs);
+    for (; pairs; pairs &= pairs - 1) {
+        size_t bundle = lowest_lane(pairs) / OCTREE_WIDTH;
+        test_triangle(self, bundle, reaching[bundle], rows, lowest_lane(pairs) % OCTREE_WIDTH, any,
+                      may_be_sure);
+    }
+    return tests;
+}
+
+/* Each that a ray may meet becomes a rival, and so gets the exact test. */
+static __attribute__((noinline)) size_t test_cutouts(packet_state *self, uint64_t pairs,
+                                                     const floats_mask reaching[PACKET_BUNDLES],
+                                                     const leaf_rows *rows) {
+    return test_pairs(self, pairs, reaching, rows, true, false);
 }
 
 /* `reaching` has a mask for each bundle, and `bundles` a bit for each that is not empty. Counts the
@@ -146,20 +169,21 @@ ALWAYS_INLINE size_t visit_leaf(packet_state *self, octree_ref leaf, unsigned bu
     }
     if (!pairs)
         return 0;
-    if (hit_filter_is_active(&self->in->filter))
-        pairs &=
-            hit_filter_keeps_in_leaf(&self->in->filter, data, leaf, shown) * 0x0101010101010101U;
 
     leaf_rows rows;
     leaf_rows_init(&rows, &corners, height, self->most_error);
     memcpy(rows.prim_ids, octree_leaf_prim_ids(data, leaf), sizeof rows.prim_ids);
-    size_t tests = count_lanes(pairs);
-    for (; pairs; pairs &= pairs - 1) {
-        size_t bundle = lowest_lane(pairs) / OCTREE_WIDTH;
-        test_triangle(self, bundle, reaching[bundle], &rows, lowest_lane(pairs) % OCTREE_WIDTH,
-                      any);
+    size_t tests = 0;
+    if (hit_filter_is_active(&self->in->filter)) {
+        const uint64_t each_bundle = 0x0101010101010101U;
+        filtered_leaf filtered = hit_filter_leaf(&self->in->filter, data, leaf, shown);
+        pairs &= filtered.kept * each_bundle;
+        uint64_t cutouts = pairs & filtered.needs_place * each_bundle;
+        if (cutouts)
+            tests = test_cutouts(self, cutouts, reaching, &rows);
+        pairs ^= cutouts;
     }
-    return tests;
+    return tests + test_pairs(self, pairs, reaching, &rows, any, true);
 }
 
 #endif

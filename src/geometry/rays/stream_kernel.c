@@ -169,12 +169,15 @@ ALWAYS_INLINE void bound_hits(leaf_test *test, const cast *job) {
     wide_store(test->far, depths.far);
 }
 
-ALWAYS_INLINE void take_hits(const leaf_test *test, const cast *job) {
+ALWAYS_INLINE void take_hits(leaf_test *test, const cast *job) {
     ray_state *ray = test->ray;
     const char *data = ray->ray.data;
     unsigned lanes = test->lanes;
-    if (hit_filter_is_active(&ray->in.filter))
-        lanes = hit_filter_keeps_in_leaf(&ray->in.filter, data, test->leaf, lanes);
+    if (hit_filter_is_active(&ray->in.filter)) {
+        filtered_leaf filtered = hit_filter_leaf(&ray->in.filter, data, test->leaf, lanes);
+        lanes = filtered.kept;
+        test->sure &= ~filtered.needs_place;
+    }
     for (; lanes; lanes &= lanes - 1) {
         size_t lane = (size_t)__builtin_ctz(lanes);
         if (job->mode < CAST_COUNT || !octree_leaf_has_piece(data, test->leaf, lane))

@@ -20,7 +20,7 @@ typedef struct edge_planes {
     /* With a finite reach, a fourth plane has the directions that are long enough on its inside. */
     vec3 far_normal;
     double far_offset;
-    bool is_edge_on; /* the origin may lie in the triangle's plane */
+    bool is_never_sure; /* the origin may lie in the triangle's plane, or it may have holes */
 } edge_planes;
 
 ALWAYS_INLINE void edge_planes_init(edge_planes *planes, const fan_frame *frame,
@@ -38,7 +38,8 @@ ALWAYS_INLINE void edge_planes_init(edge_planes *planes, const fan_frame *frame,
     double length = max_double(vec3_max_abs(base), vec3_max_abs(side));
     double height_error = 2 * error_bound * area + 0x1p-49 * sizes[0] * length * length;
     double scale = copysign(frame->shrink, height);
-    planes->is_edge_on = !(fabs(height) > height_error);
+    planes->is_never_sure =
+        !(fabs(height) > height_error) || hit_filter_needs_place(&frame->in.filter, triangle);
 #pragma GCC unroll 3
     for (size_t k = 0; k < 3; k++) {
         size_t next = (k + 1) % 3;
@@ -63,7 +64,7 @@ ALWAYS_INLINE doubles edge_planes_score(const edge_planes *planes, doubles3 dire
     doubles b = doubles3_dot(directions, doubles3_splat(planes->normals[1]));
     doubles c = doubles3_dot(directions, doubles3_splat(planes->normals[2]));
     doubles score = doubles_min(doubles_min(a, b), c);
-    if (planes->is_edge_on)
+    if (planes->is_never_sure)
         return doubles_min(doubles_max(score, -doubles_max(doubles_max(a, b), c)),
                            doubles_splat(0));
     if (!is_limited)

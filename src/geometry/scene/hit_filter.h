@@ -8,18 +8,23 @@
 typedef struct hit_filter {
     const bool *hidden_parts;
     const uint32_t *triangle_parts;
+    const cutout_table *cutouts; /* only rays heed them */
 } hit_filter;
 
 /* `model` is a place among the scene's distinct models. */
 static inline hit_filter hit_filter_of(const octray_view *view, size_t model) {
-    if (!view->hidden_parts)
-        return (hit_filter){0};
-    return (hit_filter){view->hidden_parts[model],
-                        view->scene->facts.models[model]->mesh.groups.triangle_parts};
+    const octray_model *own = view->scene->facts.models[model];
+    return (hit_filter){view->hidden_parts ? view->hidden_parts[model] : NULL,
+                        own->mesh.groups.triangle_parts, view->alpha ? model_cutouts(own) : NULL};
 }
 
 /* If not, a kernel need not ask about any hit. */
 static inline bool hit_filter_is_active(const hit_filter *filter) {
+    return ((uintptr_t)filter->hidden_parts | (uintptr_t)filter->cutouts) != 0;
+}
+
+/* The same for a query that casts no ray. */
+static inline bool hit_filter_skips_any(const hit_filter *filter) {
     return filter->hidden_parts != NULL;
 }
 
@@ -28,19 +33,35 @@ static inline bool hit_filter_skips(const hit_filter *filter, size_t triangle) {
     return filter->hidden_parts && filter->hidden_parts[filter->triangle_parts[triangle]];
 }
 
-/* Those of `lanes`, a bit for each of a leaf's triangles, that it does not skip. */
-static inline unsigned hit_filter_keeps_in_leaf(const hit_filter *filter, const char *data,
-                                                octree_ref leaf, unsigned lanes) {
-    for (unsigned left = lanes; left; left &= left - 1) {
-        unsigned lane = (unsigned)__builtin_ctz(left);
-        lanes ^= (unsigned)hit_filter_skips(filter, octree_leaf_triangle(data, leaf, lane)) << lane;
+/* Whether it takes a hit's exact place to tell if it counts, so that no hit is sure without. */
+static inline bool hit_filter_needs_place(const hit_filter *filter, size_t triangle) {
+    return filter->cutouts &&
+           filter->cutouts->words[triangle / CUTOUTS_PER_WORD] >> triangle % CUTOUTS_PER_WORD & 1;
+}
+
+/* Each has a bit for each of a leaf's triangles. */
+typedef struct filtered_leaf {
+    unsigned kept, needs_place;
+} filtered_leaf;
+
+/* Asks about those in `lanes`. */
+static inline filtered_leaf hit_filter_leaf(const hit_filter *filter, const char *data,
+                                            octree_ref leaf, unsigned lanes) {
+    filtered_leaf found = {0, 0};
+    for (; lanes; lanes &= lanes - 1) {
+        unsigned lane = (unsigned)__builtin_ctz(lanes);
+        size_t triangle = octree_leaf_triangle(data, leaf, lane);
+        found.kept |= (unsigned)!hit_filter_skips(filter, triangle) << lane;
+        found.needs_place |= (unsigned)hit_filter_needs_place(filter, triangle) << lane;
     }
-    return lanes;
+    return found;
 }
 
 /* For a ray's hit, once the exact test has placed it. */
 static inline bool hit_filter_accepts(const hit_filter *filter, octray_spot hit) {
-    return !hit_filter_skips(filter, (size_t)hit.triangle);
+    return !hit_filter_skips(filter, (size_t)hit.triangle) &&
+           !(hit_filter_needs_place(filter, (size_t)hit.triangle) &&
+             spot_is_hole(filter->cutouts->materials, hit));
 }
 
 #endif

@@ -104,7 +104,8 @@ static bool build(octray_model *model, const octray_host *host, octray_error *er
     octray_model_facts *facts = &model->facts;
     if (mesh->triangle_count == 0)
         return octray_fail(error, OCTRAY_INVALID, "the mesh has no triangles");
-    if (!void_bad_vertices(&model->mesh, host, error))
+    if (!model_materials_init(&model->materials, mesh, host, error) ||
+        !void_bad_vertices(&model->mesh, host, error))
         return false;
     model->area_sums = octray_allocate(host, mesh->triangle_count, sizeof(double), error);
     if (!model->area_sums || !measure_mesh(model, host, error) ||
@@ -121,7 +122,9 @@ static bool build(octray_model *model, const octray_host *host, octray_error *er
                    mesh->triangle_count * (sizeof(double) + SAMPLING_BYTES_PER_TRIANGLE +
                                            SOLID_BYTES_PER_TRIANGLE + CAPS_BYTES_PER_TRIANGLE) +
                    mesh->vertex_count * SMOOTH_BYTES_PER_VERTEX +
-                   facts->octree.nodes * WINDING_BYTES_PER_NODE;
+                   facts->octree.nodes * WINDING_BYTES_PER_NODE +
+                   model_materials_bytes(&model->materials) +
+                   (model->materials.has_mask ? cutout_table_bytes(mesh->triangle_count) : 0);
     return true;
 }
 
@@ -130,6 +133,7 @@ static void make_own_scene(octray_model *model) {
     model->instance = (octray_instance){model, octray_transform_identity()};
     model->scene.model_indices = &first_model;
     model->scene.largest_triangle_scale = model->tree.median.item_size;
+    model->scene.has_mask = model->materials.has_mask;
     model->scene.facts = (octray_scene_facts){
         .instances = &model->instance,
         .instance_count = 1,
@@ -151,6 +155,7 @@ void model_destroy(octray_model *model, const octray_host *host) {
         return;
     for (size_t table = 0; table < MODEL_TABLE_COUNT; table++)
         free_table(table, model->tables[table], host);
+    model_materials_finish(&model->materials, host);
     octree_finish(&model->tree, host);
     octray_free(host, model->area_sums);
     octray_mesh_finish(&model->mesh, host);

@@ -56,6 +56,7 @@ static octray_box measure_instance(octray_scene *scene, const octray_instance *i
     const octray_transform *to_scene = &instance->transform;
     const octray_model *model = instance->model;
     scene->facts.triangle_count += model->mesh.triangle_count;
+    scene->has_mask |= model->materials.has_mask;
     if (to_scene->singular)
         return box_empty();
     octray_box surface = model->scene.surface_bounds;

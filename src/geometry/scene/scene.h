@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "geometry/materials/materials.h"
 #include "geometry/octree/octree.h"
 #include "math/triangle.h"
 #include "octray/scene.h"
@@ -19,6 +20,7 @@ struct octray_scene {
     octray_box surface_bounds;
     /* The most that any instance's median triangle measures, in the scene's space. */
     double largest_triangle_scale;
+    bool has_mask; /* as some model's materials have */
 };
 
 /* Tables that few queries need, so the first to need one builds it. */
@@ -28,6 +30,7 @@ typedef enum model_table {
     MODEL_WINDING, /* of the solid */
     MODEL_CAPS,    /* a `caps_table` */
     MODEL_SAMPLING,
+    MODEL_CUTOUTS, /* a `cutout_table` */
     MODEL_TABLE_COUNT,
 } model_table;
 
@@ -41,6 +44,20 @@ enum {
     CAPS_BYTES_PER_TRIANGLE = 20
 };
 
+/* A bit for each triangle that may have holes. */
+typedef struct cutout_table {
+    const model_materials *materials; /* NULL if no bit is set */
+    uint64_t words[];
+} cutout_table;
+
+enum {
+    CUTOUTS_PER_WORD = 64
+};
+
+static inline size_t cutout_table_bytes(size_t triangle_count) {
+    return sizeof(cutout_table) + (triangle_count / CUTOUTS_PER_WORD + 1) * sizeof(uint64_t);
+}
+
 struct octray_model {
     octray_mesh mesh;
     octray_model_facts facts;
@@ -50,6 +67,7 @@ struct octray_model {
     _Atomic(void *) tables[MODEL_TABLE_COUNT];
     octray_scene scene;
     octray_instance instance;
+    model_materials materials;
 };
 
 /* Returns one block from `octray_allocate`, or NULL with an error. */
@@ -67,6 +85,12 @@ void model_destroy(octray_model *model, const octray_host *host);
 /* The table, or NULL if nothing has needed it yet. */
 static inline const void *model_peek_table(const octray_model *model, model_table table) {
     return atomic_load_explicit((_Atomic(void *) *)&model->tables[table], memory_order_acquire);
+}
+
+/* NULL if the model has none, or if nothing has needed them yet. */
+static inline const cutout_table *model_cutouts(const octray_model *model) {
+    const cutout_table *table = model_peek_table(model, MODEL_CUTOUTS);
+    return table && table->materials ? table : NULL;
 }
 
 #endif

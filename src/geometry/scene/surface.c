@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "geometry/scene/attribute.h"
 #include "geometry/scene/normals.h"
 #include "math/triangle.h"
 #include "math/vec3.h"
@@ -51,6 +52,9 @@ static void write_misses(const surface_run *run, const octray_surface_columns *c
     blank_reals(run, columns->barycentric, 3);
     blank_reals(run, columns->uv, 2);
     blank_reals(run, columns->color, 4);
+    blank_reals(run, columns->uv1, 2);
+    blank_reals(run, columns->albedo, 4);
+    blank_indices(run, columns->material, 1);
     blank_indices(run, columns->vertices, 3);
     blank_indices(run, columns->face, 1);
     blank_indices(run, columns->group, 1);
@@ -114,21 +118,10 @@ static void write_smooth_normals(const surface_run *run, double (*column)[3]) {
     }
 }
 
-/* As differences from the first corner, so that a constant value comes back exactly. */
 static void interpolate(const surface_hit *hit, const octray_attribute *attribute, size_t width,
                         double *out) {
-    const float *at[3];
-    for (size_t corner = 0; corner < 3; corner++)
-        at[corner] = octray_corner_values(&hit->model->mesh, attribute, width,
-                                          (size_t)hit->spot->triangle, corner);
-    if (!at[0] || !at[1] || !at[2]) {
+    if (!attribute_at(&hit->model->mesh, attribute, width, hit->spot, out))
         fill_nan(out, width);
-        return;
-    }
-    for (size_t i = 0; i < width; i++) {
-        double first = at[0][i];
-        out[i] = first + (at[1][i] - first) * hit->spot->u + (at[2][i] - first) * hit->spot->v;
-    }
 }
 
 static int32_t group_of(const octray_groups *groups, int32_t triangle) {
@@ -154,6 +147,20 @@ static void write_lookups(const surface_run *run, const octray_surface_columns *
             columns->face[hit->row] = mesh->faces ? (int32_t)mesh->faces[triangle] : triangle;
         if (columns->group)
             columns->group[hit->row] = group_of(&mesh->groups, triangle);
+    }
+}
+
+static void write_materials(const surface_run *run, const octray_surface_columns *columns) {
+    if (!columns->material && !columns->uv1 && !columns->albedo)
+        return;
+    for (const surface_hit *hit = run->hits; hit < run->hits + run->count; hit++) {
+        const octray_mesh *mesh = &hit->model->mesh;
+        if (columns->material)
+            columns->material[hit->row] = material_index_of(mesh, (size_t)hit->spot->triangle);
+        if (columns->uv1)
+            interpolate(hit, &mesh->uvs1, 2, columns->uv1[hit->row]);
+        if (columns->albedo)
+            albedo_at(&hit->model->materials, hit->spot, columns->albedo[hit->row]);
     }
 }
 
@@ -192,6 +199,7 @@ static void describe_run(const octray_view *view, const octray_spot *spots, size
     if (columns->barycentric)
         write_weights(&run, columns->barycentric);
     write_lookups(&run, columns);
+    write_materials(&run, columns);
     if (columns->point)
         write_points(&run, columns->point);
     if (columns->normal)

@@ -40,8 +40,9 @@ static inline bool view_hides_instance(const octray_view *view, size_t instance)
 }
 
 static inline hit_filter view_filter(const octray_view *view, size_t instance) {
-    return view->hidden_parts ? hit_filter_of(view, view->scene->model_indices[instance])
-                              : (hit_filter){0};
+    return view->hidden_parts || view->alpha
+               ? hit_filter_of(view, view->scene->model_indices[instance])
+               : (hit_filter){0};
 }
 
 static inline bool view_hides_triangle(const octray_view *view, size_t instance, size_t index) {
