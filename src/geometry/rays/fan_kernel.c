@@ -10,13 +10,15 @@ static void visit_leaf(fan_traversal *walk, const fan_frame *frame, tile_set vis
     for (unsigned lanes = frame_risen_triangles(frame, leaf); lanes; lanes &= lanes - 1) {
         uint32_t triangle = octree_leaf_triangle(frame->data, leaf, __builtin_ctz(lanes));
         edge_planes_init(&planes[count], frame, triangle);
-        count += !hit_filter_skips(&frame->in.filter, triangle);
+        count += edge_planes_filter(&planes[count], frame, triangle);
     }
     for (tile_set tiles = count > 0 ? visitors : 0; tiles; tiles &= tiles - 1) {
         size_t tile = (size_t)__builtin_ctz(tiles);
         edge_planes_block_tile(planes, count, frame, tile);
         walk->live_tiles &= ~((tile_set)(frame->fan->open[tile] == 0) << tile);
     }
+    if (frame->in.filter.cutouts)
+        defer_doubtful_rays(walk);
 }
 
 /* Lists the rays of `tiles` that are still open and meet the box. */
@@ -136,7 +138,10 @@ void KERNEL(trace_fan)(const octray_view *view, ray_fan *fan, const octray_host 
         tiles |= (tile_set)(fan->open[tile] != 0) << tile;
     walk.live_tiles = tiles;
     memset(fan->doubtful, 0, sizeof fan->doubtful);
+    memset(walk.deferred, 0, sizeof walk.deferred);
     view_tree root;
     if (tiles != 0 && view_enter_root(view, &root))
         visit_tree(&walk, &root, tiles);
+    for (size_t tile = 0; view->alpha && tile < FAN_TILES; tile++)
+        fan->open[tile] |= walk.deferred[tile];
 }

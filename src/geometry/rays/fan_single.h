@@ -21,7 +21,8 @@ typedef struct fan_traversal {
     const octray_host *host;
     ray_fan *fan;
     size_t steps;
-    tile_set live_tiles; /* the others have no open ray */
+    tile_set live_tiles;         /* the others have no open ray */
+    uint8_t deferred[FAN_TILES]; /* open rays that have left the walk */
     /* A stack of children to visit, each for one ray. */
     size_t single_count;
     octree_ref single_refs[MAX_SINGLES];
@@ -47,6 +48,18 @@ static inline void poll_cancel(fan_traversal *walk) {
     }
 }
 
+/* Cut-outs never close a ray, so it would walk through all the foliage, only to be cast again. */
+static __attribute__((noinline)) void defer_doubtful_rays(fan_traversal *walk) {
+    ray_fan *restrict fan = walk->fan;
+    tile_set live_tiles = 0;
+    for (size_t tile = 0; tile < FAN_TILES; tile++) {
+        walk->deferred[tile] |= fan->open[tile] & fan->doubtful[tile];
+        fan->open[tile] &= ~fan->doubtful[tile];
+        live_tiles |= (tile_set)(fan->open[tile] != 0) << tile;
+    }
+    walk->live_tiles = live_tiles;
+}
+
 ALWAYS_INLINE void single_ray_node(fan_traversal *walk, const fan_frame *frame, stack_entry entry,
                                    size_t *top) {
     const octree_node *node = octree_child(frame->data, entry.target);
@@ -68,11 +81,10 @@ static inline void single_ray_triangles(const fan_frame *frame, const stack_entr
         for (size_t corner = 0; corner < 3; corner++)
             __builtin_prefetch(mesh->positions[mesh->triangles[next->target][corner]]);
     for (const stack_entry *next = entries; next < entries + count; next++) {
-        if (hit_filter_skips(&frame->in.filter, next->target))
-            continue;
         edge_planes planes = {0};
         edge_planes_init(&planes, frame, next->target);
-        edge_planes_block_ray(&planes, frame, next->ray);
+        if (edge_planes_filter(&planes, frame, next->target))
+            edge_planes_block_ray(&planes, frame, next->ray);
     }
 }
 
@@ -116,6 +128,8 @@ static inline void trace_single_rays(fan_traversal *walk, const fan_frame *frame
         for (size_t i = 0; i < nodes; i++)
             single_ray_node(walk, frame, at_nodes[i], &top);
         single_ray_leaves(frame, at_leaves, leaves);
+        if (frame->in.filter.cutouts)
+            defer_doubtful_rays(walk);
         poll_cancel(walk);
     }
     walk->single_count = 0;

@@ -23,6 +23,15 @@ static inline bool hit_counts(const cast *job, size_t index, const hit_filter *f
            !(job->batch->skip_self && is_self_hit(job, index, hit));
 }
 
+/* For a triangle that float32 is sure of, where the exact test would find this very place. */
+static __attribute__((noinline, unused)) bool
+filter_drops_sure_hit(const sheared_ray *line, const view_tree *in, uint32_t triangle) {
+    sheared_triangle sheared = shear_triangle(line, in->mesh, triangle);
+    triangle_hit at = hit_from_weights(line, &sheared, edge_weights(&sheared));
+    return !hit_filter_accepts(&in->filter,
+                               (octray_spot){(int32_t)in->instance, (int32_t)triangle, at.u, at.v});
+}
+
 /* The sign that the edge functions have on the side that is kept, or 0 if both are. */
 ALWAYS_INLINE float cull_sign(octray_cull cull, float depth_sign) {
     return cull == OCTRAY_CULL_NONE ? 0 : cull == OCTRAY_CULL_BACK ? -depth_sign : depth_sign;

@@ -37,7 +37,8 @@ ALWAYS_INLINE walk_cost answer(packet_state *self, packet_source *rays, size_t c
 size_t KERNEL(cast_packets)(const cast *job, const view_tree *root, uint16_t *order) {
     uint16_t *end = order;
     size_t next = 0, total = job->batch->count, strays = 0, loss = 0;
-    while (next + FEWEST_RAYS <= total && !(loss > 0 && host_has_stopped(job->batch->host))) {
+    while (next + FEWEST_RAYS <= total &&
+           !((loss > 0 || job->view->alpha) && host_has_stopped(job->batch->host))) {
         packet_source rays;
         packet_state self;
         size_t count = total - next < PACKET_RAYS ? total - next : PACKET_RAYS, skipped = 0;

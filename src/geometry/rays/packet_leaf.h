@@ -46,6 +46,12 @@ ALWAYS_INLINE void leaf_rows_init(leaf_rows *rows, const wide_triangles *corners
                wide_mul(wide_mul(error, wide_splat(6)), wide_mul_add(error, wide_splat(4), size)));
 }
 
+ALWAYS_INLINE uint32_t triangle_of(float prim_id) {
+    uint32_t bits;
+    memcpy(&bits, &prim_id, sizeof bits);
+    return octree_triangle_of(bits);
+}
+
 static __attribute__((noinline)) void add_rival(packet_state *self, size_t bundle, unsigned lanes,
                                                 floats near, float prim_id) {
     if (self->rival_count == MOST_RIVALS) {
@@ -55,17 +61,28 @@ static __attribute__((noinline)) void add_rival(packet_state *self, size_t bundl
                                  bundle_of(self->fars, bundle)));
         return;
     }
-    uint32_t bits;
-    memcpy(&bits, &prim_id, sizeof bits);
     self->rival_depths[self->rival_count] = near;
     self->rivals[self->rival_count++] =
-        (rival){octree_triangle_of(bits), (uint16_t)bundle, (uint16_t)lanes};
+        (rival){triangle_of(prim_id), (uint16_t)bundle, (uint16_t)lanes};
+}
+
+/* Those of a bundle's sure hits on a cut-out that pass through it. */
+ALWAYS_INLINE unsigned lanes_in_holes(const packet_state *self, size_t bundle, unsigned lanes,
+                                      float prim_id) {
+    unsigned holes = 0;
+    for (; lanes; lanes &= lanes - 1) {
+        size_t lane = lowest_lane(lanes);
+        sheared_ray line = packet_line(&self->rays, bundle * BUNDLE_RAYS + lane);
+        memcpy(line.axes, self->rays.heading.axes, sizeof line.axes);
+        holes |= (unsigned)filter_drops_sure_hit(&line, self->in, triangle_of(prim_id)) << lane;
+    }
+    return holes;
 }
 
 /* Tests one triangle against those rays of a bundle that reach its leaf. */
 ALWAYS_INLINE void test_triangle(packet_state *self, size_t bundle, floats_mask reaching,
                                  const leaf_rows *rows, size_t triangle, bool any,
-                                 bool may_be_sure) {
+                                 bool are_cutouts) {
     const packet *rays = &self->rays;
     floats at[2][3];
 #pragma GCC unroll 6
@@ -106,13 +123,17 @@ ALWAYS_INLINE void test_triangle(packet_state *self, size_t bundle, floats_mask 
                 floats_less_equal(near, fars);
     floats_mask sure = possible & floats_less(outside, -bound) & floats_less(start, near) &
                        floats_less(far, nears);
-    if (!may_be_sure) {
-        sure = floats_mask_of(0);
-    } else if (self->clearance > 0) {
+    if (self->clearance > 0) {
         floats room =
             self->job->batch->has_target ? floats_min(near - start, nears - far) : near - start;
         floats normal = floats_mul_add(size + error, range + 8 * error, area);
         sure &= floats_less(2 * self->clearance * normal, room * (area - 3 * bound));
+    }
+    if (are_cutouts) {
+        floats_mask holes = floats_mask_of(
+            lanes_in_holes(self, bundle, floats_bits(sure), rows->prim_ids[triangle]));
+        possible &= ~holes;
+        sure &= ~holes;
     }
     floats id = floats_splat(rows->prim_ids[triangle]);
     if (!any)
@@ -131,21 +152,21 @@ ALWAYS_INLINE void test_triangle(packet_state *self, size_t bundle, floats_mask 
 /* `pairs` has a byte for each bundle, with a bit for each triangle. Counts them. */
 ALWAYS_INLINE size_t test_pairs(packet_state *self, uint64_t pairs,
                                 const floats_mask reaching[PACKET_BUNDLES], const leaf_rows *rows,
-                                bool any, bool may_be_sure) {
+                                bool any, bool are_cutouts) {
     size_t tests = count_lanes(pairs);
     for (; pairs; pairs &= pairs - 1) {
         size_t bundle = lowest_lane(pairs) / OCTREE_WIDTH;
         test_triangle(self, bundle, reaching[bundle], rows, lowest_lane(pairs) % OCTREE_WIDTH, any,
-                      may_be_sure);
+                      are_cutouts);
     }
     return tests;
 }
 
-/* Each that a ray may meet becomes a rival, and so gets the exact test. */
+/* Apart, so that other triangles pay nothing for it. */
 static __attribute__((noinline)) size_t test_cutouts(packet_state *self, uint64_t pairs,
                                                      const floats_mask reaching[PACKET_BUNDLES],
                                                      const leaf_rows *rows) {
-    return test_pairs(self, pairs, reaching, rows, true, false);
+    return test_pairs(self, pairs, reaching, rows, self->job->mode == CAST_ANY, true);
 }
 
 /* `reaching` has a mask for each bundle, and `bundles` a bit for each that is not empty. Counts the
@@ -183,7 +204,7 @@ ALWAYS_INLINE size_t visit_leaf(packet_state *self, octree_ref leaf, unsigned bu
             tests = test_cutouts(self, cutouts, reaching, &rows);
         pairs ^= cutouts;
     }
-    return tests + test_pairs(self, pairs, reaching, &rows, any, true);
+    return tests + test_pairs(self, pairs, reaching, &rows, any, false);
 }
 
 #endif

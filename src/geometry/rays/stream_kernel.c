@@ -169,15 +169,24 @@ ALWAYS_INLINE void bound_hits(leaf_test *test, const cast *job) {
     wide_store(test->far, depths.far);
 }
 
-ALWAYS_INLINE void take_hits(leaf_test *test, const cast *job) {
+/* The lanes that are left without hidden triangles and sure hits on holes. */
+static __attribute__((noinline)) unsigned filter_lanes(const leaf_test *test) {
+    const ray_state *ray = test->ray;
+    filtered_leaf leaf = hit_filter_leaf(&ray->in.filter, ray->ray.data, test->leaf, test->lanes);
+    for (unsigned left = leaf.kept & leaf.needs_place & test->sure; left; left &= left - 1) {
+        unsigned lane = (unsigned)__builtin_ctz(left);
+        uint32_t triangle = octree_leaf_triangle(ray->ray.data, test->leaf, lane);
+        leaf.kept ^= (unsigned)filter_drops_sure_hit(&ray->line, &ray->in, triangle) << lane;
+    }
+    return leaf.kept;
+}
+
+ALWAYS_INLINE void take_hits(const leaf_test *test, const cast *job) {
     ray_state *ray = test->ray;
     const char *data = ray->ray.data;
     unsigned lanes = test->lanes;
-    if (hit_filter_is_active(&ray->in.filter)) {
-        filtered_leaf filtered = hit_filter_leaf(&ray->in.filter, data, test->leaf, lanes);
-        lanes = filtered.kept;
-        test->sure &= ~filtered.needs_place;
-    }
+    if (hit_filter_is_active(&ray->in.filter))
+        lanes = filter_lanes(test);
     for (; lanes; lanes &= lanes - 1) {
         size_t lane = (size_t)__builtin_ctz(lanes);
         if (job->mode < CAST_COUNT || !octree_leaf_has_piece(data, test->leaf, lane))

@@ -38,8 +38,7 @@ ALWAYS_INLINE void edge_planes_init(edge_planes *planes, const fan_frame *frame,
     double length = max_double(vec3_max_abs(base), vec3_max_abs(side));
     double height_error = 2 * error_bound * area + 0x1p-49 * sizes[0] * length * length;
     double scale = copysign(frame->shrink, height);
-    planes->is_never_sure =
-        !(fabs(height) > height_error) || hit_filter_needs_place(&frame->in.filter, triangle);
+    planes->is_never_sure = !(fabs(height) > height_error);
 #pragma GCC unroll 3
     for (size_t k = 0; k < 3; k++) {
         size_t next = (k + 1) % 3;
@@ -56,6 +55,16 @@ ALWAYS_INLINE void edge_planes_init(edge_planes *planes, const fan_frame *frame,
         planes->far_normal = vec3_scale(normal, copysign(reach, height) / error);
         planes->far_offset = fabs(height) / error;
     }
+}
+
+/* False if the triangle blocks no ray. A hit on a cut-out is left to the exact test. */
+ALWAYS_INLINE bool edge_planes_filter(edge_planes *planes, const fan_frame *frame,
+                                      uint32_t triangle) {
+    const hit_filter *filter = &frame->in.filter;
+    if (__builtin_expect(!hit_filter_is_active(filter), 1))
+        return true;
+    planes->is_never_sure |= hit_filter_needs_place(filter, triangle);
+    return !hit_filter_skips(filter, triangle);
 }
 
 ALWAYS_INLINE doubles edge_planes_score(const edge_planes *planes, doubles3 directions,

@@ -6,21 +6,22 @@
 
 /* One model's, in one view. All zeros lets everything count. */
 typedef struct hit_filter {
+    const octray_mesh *mesh; /* NULL unless one of the others is set */
     const bool *hidden_parts;
-    const uint32_t *triangle_parts;
     const cutout_table *cutouts; /* only rays heed them */
 } hit_filter;
 
 /* `model` is a place among the scene's distinct models. */
 static inline hit_filter hit_filter_of(const octray_view *view, size_t model) {
     const octray_model *own = view->scene->facts.models[model];
-    return (hit_filter){view->hidden_parts ? view->hidden_parts[model] : NULL,
-                        own->mesh.groups.triangle_parts, view->alpha ? model_cutouts(own) : NULL};
+    const bool *hidden_parts = view->hidden_parts ? view->hidden_parts[model] : NULL;
+    const cutout_table *cutouts = view->alpha ? model_cutouts(own) : NULL;
+    return (hit_filter){hidden_parts || cutouts ? &own->mesh : NULL, hidden_parts, cutouts};
 }
 
 /* If not, a kernel need not ask about any hit. */
 static inline bool hit_filter_is_active(const hit_filter *filter) {
-    return ((uintptr_t)filter->hidden_parts | (uintptr_t)filter->cutouts) != 0;
+    return filter->mesh != NULL;
 }
 
 /* The same for a query that casts no ray. */
@@ -30,10 +31,11 @@ static inline bool hit_filter_skips_any(const hit_filter *filter) {
 
 /* Whether no point of the triangle counts. */
 static inline bool hit_filter_skips(const hit_filter *filter, size_t triangle) {
-    return filter->hidden_parts && filter->hidden_parts[filter->triangle_parts[triangle]];
+    return filter->hidden_parts &&
+           filter->hidden_parts[filter->mesh->groups.triangle_parts[triangle]];
 }
 
-/* Whether it takes a hit's exact place to tell if it counts, so that no hit is sure without. */
+/* Whether it takes a hit's exact place to tell if it counts. */
 static inline bool hit_filter_needs_place(const hit_filter *filter, size_t triangle) {
     return filter->cutouts &&
            filter->cutouts->words[triangle / CUTOUTS_PER_WORD] >> triangle % CUTOUTS_PER_WORD & 1;

@@ -40,7 +40,7 @@ static inline bool view_hides_instance(const octray_view *view, size_t instance)
 }
 
 static inline hit_filter view_filter(const octray_view *view, size_t instance) {
-    return view->hidden_parts || view->alpha
+    return __builtin_expect(view->hidden_parts || view->alpha, 0)
                ? hit_filter_of(view, view->scene->model_indices[instance])
                : (hit_filter){0};
 }
