@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "octray/textures.h"
 
 /* In seconds: how often a thread that waits for a build asks whether its own caller has left. */
 static const double patience = 0.01;
@@ -56,12 +57,16 @@ static void unlist(entry_cache *cache, catalog_entry *entry) {
 
 static void let_go(entry_cache *cache, catalog_entry *entry);
 
-/* For an entry that nobody uses. */
-static void retire(entry_cache *cache, catalog_entry *entry) {
-    cache->statistics.evictions += entry->listed;
+static void discharge(entry_cache *cache, const catalog_entry *entry) {
     cache->statistics.cache_bytes -= entry->charge;
     cache->statistics.cache_entries -= entry->charge > 0;
     cache->uncharged -= entry->size - entry->charge;
+}
+
+/* For an entry that nobody uses. */
+static void retire(entry_cache *cache, catalog_entry *entry) {
+    cache->statistics.evictions += entry->listed;
+    discharge(cache, entry);
     unlist(cache, entry);
     entry->next = cache->doomed;
     cache->doomed = entry;
@@ -121,7 +126,8 @@ void cache_finish(entry_cache *cache) {
 static size_t own_bytes(const catalog_entry *entry) {
     const cache_content *content = &entry->content;
     return sizeof *entry + octray_block_size(content->meshes) +
-           (content->model ? octray_model_describe(content->model)->bytes
+           (content->model ? octray_model_describe(content->model)->bytes +
+                                 octray_model_texture_bytes(content->model)
                            : octray_scene_describe(content->scene)->bytes);
 }
 
@@ -134,19 +140,28 @@ static size_t charge_for(const entry_cache *cache, const catalog_entry *entry) {
     return needed <= cache->statistics.cache_size ? own_bytes(entry) : 0;
 }
 
+/* Brings the entry's size and charge up to date, and gives the bytes that it has gained. */
+static size_t recharge(entry_cache *cache, catalog_entry *entry) {
+    catalog_statistics *statistics = &cache->statistics;
+    size_t gained = own_bytes(entry) - entry->size;
+    discharge(cache, entry);
+    entry->size += gained;
+    entry->charge = charge_for(cache, entry);
+    cache->uncharged += entry->size - entry->charge;
+    statistics->cache_bytes += entry->charge;
+    statistics->cache_entries += entry->charge > 0;
+    statistics->built_bytes += gained;
+    return gained;
+}
+
 /* Called with the mutex held. */
 static void end_build(entry_cache *cache, catalog_entry *entry, bool ok) {
     entry->state = ok ? ENTRY_READY : ENTRY_FAILED;
     if (!ok) {
         unlist(cache, entry);
     } else if (entry->id.text[0]) {
-        entry->size = own_bytes(entry);
-        entry->charge = charge_for(cache, entry);
-        cache->uncharged += entry->size - entry->charge;
-        cache->statistics.cache_bytes += entry->charge;
-        cache->statistics.cache_entries += entry->charge > 0;
+        recharge(cache, entry);
         cache->statistics.builds++;
-        cache->statistics.built_bytes += entry->size;
         cache->statistics.build_seconds += clock_seconds() - entry->started;
     }
     trim(cache);
@@ -290,6 +305,82 @@ catalog_entry *cache_build_unlisted(entry_cache *cache, cache_builder *build, vo
                                     const octray_host *host, octray_error *error) {
     catalog_entry *entry = create_entry(cache, CATALOG_SCENE, &(catalog_id){0}, error);
     return entry ? run_build(cache, entry, build, argument, host, error) : NULL;
+}
+
+typedef struct mesh_list {
+    catalog_entry *const *items;
+    size_t count;
+} mesh_list;
+
+/* A mesh is its own. */
+static mesh_list meshes_of(catalog_entry *const *entry) {
+    const cache_content *content = &(*entry)->content;
+    return content->model ? (mesh_list){entry, 1}
+                          : (mesh_list){content->meshes, content->mesh_count};
+}
+
+static bool any_is_growing(mesh_list meshes) {
+    for (size_t i = 0; i < meshes.count; i++)
+        if (meshes.items[i]->is_growing)
+            return true;
+    return false;
+}
+
+/* All of a scene's meshes are taken at once, so that two scenes cannot wait for each other. */
+bool cache_begin_growth(entry_cache *cache, catalog_entry *entry, const octray_host *host,
+                        octray_error *error) {
+    mesh_list meshes = meshes_of(&entry);
+    bool ok = true;
+    pthread_mutex_lock(&cache->mutex);
+    while (any_is_growing(meshes) && (ok = octray_keep_going(host, error)))
+        clock_wait(&cache->build_ended, &cache->mutex, patience);
+    for (size_t i = 0; ok && i < meshes.count; i++)
+        meshes.items[i]->is_growing = true;
+    pthread_mutex_unlock(&cache->mutex);
+    return ok;
+}
+
+/* A scene that stayed would keep an uncharged mesh in memory while nobody uses either. */
+static void drop_outgrown_scenes(entry_cache *cache) {
+    for (catalog_entry *entry = cache->oldest; entry; entry = entry->newer)
+        if (entry->kind == CATALOG_SCENE && entry->state == ENTRY_READY)
+            recharge(cache, entry);
+    for (catalog_entry *entry = cache->oldest; entry;)
+        if (entry->references == 0 && entry->charge == 0) {
+            retire(cache, entry);
+            entry = cache->oldest; /* its meshes may have left the order too */
+        } else {
+            entry = entry->newer;
+        }
+}
+
+void cache_count_growth(entry_cache *cache, catalog_entry *entry, const octray_host *host) {
+    mesh_list meshes = meshes_of(&entry);
+    size_t gained = 0;
+    bool has_outgrown = false;
+    pthread_mutex_lock(&cache->mutex);
+    for (size_t i = 0; i < meshes.count; i++) {
+        bool was_charged = meshes.items[i]->charge > 0;
+        gained += recharge(cache, meshes.items[i]);
+        has_outgrown |= was_charged && meshes.items[i]->charge == 0;
+    }
+    if (has_outgrown)
+        drop_outgrown_scenes(cache);
+    trim_and_unlock(cache);
+    if (gained > 0 && host && host->release)
+        host->release(host->context, gained);
+}
+
+bool cache_end_growth(entry_cache *cache, catalog_entry *entry, const octray_host *host) {
+    mesh_list meshes = meshes_of(&entry);
+    cache_count_growth(cache, entry, host);
+    pthread_mutex_lock(&cache->mutex);
+    for (size_t i = 0; i < meshes.count; i++)
+        meshes.items[i]->is_growing = false;
+    bool fits = charge_for(cache, entry) > 0;
+    pthread_cond_broadcast(&cache->build_ended);
+    pthread_mutex_unlock(&cache->mutex);
+    return fits;
 }
 
 void cache_release(entry_cache *cache, catalog_entry *entry) {

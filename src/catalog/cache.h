@@ -37,6 +37,7 @@ struct catalog_entry {
     size_t size;         /* 0 until it is built, and for a scene with no ID */
     size_t charge;       /* 0 if it is not worth keeping once nobody uses it */
     bool listed;         /* in a bucket, and in the order of use */
+    bool is_growing;     /* some caller has the turn to decode its textures */
     catalog_entry *next; /* in its bucket, or among those to be freed */
     catalog_entry *newer, *older;
 };
@@ -59,7 +60,7 @@ typedef struct entry_cache {
     void *load_context;
     catalog_loader loader;
     pthread_mutex_t mutex;
-    pthread_cond_t build_ended;
+    pthread_cond_t build_ended; /* or a turn to grow */
     catalog_statistics statistics;
     size_t uncharged, overflow; /* bytes in use with no charge, and those with the excess charge */
     double forgot;              /* when `cache_forget` was last called */
@@ -91,6 +92,16 @@ void cache_confirm(entry_cache *cache, catalog_entry *entry, double when);
 /* Builds a scene that has no ID, and lasts only until it is released. */
 catalog_entry *cache_build_unlisted(entry_cache *cache, cache_builder *build, void *argument,
                                     const octray_host *host, octray_error *error);
+
+/* Waits for the turn to add decoded textures to the entry's meshes. Fails if the host stops. */
+bool cache_begin_growth(entry_cache *cache, catalog_entry *entry, const octray_host *host,
+                        octray_error *error);
+
+/* During that turn: takes over from `host` the bytes that the meshes have gained. */
+void cache_count_growth(entry_cache *cache, catalog_entry *entry, const octray_host *host);
+
+/* Does so too, and ends the turn. False if the entry and its meshes are too large to be kept. */
+bool cache_end_growth(entry_cache *cache, catalog_entry *entry, const octray_host *host);
 
 /* `entry` may be NULL. */
 void cache_release(entry_cache *cache, catalog_entry *entry);
