@@ -74,18 +74,26 @@ ALWAYS_INLINE void single_ray_node(fan_traversal *walk, const fan_frame *frame, 
                       interval.enter, node->children, walk->single_refs + *top, ignored);
 }
 
+ALWAYS_INLINE void test_entries(const fan_frame *frame, const stack_entry *entries, size_t count,
+                                bool is_filtered) {
+    for (const stack_entry *next = entries; next < entries + count; next++) {
+        edge_planes planes = {0};
+        edge_planes_init(&planes, frame, next->target);
+        if (!is_filtered || edge_planes_filter(&planes, frame, next->target))
+            edge_planes_block_ray(&planes, frame, next->ray);
+    }
+}
+
 static inline void single_ray_triangles(const fan_frame *frame, const stack_entry *entries,
                                         size_t count) {
     const octray_mesh *mesh = frame->in.mesh;
     for (const stack_entry *next = entries; next < entries + count; next++)
         for (size_t corner = 0; corner < 3; corner++)
             __builtin_prefetch(mesh->positions[mesh->triangles[next->target][corner]]);
-    for (const stack_entry *next = entries; next < entries + count; next++) {
-        edge_planes planes = {0};
-        edge_planes_init(&planes, frame, next->target);
-        if (edge_planes_filter(&planes, frame, next->target))
-            edge_planes_block_ray(&planes, frame, next->ray);
-    }
+    if (hit_filter_is_active(&frame->in.filter))
+        test_entries(frame, entries, count, true);
+    else
+        test_entries(frame, entries, count, false);
 }
 
 static inline void single_ray_leaves(const fan_frame *frame, const stack_entry *entries,

@@ -162,11 +162,18 @@ ALWAYS_INLINE size_t test_pairs(packet_state *self, uint64_t pairs,
     return tests;
 }
 
-/* Apart, so that other triangles pay nothing for it. */
-static __attribute__((noinline)) size_t test_cutouts(packet_state *self, uint64_t pairs,
-                                                     const floats_mask reaching[PACKET_BUNDLES],
-                                                     const leaf_rows *rows) {
-    return test_pairs(self, pairs, reaching, rows, self->job->mode == CAST_ANY, true);
+/* Apart, so that a model with nothing to filter pays nothing for it. */
+static __attribute__((noinline)) size_t
+test_filtered_pairs(packet_state *self, octree_ref leaf, uint64_t pairs,
+                    const floats_mask reaching[PACKET_BUNDLES], const leaf_rows *rows) {
+    const uint64_t each_bundle = 0x0101010101010101U;
+    bool any = self->job->mode == CAST_ANY;
+    filtered_leaf filtered = hit_filter_leaf(&self->in->filter, self->in->tree->data, leaf,
+                                             wide_first(octree_kind(leaf)));
+    pairs &= filtered.kept * each_bundle;
+    uint64_t cutouts = pairs & filtered.needs_place * each_bundle;
+    size_t tests = test_pairs(self, pairs ^ cutouts, reaching, rows, any, false);
+    return tests + test_pairs(self, cutouts, reaching, rows, any, true);
 }
 
 /* `reaching` has a mask for each bundle, and `bundles` a bit for each that is not empty. Counts the
@@ -194,17 +201,9 @@ ALWAYS_INLINE size_t visit_leaf(packet_state *self, octree_ref leaf, unsigned bu
     leaf_rows rows;
     leaf_rows_init(&rows, &corners, height, self->most_error);
     memcpy(rows.prim_ids, octree_leaf_prim_ids(data, leaf), sizeof rows.prim_ids);
-    size_t tests = 0;
-    if (hit_filter_is_active(&self->in->filter)) {
-        const uint64_t each_bundle = 0x0101010101010101U;
-        filtered_leaf filtered = hit_filter_leaf(&self->in->filter, data, leaf, shown);
-        pairs &= filtered.kept * each_bundle;
-        uint64_t cutouts = pairs & filtered.needs_place * each_bundle;
-        if (cutouts)
-            tests = test_cutouts(self, cutouts, reaching, &rows);
-        pairs ^= cutouts;
-    }
-    return tests + test_pairs(self, pairs, reaching, &rows, any, false);
+    if (__builtin_expect(hit_filter_is_active(&self->in->filter), 0))
+        return test_filtered_pairs(self, leaf, pairs, reaching, &rows);
+    return test_pairs(self, pairs, reaching, &rows, any, false);
 }
 
 #endif

@@ -59,8 +59,10 @@ ALWAYS_INLINE bool ray_approach_instance(ray_state *self, const cast *job) {
     if (!self->in.mesh)
         self->in_scene = self->within;
     self->within = ray_within(&job->view->scene->facts.instances[index].transform, self->in_scene);
-    if (!view_enter_instance(job->view, index, &self->in) ||
-        passes_beside(self->in.tree, self->within)) {
+    const octray_model *model = view_model(job->view, index);
+    self->in.mesh = &model->mesh; /* even if it passes by: `within` has left the scene's space */
+    if (passes_beside(&model->tree, self->within) ||
+        !view_enter_instance(job->view, index, &self->in)) {
         self->top--;
         return false;
     }
