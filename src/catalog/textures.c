@@ -59,14 +59,13 @@ static bool prepare(texture_job *job, octray_view *view, texture_needs needs,
 }
 
 bool catalog_prepare_textures(mesh_catalog *catalog, catalog_entry *entry, octray_view *view,
-                              texture_needs needs, texture_faults *faults, const octray_host *host,
-                              octray_error *error) {
+                              texture_needs needs, bool may_block, texture_faults *faults,
+                              const octray_host *host, octray_error *error) {
     *faults = (texture_faults){0};
     texture_job job = {catalog, entry, .faults = faults};
     if (prepare(&job, view, needs, host, error))
         return true;
-    if (!job.needs_turn || !needs.may_block ||
-        !cache_begin_growth(&catalog->cache, entry, host, error))
+    if (!job.needs_turn || !may_block || !cache_begin_growth(&catalog->cache, entry, host, error))
         return false;
     job.has_turn = true;
     bool ok = prepare(&job, view, needs, host, error);

@@ -11,7 +11,6 @@ enum {
 
 typedef struct texture_needs {
     bool alpha, albedo; /* as `octray_view_prepare_alpha` and `octray_surface_prepare_albedo` */
-    bool may_block;     /* if not, a picture that is still to be decoded gives OCTRAY_STOPPED */
 } texture_needs;
 
 /* The first pictures that were needed and cannot be decoded. Valid while the entry is held. */
@@ -25,9 +24,9 @@ typedef struct texture_faults {
 } texture_faults;
 
 /* `view` is of the entry's scene. Callers that need the same mesh's pictures take turns, so each is
- * decoded once. */
+ * decoded once. Unless it `may_block`, a picture that is not decoded yet gives OCTRAY_STOPPED. */
 bool catalog_prepare_textures(mesh_catalog *catalog, catalog_entry *entry, octray_view *view,
-                              texture_needs needs, texture_faults *faults, const octray_host *host,
-                              octray_error *error);
+                              texture_needs needs, bool may_block, texture_faults *faults,
+                              const octray_host *host, octray_error *error);
 
 #endif

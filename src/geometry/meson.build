@@ -1,5 +1,5 @@
 geometry_sources = files(
-  'materials/materials.c', 'materials/prepare.c', 'materials/sampler.c',
+  'materials/materials.c', 'materials/prepare.c', 'materials/texture.c',
   'nearest/inside.c', 'nearest/local_point.c', 'nearest/nearest.c', 'nearest/winding.c',
   'occlusion/hemisphere.c', 'occlusion/occlusion.c', 'occlusion/vertices.c',
   'octree/median_scale.c', 'octree/octree.c', 'octree/presplit.c', 'octree/storage.c',

@@ -8,9 +8,17 @@ const STEEPEST = 1.55; // radians; at a right angle the view would be parallel t
 
 // For each up axis: the directions to the right, up, and toward the viewer of a front view.
 const AXES = {
+  X: [[0, -1, 0], [1, 0, 0], [0, 0, 1]],
   Y: [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
   Z: [[1, 0, 0], [0, 0, 1], [0, -1, 0]],
+  '-X': [[0, 1, 0], [-1, 0, 0], [0, 0, 1]],
+  '-Y': [[1, 0, 0], [0, -1, 0], [0, 0, -1]],
+  '-Z': [[1, 0, 0], [0, 0, -1], [0, 1, 0]],
 };
+
+/** The name of the up axis that is nearest to a vector. */
+export const axisNearest = vector => Object.keys(AXES)
+  .reduce((best, name) => dot(AXES[name][1], vector) > dot(AXES[best][1], vector) ? name : best);
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 

@@ -1,4 +1,5 @@
 // Joins the parts of the viewer.
+import { axisNearest } from './camera.js';
 import { attachControls } from './controls.js';
 import { attachLibrary, titleOf } from './library.js';
 import { element, rounded, shortId, showFacts } from './page.js';
@@ -27,7 +28,8 @@ function describe(subject) {
 
 attachLibrary(subject => {
   // STL comes from CAD programs and slicers, where z is up.
-  element('up').value = subject.format === 'stl' ? 'Z' : 'Y';
+  const usual = subject.format === 'stl' ? 'Z' : 'Y';
+  element('up').value = subject.up ? axisNearest(subject.up) : usual;
   element('welcome').hidden = true;
   element('panel').hidden = false;
   describe(subject);

@@ -6,11 +6,11 @@ const CLAY = [0.62, 0.6, 0.56];
 /** The fields that `shade` reads, in order. Each of their numbers takes four bytes. */
 export const fieldsFor = ({ smooth, occlusion, colored }) => [
   'depth', smooth ? 'smooth_normal' : 'normal',
-  ...occlusion ? ['vertices', 'barycentric'] : [], ...colored ? ['color'] : [],
+  ...occlusion ? ['vertices', 'barycentric'] : [], ...colored ? ['albedo'] : [],
 ];
 
 /** Paints the raw `records` of a /raycast reply, a pixel each, and keeps their depths. */
-export function shade(records, view, { occlusion, colored, linear }) {
+export function shade(records, view, { occlusion, colored }) {
   const count = view.width * view.height;
   const reals = new Float32Array(records), integers = new Int32Array(records);
   const stride = reals.length / count, colorAt = occlusion ? 10 : 4;
@@ -39,7 +39,7 @@ export function shade(records, view, { occlusion, colored, linear }) {
       sky = (0.4 + sky) * exposure + 0.01;
     }
     for (let k = 0; k < 3; k++) {
-      const albedo = colored ? reals[at + colorAt + k] ** (linear ? 1 : 2) : CLAY[k];
+      const albedo = colored ? reals[at + colorAt + k] ** 2 : CLAY[k];
       // A warm sun and a cool sky; the root stands in for the display's gamma.
       pixels[4 * i + k] = 255 * Math.sqrt(albedo * (sun * (1 - 0.06 * k) + sky * (0.8 + 0.17 * k)));
     }

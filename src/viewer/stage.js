@@ -31,10 +31,8 @@ export class Stage {
     this.subject = subject;
     this.#frame = undefined;
     this.#overlays.clear();
-    this.#look = {
-      smooth: this.#look.smooth, colored: subject.attributes?.includes('color'),
-      linear: ['glb', 'gltf'].includes(subject.format),
-    };
+    const colored = subject.materials?.length > 0 || subject.attributes?.includes('color');
+    this.#look = { smooth: this.#look.smooth, colored };
     this.#canvas.hidden = false;
     this.#canvas.width = 0;
     this.resetView(upAxis);

@@ -7,6 +7,8 @@ from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 
 from harness import shapes
+from queries.test_up import Z_UP
+from rays.foliage import CARD, png, textured
 
 CUBE = shapes.as_ply(shapes.CUBE)
 TORUS = shapes.as_ply(shapes.torus(32, 16))
@@ -44,6 +46,20 @@ def test_a_dropped_file_is_shown_whole_and_survives_a_reload(page):
     assert page.text("#name") == "cube.ply"
     fetched = page.browser.execute_script("return performance.getEntriesByType('resource')")
     assert fetched and all(entry["name"].startswith(page.daemon.url) for entry in fetched)
+
+
+def test_a_texture_is_shown_with_its_holes(page):
+    stripes = [[[255, 0, 0, 255], [0, 255, 0, 0], [0, 0, 255, 255]]]
+    page.drop("flag.glb", textured(CARD, png(stripes)))
+    pixels = page.pixels()
+    red, blue = (np.flatnonzero(tinted(pixels, channel).any(axis=0)) for channel in (0, 2))
+    assert blue[0] - red[-1] > 40 and not covered(pixels)[:, red[-1] + 5:blue[0] - 5].any()
+
+
+def test_a_mesh_starts_with_the_up_that_it_declares(page):
+    for name, file, up in ("part.3mf", Z_UP, "Z"), ("cube.ply", CUBE, "Y"):
+        page.drop(name, file)
+        assert Select(page.find("#up")).first_selected_option.text == up
 
 
 def test_the_camera_orbits_zooms_pans_and_resets(page):

@@ -33,6 +33,7 @@ class Geometry:
     precision  one type for all real columns
 
     Arrays of vectors broadcast against each other, and the result has their shape.
+    Rays pass through the holes of cut-out materials, unless `alpha` is False.
     An option that is None takes the server's default.
     """
 
@@ -46,16 +47,16 @@ class Geometry:
         mode: Literal["closest", "any", "count", "all"] | None = None,
         min_distance: ArrayLike | None = None, max_distance: ArrayLike | None = None,
         cull: Literal["none", "back", "front"] | None = None, skip_self: bool | None = None,
-        tolerance: float | None = None, max_hits: int | None = None, fields: Fields | None = None,
-        transform: Transform | None = None, exclude: Exclude | None = None,
-        precision: Precision | None = None,
+        tolerance: float | None = None, max_hits: int | None = None, alpha: bool | None = None,
+        fields: Fields | None = None, transform: Transform | None = None,
+        exclude: Exclude | None = None, precision: Precision | None = None,
     ) -> Table:
         """Casts rays from `origins` along `directions` or to `targets`, or a `camera`'s rays.
 
         `origins` alone is rows of six numbers. A miss has an infinite `distance`. The mode "all"
         gives a flat table of crossings, whose `ray` counts through the flattened input.
         """
-        options = dict(mode=mode, cull=cull, skip_self=skip_self, tolerance=tolerance,
+        options = dict(mode=mode, cull=cull, skip_self=skip_self, tolerance=tolerance, alpha=alpha,
                        max_hits=max_hits, **_common(fields, transform, exclude, precision))
         shape: tuple[int, ...]
         if camera is not None:
@@ -87,8 +88,9 @@ class Geometry:
         groups: Sequence[str] | None = None, weights: Weights | None = None,
         avoid: Sequence[Obstacle] | None = None, exposed: bool | None = None,
         tolerance: float | None = None, region: Box | None = None, orient: Orient | None = None,
-        fields: Fields | None = None, transform: Transform | None = None,
-        exclude: Exclude | None = None, precision: Precision | None = None,
+        alpha: bool | None = None, fields: Fields | None = None,
+        transform: Transform | None = None, exclude: Exclude | None = None,
+        precision: Precision | None = None,
     ) -> Table:
         """Places points on the surface: a `count`, a `density`, or all that `min_distance` fits.
 
@@ -98,13 +100,13 @@ class Geometry:
             count=count, density=density, min_distance=min_distance, seed=seed,
             distribution=distribution, up=up, slope=slope, height=height, groups=groups,
             weights=weights, avoid=avoid, exposed=exposed, tolerance=tolerance, region=region,
-            orient=orient, **_common(fields, transform, exclude, precision)))
+            orient=orient, alpha=alpha, **_common(fields, transform, exclude, precision)))
 
     def occlusion(
         self, points: ArrayLike | None = None, normals: ArrayLike | None = None, *,
         samples: int | None = None, max_distance: float | None = None, seed: int | None = None,
         directions: ArrayLike | None = None, weights: ArrayLike | None = None,
-        cosine: bool | None = None, tolerance: float | None = None,
+        cosine: bool | None = None, tolerance: float | None = None, alpha: bool | None = None,
         range: tuple[int, int] | None = None, fields: Fields | None = None,
         transform: Transform | None = None, exclude: Exclude | None = None,
         precision: Precision | None = None,
@@ -115,7 +117,7 @@ class Geometry:
         is the first vertex and the count of those wanted.
         """
         options = dict(samples=samples, max_distance=max_distance, seed=seed, cosine=cosine,
-                       directions=directions, weights=weights, tolerance=tolerance,
+                       directions=directions, weights=weights, tolerance=tolerance, alpha=alpha,
                        **_common(fields, transform, exclude, precision))
         if (points is None) != (normals is None):
             raise TypeError("occlusion needs both points and normals, or neither")

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "geometry/materials/sampler.h"
+#include "geometry/materials/texture.h"
 
 /* What a model keeps beside its mesh's materials. It starts as zeros. */
 typedef struct model_materials {

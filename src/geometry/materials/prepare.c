@@ -5,7 +5,7 @@
 #include "geometry/scene/view.h"
 
 enum {
-    TRIANGLES_PER_TASK = 64 * CUTOUTS_PER_WORD
+    TRIANGLES_PER_TASK = 32 * CUTOUTS_PER_WORD /* so that no two write one word */
 };
 
 typedef bool model_preparer(const octray_model *model, const octray_decoder *decoder,
@@ -28,7 +28,7 @@ static decoded_picture *decode(const octray_picture *picture, const octray_decod
     if (made) {
         made->raster = raster;
         made->has_alpha = picture->has_alpha;
-        if (sampler_prepare(made, host, error))
+        if (decoded_picture_prepare(made, host, error))
             return made;
     }
     octray_free(host, made);

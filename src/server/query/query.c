@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "math/vec3.h"
 #include "server/query/instances.h"
 #include "text/names.h"
 
@@ -109,7 +110,9 @@ static bool open_view(query_state *query, octray_error *error) {
     static const char *const keys[] = {"groups", "instances", NULL};
     octray_view_init(&query->view, catalog_entry_scene(query->entry));
     query->view.isa = query->call->isa;
-    if (!wire_read_transform(query_option(query, "transform"), &query->view.transform, error))
+    query->alpha = true;
+    if (!wire_read_transform(query_option(query, "transform"), &query->view.transform, error) ||
+        !wire_read_flag(query_option(query, "alpha"), &query->alpha, error))
         return false;
     wire_value exclude = query_option(query, "exclude");
     wire_object lists;
@@ -119,7 +122,7 @@ static bool open_view(query_state *query, octray_error *error) {
 }
 
 bool query_serve(server_call *call, const query_route *route, octray_error *error) {
-    query_state query = {.call = call, .clock = clock_seconds()};
+    query_state query = {.call = call, .casts_rays = route->casts_rays, .clock = clock_seconds()};
     bool ok =
         wire_input_open(&query.input, &call->request, route->keys, call->host, error) &&
         wire_read_reply_format(&query.input.options, call->request.accept, &query.layout, error) &&
@@ -129,6 +132,29 @@ bool query_serve(server_call *call, const query_route *route, octray_error *erro
     wire_input_close(&query.input, ok ? NULL : error);
     query_end_phase(&query, ok ? PHASE_ENCODE : PHASE_DECODE);
     return ok;
+}
+
+const double *query_declared_up(const catalog_entry *entry) {
+    const octray_model *model = catalog_entry_model(entry);
+    const double *up = model ? octray_model_mesh(model)->up : NULL;
+    return up && vec3_max_abs(vec3_load(up)) > 0 ? up : NULL;
+}
+
+const double *query_default_up(const query_state *query) {
+    return wire_given(query_option(query, "transform")) ? NULL : query_declared_up(query->entry);
+}
+
+bool query_prepare_textures(server_call *call, catalog_entry *entry, octray_view *view,
+                            texture_needs needs, wire_input *input, octray_error *error) {
+    texture_faults faults;
+    if (!catalog_prepare_textures(call->catalog, entry, view, needs, call->may_block, &faults,
+                                  call->host, error))
+        return false;
+    for (size_t i = 0; i < faults.count; i++)
+        if (!wire_input_warn(input, error, "the picture '%.200s' is left out: %s",
+                             faults.items[i].picture->name, faults.items[i].reason))
+            return false;
+    return !faults.has_more || wire_input_warn(input, error, "more pictures are left out");
 }
 
 bool query_has_attribute(const query_state *query, size_t member) {
@@ -150,11 +176,16 @@ static bool check_attribute(const query_state *query, const char *field, size_t 
                      query->on_scene ? "no mesh of the scene has any" : "the mesh has none");
 }
 
-static bool prepare_smooth_normals(query_state *query, octray_error *error) {
-    if (!reply_format_has(&query->layout, "smooth_normal"))
+static bool prepare_surface(query_state *query, octray_error *error) {
+    texture_needs needs = {query->casts_rays && query->alpha,
+                           reply_format_has(&query->layout, "albedo")};
+    bool is_smooth = reply_format_has(&query->layout, "smooth_normal");
+    if (!needs.alpha && !needs.albedo && !is_smooth)
         return true;
     query_end_phase(query, PHASE_DECODE);
-    bool ok = octray_surface_prepare_smooth(&query->view, query->call->host, error);
+    bool ok = query_prepare_textures(query->call, query->entry, &query->view, needs, &query->input,
+                                     error) &&
+              (!is_smooth || octray_surface_prepare_smooth(&query->view, query->call->host, error));
     query_end_phase(query, PHASE_COMPUTE);
     return ok;
 }
@@ -171,10 +202,11 @@ bool query_choose_fields(query_state *query, const query_fields *fields, octray_
     if (!wire_read_fields(chosen, fields->offered, layout, error))
         return false;
     /* A query that offers no surface fields means something of its own by "color". */
-    return names_find(fields->offered, "uv") < 0 ||
-           (check_attribute(query, "uv", offsetof(octray_mesh, uvs), error) &&
-            check_attribute(query, "color", offsetof(octray_mesh, colors), error) &&
-            prepare_smooth_normals(query, error));
+    return (names_find(fields->offered, "uv") < 0 ||
+            (check_attribute(query, "uv", offsetof(octray_mesh, uvs), error) &&
+             check_attribute(query, "uv1", offsetof(octray_mesh, uvs1), error) &&
+             check_attribute(query, "color", offsetof(octray_mesh, colors), error))) &&
+           prepare_surface(query, error);
 }
 
 bool query_read_tolerance(const query_state *query, double *tolerance, octray_error *error) {

@@ -12,20 +12,23 @@
 #ifndef SERVER_QUERY_QUERY_H
 #define SERVER_QUERY_QUERY_H
 
-#include "catalog/catalog.h"
+#include "catalog/textures.h"
 #include "server/routes/call.h"
 #include "wire/reply/encode.h"
 #include "wire/request/rows.h"
 
 /* A route's keys start with these. One that can take its rows as the body adds "input". */
 #define QUERY_KEYS                                                                                 \
-    "mesh", "scene", "instances", "exclude", "transform", "fields", "format", "precision", "vectors"
+    "mesh", "scene", "instances", "exclude", "transform", "fields", "format", "precision",         \
+        "vectors", "alpha"
 
 typedef struct query_state {
     server_call *call;
     wire_input input;
     octray_view view; /* moved, and with its exclusions */
     bool on_scene;    /* as opposed to one mesh */
+    bool casts_rays;  /* the route's, which it may change until it chooses its fields */
+    bool alpha;       /* the option: those rays pass through cut-outs */
     reply_format layout;
     catalog_entry *entry;
     double clock; /* when the current phase began */
@@ -34,6 +37,7 @@ typedef struct query_state {
 typedef struct query_route {
     const char *const *keys; /* ends in NULL */
     bool (*answer)(query_state *query, octray_error *error);
+    bool casts_rays;
 } query_route;
 
 /* All that a query's `route_handler` has to call. */
@@ -49,8 +53,18 @@ typedef struct query_fields {
     bool can_miss;
 } query_fields;
 
-/* Reads the option `fields` into the layout, and gets the surface ready for them. */
+/* Reads the option `fields` into the layout, and gets the surface ready for them and for rays. */
 bool query_choose_fields(query_state *query, const query_fields *fields, octray_error *error);
+
+/* For any view of the entry. Pictures that cannot be decoded become the input's warnings. */
+bool query_prepare_textures(server_call *call, catalog_entry *entry, octray_view *view,
+                            texture_needs needs, wire_input *input, octray_error *error);
+
+/* The `up` that the entry's mesh declares. NULL if it declares none, and for a scene. */
+const double *query_declared_up(const catalog_entry *entry);
+
+/* The same if it is the query's default, which it is not under a `transform`. */
+const double *query_default_up(const query_state *query);
 
 /* Whether any mesh has values for the attribute at this offset in an `octray_mesh`. */
 bool query_has_attribute(const query_state *query, size_t member);

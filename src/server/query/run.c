@@ -77,8 +77,10 @@ static void conform_to_ply(const octray_scene *scene, const octray_spot *spots, 
         if (spots[row].triangle < 0)
             continue;
         const octray_mesh *mesh = octray_model_mesh(instances[spots[row].instance].model);
-        if (table->surface.uv && mesh->v_runs_down)
-            table->surface.uv[row][1] = 1 - table->surface.uv[row][1];
+        double(*sets[])[2] = {table->surface.uv, table->surface.uv1};
+        for (size_t i = 0; mesh->v_runs_down && i < 2; i++)
+            if (sets[i])
+                sets[i][row][1] = 1 - sets[i][row][1];
         for (size_t i = 0; table->surface.color && mesh->colors_are_linear && i < 3; i++)
             table->surface.color[row][i] = srgb_from_linear(table->surface.color[row][i]);
     }
@@ -89,7 +91,8 @@ void query_describe(query_chunk *chunk, const octray_spot *spots) {
     for (size_t row = 0; table->hit && row < table->row_count; row++)
         table->hit[row] = spots[row].triangle >= 0;
     octray_surface_describe(&chunk->query->view, spots, table->row_count, &table->surface);
-    if (chunk->query->layout.format == WIRE_PLY && (table->surface.uv || table->surface.color))
+    if (chunk->query->layout.format == WIRE_PLY &&
+        (table->surface.uv || table->surface.uv1 || table->surface.color))
         conform_to_ply(chunk->query->view.scene, spots, table);
 }
 
@@ -195,7 +198,8 @@ static bool assemble_reply(job_run *run, octray_error *error) {
         !wire_input_warn(input, error, "%zu %s no value (NaN, null or a miss), and so no answer",
                          voids, voids == 1 ? "row has" : "rows have"))
         return false;
-    return wire_input_report(input, reply, error) &&
+    bool has_own_header = run->job->heading.summary && run->query->layout.format != WIRE_JSON;
+    return (has_own_header || wire_input_report(input, reply, error)) &&
            wire_begin_reply(reply, &run->query->layout, &run->job->heading, run->rows_out,
                             run->host, error) &&
            reply_chunks_drain(&run->chunks, run->encoding->separator, reply, error) &&

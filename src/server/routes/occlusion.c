@@ -305,5 +305,6 @@ bool route_occlusion(server_call *call, octray_error *error) {
     static const char *const keys[] = {
         QUERY_KEYS,     "input",      "points",  "normals",   "samples", "seed", "cosine",
         "max_distance", "directions", "weights", "tolerance", "range",   NULL};
-    return query_serve(call, &(query_route){.keys = keys, .answer = answer}, error);
+    return query_serve(call, &(query_route){.keys = keys, .answer = answer, .casts_rays = true},
+                       error);
 }

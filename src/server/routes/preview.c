@@ -1,7 +1,9 @@
 /* GET /meshes/{id}/preview.png and /scenes/{id}/preview.png */
 #include <png.h>
 
+#include "math/vec3.h"
 #include "octray/preview.h"
+#include "server/query/query.h"
 #include "server/routes/handlers.h"
 #include "server/routes/stored.h"
 
@@ -13,14 +15,17 @@ static const wire_range side = {.min = 1, .max = 4096, .whole = true};
 
 typedef struct preview_options {
     size_t width, height;
-    double up[3];
+    double up[3]; /* zeros if it is not given */
+    bool alpha;
 } preview_options;
 
 /* A vector, or an axis by name. */
 static bool read_up(wire_value value, double up[3], octray_error *error) {
     static const char *const axes[] = {"x", "y", "z", "-x", "-y", "-z", NULL};
-    int axis = 1;
-    if (wire_given(value) && wire_kind(value) != JSON_STRING)
+    int axis = 0;
+    if (!wire_given(value))
+        return true;
+    if (wire_kind(value) != JSON_STRING)
         return wire_read_vector(value, 3, up, error) &&
                (up[0] != 0 || up[1] != 0 || up[2] != 0 ||
                 wire_fail(value, error, "must not be zero"));
@@ -30,15 +35,13 @@ static bool read_up(wire_value value, double up[3], octray_error *error) {
     return true;
 }
 
-static bool read_options(const server_call *call, preview_options *options, octray_error *error) {
-    static const char *const keys[] = {"width", "height", "up", NULL};
-    wire_input input;
+static bool read_options(const wire_object *given, preview_options *options, octray_error *error) {
     double width = 0, height = 0;
-    bool ok = stored_open_query(call, keys, &input, error) &&
-              wire_read_number(wire_get(&input.options, "width"), &side, &width, error) &&
-              wire_read_number(wire_get(&input.options, "height"), &side, &height, error) &&
-              read_up(wire_get(&input.options, "up"), options->up, error);
-    wire_input_close(&input, NULL);
+    *options = (preview_options){.alpha = true};
+    bool ok = wire_read_number(wire_get(given, "width"), &side, &width, error) &&
+              wire_read_number(wire_get(given, "height"), &side, &height, error) &&
+              read_up(wire_get(given, "up"), options->up, error) &&
+              wire_read_flag(wire_get(given, "alpha"), &options->alpha, error);
     /* One side alone asks for a square. */
     options->width = (size_t)(width > 0 ? width : height > 0 ? height : DEFAULT_SIDE);
     options->height = height > 0 ? (size_t)height : options->width;
@@ -71,29 +74,43 @@ static bool reply_png(server_call *call, const preview_options *options, const v
     return wire_reply_append(&call->reply, (wire_piece){png, size, png}, call->host, error);
 }
 
-static bool render(server_call *call, const octray_scene *scene, const preview_options *options,
-                   octray_error *error) {
+static const double *choose_up(const preview_options *options, const catalog_entry *entry) {
+    static const double y_axis[3] = {0, 1, 0};
+    const double *declared = query_declared_up(entry);
+    return vec3_max_abs(vec3_load(options->up)) > 0 ? options->up : declared ? declared : y_axis;
+}
+
+static bool render(server_call *call, catalog_entry *entry, const preview_options *options,
+                   wire_input *input, octray_error *error) {
     octray_view view;
-    octray_view_init(&view, scene);
+    octray_view_init(&view, catalog_entry_scene(entry));
     view.isa = call->isa;
+    texture_needs needs = {.alpha = options->alpha, .albedo = true};
+    if (!query_prepare_textures(call, entry, &view, needs, input, error))
+        return false;
     uint8_t(*pixels)[3] =
         octray_allocate(call->host, options->width * options->height, sizeof *pixels, error);
     bool ok = pixels &&
-              octray_render_preview(&view, options->width, options->height, options->up, pixels,
-                                    call->host, error) &&
-              reply_png(call, options, pixels, error);
+              octray_render_preview(&view, options->width, options->height,
+                                    choose_up(options, entry), pixels, call->host, error) &&
+              reply_png(call, options, pixels, error) &&
+              wire_input_report(input, &call->reply, error);
     octray_free(call->host, pixels);
     return ok;
 }
 
 static bool preview(server_call *call, catalog_kind kind, octray_error *error) {
-    preview_options options = {0};
-    if (!read_options(call, &options, error) ||
-        !check_work(call, options.width * options.height, error))
-        return false;
-    catalog_entry *entry = catalog_acquire(call->catalog, kind, call->id, call->host, error);
-    bool ok = entry && render(call, catalog_entry_scene(entry), &options, error);
+    static const char *const keys[] = {"width", "height", "up", "alpha", NULL};
+    wire_input input;
+    preview_options options;
+    catalog_entry *entry = NULL;
+    if (stored_open_query(call, keys, &input, error) &&
+        read_options(&input.options, &options, error) &&
+        check_work(call, options.width * options.height, error))
+        entry = catalog_acquire(call->catalog, kind, call->id, call->host, error);
+    bool ok = entry && render(call, entry, &options, &input, error);
     catalog_release(call->catalog, entry);
+    wire_input_close(&input, NULL);
     return ok;
 }
 

@@ -28,7 +28,9 @@ static wire_shape shape_of_rays(bool has_origins, bool has_directions, bool has_
 
 static const double default_fov = 60;
 
-static bool read_camera(wire_value value, octray_camera *camera, octray_error *error) {
+/* `usual_up` may be NULL. */
+static bool read_camera(wire_value value, const double *usual_up, octray_camera *camera,
+                        octray_error *error) {
     static const char *const keys[] = {"position", "target", "up",           "width",
                                        "height",   "fov",    "ortho_height", NULL};
     wire_object object;
@@ -52,6 +54,13 @@ static bool read_camera(wire_value value, octray_camera *camera, octray_error *e
         return false;
     if (wire_given(up) && vec3_max_abs(vec3_load(settings.up)) == 0)
         return wire_fail(up, error, "must not be zero");
+    if (usual_up && !wire_given(up)) {
+        octray_camera_settings upright = settings;
+        vec3_store(upright.up, vec3_load(usual_up));
+        /* A camera that looks along it falls back on the library's choice. */
+        if (octray_camera_init(camera, &upright, error))
+            return true;
+    }
     return octray_camera_init(camera, &settings, error) || wire_fail_at(value, error);
 }
 
@@ -63,7 +72,7 @@ static bool open_camera(ray_source *source, query_state *query, wire_value camer
             return false;
     if (query->input.kind != WIRE_BODY_OPTIONS)
         return wire_fail(camera, error, "cannot be given together with a body of rows");
-    if (!read_camera(camera, &source->camera, error))
+    if (!read_camera(camera, query_default_up(query), &source->camera, error))
         return false;
     if (__builtin_mul_overflow(source->camera.width, source->camera.height, &source->count))
         source->count = SIZE_MAX;

@@ -191,5 +191,6 @@ static bool answer(query_state *query, octray_error *error) {
 bool route_raycast(server_call *call, octray_error *error) {
     static const char *const keys[] = {QUERY_KEYS,  RAY_SOURCE_KEYS, "mode",     "cull",
                                        "skip_self", "tolerance",     "max_hits", NULL};
-    return query_serve(call, &(query_route){.keys = keys, .answer = answer}, error);
+    return query_serve(call, &(query_route){.keys = keys, .answer = answer, .casts_rays = true},
+                       error);
 }

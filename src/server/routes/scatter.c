@@ -22,7 +22,9 @@ static bool fill(const void *context, query_chunk *chunk, octray_error *error) {
 
 static bool reply_with(query_state *query, const octray_scatter *scatter, octray_error *error) {
     const octray_scatter_facts *facts = octray_scatter_describe(scatter);
-    wire_summary summary = {facts->area, &facts->warning, facts->warning != NULL};
+    if (facts->warning && !wire_input_warn(&query->input, error, "%s", facts->warning))
+        return false;
+    wire_summary summary = {facts->area, query->input.warnings, query->input.warning_count};
     query_job job = {.heading = {.key = "points", .summary = &summary},
                      .count = facts->count,
                      .scratch = sizeof(octray_spot),
@@ -38,8 +40,10 @@ static bool answer(query_state *query, octray_error *error) {
     octray_scatter_options options;
     bool oriented = wire_given(query_option(query, "orient"));
     query_fields fields = {offered, oriented ? oriented_defaults : plain_defaults, false};
-    if (!scatter_read_options(query, &options, error) ||
-        !query_choose_fields(query, &fields, error))
+    if (!scatter_read_options(query, &options, error))
+        return false;
+    query->casts_rays = options.exposed;
+    if (!query_choose_fields(query, &fields, error))
         return false;
     query_end_phase(query, PHASE_DECODE);
     octray_scatter *scatter =

@@ -224,6 +224,9 @@ static bool read_exposed(const query_state *query, octray_scatter_options *optio
 bool scatter_read_options(query_state *query, octray_scatter_options *options,
                           octray_error *error) {
     *options = octray_scatter_defaults();
+    const double *up = query_default_up(query);
+    if (up)
+        memcpy(options->up, up, sizeof options->up);
     options->max_points = query->call->limits->rows;
     options->max_work = query->call->limits->work;
     return read_amount(query, options, error) &&

@@ -47,6 +47,13 @@ typedef struct storage {
     packer *pack;
 } storage;
 
+/* The albedo is a PLY's colour if there is no other. */
+static bool is_ply_color(const reply_format *layout, const wire_field *field) {
+    return field->member == offsetof(wire_table, surface.color) ||
+           (field->member == offsetof(wire_table, surface.albedo) &&
+            !reply_format_has(layout, "color"));
+}
+
 /* PLY has no integers of 64 bits, and its readers expect colours as bytes. */
 static const storage *storage_of(const reply_format *layout, const wire_field *field) {
     static const storage by_type[] = {
@@ -60,7 +67,7 @@ static const storage *storage_of(const reply_format *layout, const wire_field *f
     static const storage ply_color = {1, NULL, "uchar", pack_color_bytes};
     if (layout->format == WIRE_PLY && field->type == WIRE_INT64)
         return &ply_int64;
-    if (layout->format == WIRE_PLY && field->member == offsetof(wire_table, surface.color))
+    if (layout->format == WIRE_PLY && is_ply_color(layout, field))
         return &ply_color;
     return &by_type[reply_format_type(layout, field)];
 }
@@ -124,10 +131,11 @@ static const char *const *customary_names(const reply_format *layout, const wire
         {"uv", {"s", "t"}},
         {"color", {"red", "green", "blue", "alpha"}},
     };
-    bool stands_in =
-        strcmp(field->name, "smooth_normal") == 0 && !reply_format_has(layout, "normal");
+    const char *role = is_ply_color(layout, field) ? "color" : field->name;
+    if (strcmp(role, "smooth_normal") == 0 && !reply_format_has(layout, "normal"))
+        role = "normal";
     for (size_t i = 0; i < sizeof customs / sizeof *customs; i++)
-        if (strcmp(customs[i].field, stands_in ? "normal" : field->name) == 0)
+        if (strcmp(customs[i].field, role) == 0)
             return customs[i].properties;
     return NULL;
 }

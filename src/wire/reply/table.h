@@ -19,7 +19,7 @@ typedef struct wire_table {
 
 #define WIRE_SURFACE_FIELDS                                                                        \
     "point", "normal", "smooth_normal", "triangle", "face", "group", "instance", "vertices",       \
-        "barycentric", "uv", "color"
+        "barycentric", "uv", "color", "material", "uv1", "albedo"
 
 typedef enum wire_type {
     WIRE_FLAG,
@@ -58,7 +58,7 @@ typedef enum wire_precision {
 } wire_precision;
 
 enum {
-    WIRE_MAX_FIELDS = 25
+    WIRE_MAX_FIELDS = 28
 };
 
 /* How a reply's rows are written. */

@@ -1,5 +1,5 @@
 /* The filters and wrap modes are those of the OpenGL ES 3.0 specification, which glTF refers to. */
-#include "geometry/materials/sampler.h"
+#include "geometry/materials/texture.h"
 
 #include <string.h>
 
@@ -36,7 +36,8 @@ static uint8_t lesser(uint8_t a, uint8_t b) {
     return a < b ? a : b;
 }
 
-bool sampler_prepare(decoded_picture *picture, const octray_host *host, octray_error *error) {
+bool decoded_picture_prepare(decoded_picture *picture, const octray_host *host,
+                             octray_error *error) {
     for (size_t byte = 0; byte <= UINT8_MAX; byte++)
         picture->linear[byte] = srgb_to_linear((double)byte / UINT8_MAX);
     memset(picture->least_opacity, UINT8_MAX, sizeof picture->least_opacity);

@@ -1,6 +1,6 @@
 /* Reading a decoded picture as a GPU's sampler does, without mipmaps. */
-#ifndef GEOMETRY_MATERIALS_SAMPLER_H
-#define GEOMETRY_MATERIALS_SAMPLER_H
+#ifndef GEOMETRY_MATERIALS_TEXTURE_H
+#define GEOMETRY_MATERIALS_TEXTURE_H
 
 #include "math/vec3.h"
 #include "octray/textures.h"
@@ -19,7 +19,8 @@ typedef struct decoded_picture {
 } decoded_picture;
 
 /* Fills the tables, given `raster` and `has_alpha`. Fails only if the host stops. */
-bool sampler_prepare(decoded_picture *picture, const octray_host *host, octray_error *error);
+bool decoded_picture_prepare(decoded_picture *picture, const octray_host *host,
+                             octray_error *error);
 
 /* `picture` may be NULL. */
 static inline void decoded_picture_destroy(decoded_picture *picture, const octray_host *host) {
