@@ -39,15 +39,12 @@ bool model_materials_init(model_materials *self, const octray_mesh *mesh, const 
                           octray_error *error) {
     const octray_materials *materials = &mesh->materials;
     self->mesh = mesh;
-    if (materials->count > 0) {
-        self->is_used = octray_allocate_zeroed(host, materials->count, sizeof(bool), error);
-        if (self->is_used)
-            self->pictures = octray_allocate_zeroed(host, materials->picture_count,
-                                                    sizeof *self->pictures, error);
-        if (!self->pictures)
-            return false;
-    }
-    if (!mark_used(self, host, error))
+    self->is_used = octray_allocate_zeroed(host, materials->count, sizeof(bool), error);
+    if (!self->is_used)
+        return false;
+    self->pictures =
+        octray_allocate_zeroed(host, materials->picture_count, sizeof *self->pictures, error);
+    if (!self->pictures || !mark_used(self, host, error))
         return false;
     for (size_t i = 0; i < materials->count; i++) {
         const octray_material *material = &materials->items[i];
