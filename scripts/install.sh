@@ -11,8 +11,8 @@ fi
 build_packages=(g++ meson ninja-build pkgconf python3-yaml libassimp-dev libcjson-dev libdraco-dev
     libexpat1-dev libfast-float-dev libjpeg-dev libmeshoptimizer-dev libmicrohttpd-dev libpng-dev
     libseccomp-dev libssl-dev libtiff-dev libzip-dev zlib1g-dev)
-test_packages=(ccache chromium chromium-driver curl git haproxy libcmocka-dev nodejs npm openssl
-    python3-build python3-jsonschema python3-numpy python3-pil python3-pytest
+test_packages=(ccache chromium chromium-driver curl draco git haproxy libcmocka-dev nodejs npm
+    openssl python3-build python3-jsonschema python3-numpy python3-pil python3-pytest
     python3-pytest-xdist python3-scipy python3-selenium python3-setuptools python3-tqdm
     python3-urllib3 python3-venv python3-wheel rsync)
 lint_packages=(clang clang-format clang-tidy flake8 libclang-rt-dev libcmocka-dev mypy npm
@@ -22,6 +22,7 @@ lint_packages=(clang clang-format clang-tidy flake8 libclang-rt-dev libcmocka-de
 provided() {
     case $1 in
     chromium-driver) command -v chromedriver ;;
+    draco) command -v draco_encoder ;;
     flake8 | mypy) "$python" -c "import $1" ;;
     g++-aarch64-linux-gnu) command -v aarch64-linux-gnu-g++ ;;
     haproxy) PATH=$PATH:/usr/sbin command -v haproxy ;;

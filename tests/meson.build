@@ -9,6 +9,7 @@ else
   needs += service
   areas += {
     'catalog': ['cache', 'faults'],
+    'convert': ['outputs', 'sandbox'],
     'formats': ['damage', 'gzip', 'triangulate'],
     'json': ['index', 'scanner', 'writer'],
     'os': ['system_limits'],
@@ -16,7 +17,8 @@ else
     'text': ['names', 'number', 'utf8'],
     'wire': ['encode', 'reply_chunks', 'rows'],
   }
-  support_sources += ['catalog/fixture.c', 'formats/inspect.c', 'formats/samples.c']
+  support_sources += ['catalog/fixture.c', 'convert/outputs.c', 'formats/inspect.c',
+    'formats/samples.c']
   subdir('faults')
 endif
 
@@ -30,7 +32,7 @@ support = static_library('support', support_sources, dependencies: needs)
 foreach area, names : areas
   foreach name : names
     program = executable(area + '_' + name, area / 'test_' + name + '.c', link_with: support,
-      dependencies: needs)
+      dependencies: name == 'sandbox' ? needs + sandbox : needs)
     test(area + '_' + name, program, timeout: 900, priority: name in slowest ? 1 : 0,
       suite: (area + '_' + name in concurrent ? ['concurrent'] : []) +
         (name == 'scatter' ? ['scalar'] : []))

@@ -35,6 +35,7 @@ static void send_message(message_type type, size_t size) {
 
 conversion_job channel_receive_job(void) {
     conversion_job job;
+    send_message(MESSAGE_WANT_JOB, 0);
     receive(&job, sizeof job);
     return job;
 }

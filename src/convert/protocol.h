@@ -1,5 +1,5 @@
 /* What the daemon and octray-convert say to each other, over the converter's standard input and
- * output. The daemon sends a job, and from then on writes only when a message asks it to. */
+ * output. The daemon writes only when a message asks it to. */
 #ifndef CONVERT_PROTOCOL_H
 #define CONVERT_PROTOCOL_H
 
@@ -24,6 +24,7 @@ typedef enum message_type {
     MESSAGE_WANT_MEMORY,    /* answered by one byte, once the limit is higher by `size` */
     MESSAGE_OUTPUT_SIZE,    /* sent once; the job is done when that much output has come */
     MESSAGE_OUTPUT,         /* `size` bytes follow */
+    MESSAGE_WANT_JOB,       /* sent first, once the libraries are loaded; answered by the job */
     MESSAGE_FAILURE,        /* `size` bytes of text follow */
 } message_type;
 

@@ -13,22 +13,21 @@ from harness.daemon import Daemon
 from harness.shapes import CUBE, SQUARE, as_ply
 
 
-def zipped(name):
+def zipped(name, data):
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(name), writers.as_obj(SQUARE))
+        archive.writestr(zipfile.ZipInfo(name), data)
     return stream.getvalue()
 
 
 XML = '<?xml version="1.0"?>\n'
 CLOUD = ("vertex", ["float x", "float y", "float z"], SQUARE["vertices"])
 FOREIGN = [
-    (b"Kaydara FBX Binary  \0\x1a\0" + bytes(200), "FBX", "export"),
-    ("; FBX 7.4.0 project file\n", "FBX", "export"),
-    (XML + "<COLLADA>", "COLLADA", "export"),
-    ((XML + "<COLLADA>").encode("utf-16"), "COLLADA", "export"),
-    (zipped("3D/3dmodel.model"), "3MF", "export"),
-    (zipped("scene.usdc"), "USD", "export"),
+    (b"Kaydara FBX Binary  \0\x1a\0\xd4\x17" + bytes(200), "FBX", "export"),
+    ("; FBX 6.1.0 project file\nFBXHeaderExtension: {\nFBXVersion: 6100\n}", "FBX", "export"),
+    (XML + "<X3D>", "X3D", "export"),
+    ((XML + "<X3D>").encode("utf-16"), "X3D", "export"),
+    (zipped("scene.usdc", b"PXR-USDC\0\x08"), "USD", "export"),
     (b"PXR-USDC\0\x08", "USD", "export"),
     ("#usda 1.0\n", "USD", "export"),
     ("ISO-10303-21;\nHEADER;\n", "STEP", "mesh it"),
@@ -36,8 +35,10 @@ FOREIGN = [
     (b"BLENDER-v402REND", "Blender", "export"),
     (gzip.compress(b"BLENDER_v279REND"), "Blender", "export"),
     (b"\x28\xb5\x2f\xfd\xa0\0", "Blender", "export"),
-    (b"DRACO\2\2\1\1\0", "Draco", "draco_decoder"),
-    (zipped("square.obj"), "ZIP", "unpack"),
+    (b"\x89PNG\r\n\x1a\n\0", "PNG", "'heightmap'"),
+    (b"II*\0\x08\0\0\0", "TIFF", "'heightmap'"),
+    (b"MM\0*\0\0\0\x08==", "TIFF", "'heightmap'"),
+    (b"\xff\xd8\xff\xe0\0", "JPEG", "POST /images"),
     (tarfile.TarInfo("square.obj").tobuf() + writers.as_obj(SQUARE), "tar", "unpack"),
     (gzip.compress(gzip.compress(gzip.compress(b"v 0 0 0"))), "gzip", "unpack"),
     ("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "LFS", "git lfs pull"),

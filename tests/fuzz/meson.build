@@ -1,7 +1,7 @@
 # The script `run` builds these with clang, and with coverage and sanitizers throughout.
 fuzz_includes = include_directories('..')
 fuzz_support = static_library('fuzz_support', '../formats/samples.c', '../formats/inspect.c',
-  'host.c', dependencies: formats, include_directories: fuzz_includes)
+  '../convert/outputs.c', 'host.c', dependencies: formats, include_directories: fuzz_includes)
 
 fuzz_targets = {
   'obj': ['reader.c', formats, ['-DMATCHES=looks_like_obj']],
@@ -12,6 +12,7 @@ fuzz_targets = {
   'gltf': ['reader.c', formats, ['-DMATCHES=looks_like_gltf']],
   'json': ['reader.c', formats, ['-DMATCHES=looks_like_json']],
   'any': ['reader.c', formats, ['-DMATCHES=looks_like_anything']],
+  'converted': ['converted.c', formats, []],
   'gzip': ['gzip.c', formats, []],
   'request': ['request.c', service, []],
 }

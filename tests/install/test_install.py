@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from convert.fbx import Fbx
 from harness import shapes
 from harness.daemon import ROOT, Daemon
 
@@ -61,6 +62,38 @@ def test_the_daemon_casts_scatters_and_serves_its_viewer(installed):
     script, = re.findall(r'<script[^>]* src="([^"]+)"', installed.get("/").ok().body.decode())
     assert b"import" in installed.get("/" + script.lstrip("/")).ok().body
     assert "/raycast" in installed.get("/openapi.json").json()["paths"]
+
+
+def test_the_daemon_finds_its_converter(installed):
+    file = Fbx()
+    file.mesh(file.node(), shapes.CUBE["vertices"], shapes.CUBE["triangles"])
+    assert installed.post("/meshes", file.binary()).ok().json()["volume"] == 1
+
+
+def libraries_of(program):
+    return set(re.findall(r"NEEDED +(\S+)", run("objdump", "-p", program)))
+
+
+def test_only_the_converter_links_the_large_parsers(home):
+    def parsers_in(program):
+        return set(re.findall("assimp|draco|jpeg|png|tiff", str(libraries_of(program))))
+
+    assert len(parsers_in(home / ".local/bin/octray-convert")) == 5
+    assert parsers_in(home / ".local/bin/octrayd") == {"png"}  # which writes previews
+    assert parsers_in(home / ".local/lib/liboctray.so") == set()
+
+
+def test_the_image_has_each_program_and_the_packages_that_it_needs(home):
+    _, building, running = (ROOT / "docker/Dockerfile").read_text().split("\nFROM ")
+    packages = type_in('source scripts/install.sh; echo "${build_packages[@]}"', ROOT, home).split()
+    assert set(packages) - set(building.split()) == {"ninja-build"}  # which meson brings
+    if not shutil.which("dpkg") or "bookworm" not in run("cat", "/etc/os-release"):
+        pytest.skip("the image's packages are Debian 12's")
+    for program in (home / ".local/bin").iterdir():
+        assert f"/usr/local/bin/{program.name}" in running.split()
+        owners = {run("dpkg", "--search", f"/*lib/*-gnu/{library}").split(":")[0]
+                  for library in libraries_of(program) if not re.match("lib[cm]\\.|ld-", library)}
+        assert owners - {"libstdc++6", "libgcc-s1"} <= set(running.split())
 
 
 @pytest.mark.parametrize("number", [0, 1], ids=["from a file", "from arrays"])

@@ -44,6 +44,24 @@ matrix4 transform_of(const xml_element &element) {
     return matrix;
 }
 
+/* Assimp follows these indices unchecked. */
+void check_weights(const xml_element &weights, size_t point_count, size_t joint_count,
+                   size_t value_count) {
+    auto integers_in = [&](const char *name) {
+        return weights.child(name) ? weights.child(name)->integers() : std::vector<int32_t>();
+    };
+    std::vector<int32_t> counts = integers_in("vcount"), pairs = integers_in("v");
+    size_t total = 0;
+    for (int32_t count : counts)
+        total += static_cast<uint32_t>(count);
+    bool fits = counts.size() >= point_count && counts.size() == weights.whole_number("count", 0) &&
+                pairs.size() >= 2 * total;
+    for (size_t i = 0; fits && i < 2 * total; i++)
+        fits = static_cast<size_t>(pairs[i]) < (i % 2 ? value_count : joint_count);
+    if (!fits)
+        weights.fail(OCTRAY_INVALID, "does not fit its mesh, its joints or its weights");
+}
+
 class collada_preparer {
   public:
     explicit collada_preparer(std::string_view text) : document(text), meshes(document, scene) {
@@ -134,7 +152,7 @@ class collada_preparer {
 
     /* Assimp finds arrays by their IDs, so each copy of a skin has new ones for its joints. */
     xml_element *copy_skin(const xml_element &skin, const xml_element &instance,
-                           const std::string &id) {
+                           const std::string &mesh, const std::string &id) {
         const xml_element *list = skin.child("joints"), *weights = skin.child("vertex_weights");
         if (!list || !weights)
             skin.fail(OCTRAY_INVALID, "lacks its <joints> or its <vertex_weights>");
@@ -145,13 +163,15 @@ class collada_preparer {
         xml_element *accessor =
             document.add({"accessor", {{"source", "#" + id}, {"count", count}}});
         xml_element *common = document.add({"technique_common", {}, "", {accessor}});
-        xml_element *copy = document.add({"skin", {}, "", skin.all("bind_shape_matrix")});
+        xml_element *copy =
+            document.add({"skin", {{"source", "#" + mesh}}, "", skin.all("bind_shape_matrix")});
         copy->children.push_back(document.add({"source", {{"id", id}}, "", {array, common}}));
-        for (xml_element *source : {&document.source_of(*list, "INV_BIND_MATRIX"),
-                                    &document.source_of(*weights, "WEIGHT")}) {
-            document.correct_counts(*source);
-            copy->children.push_back(source);
-        }
+        xml_element &binds = document.source_of(*list, "INV_BIND_MATRIX");
+        xml_element &values = document.source_of(*weights, "WEIGHT");
+        check_weights(*weights, meshes.point_count(mesh),
+                      std::min(names.words().size(), document.correct_counts(binds)),
+                      document.correct_counts(values));
+        copy->children.insert(copy->children.end(), {&binds, &values});
         for (const xml_element *owner : {list, weights}) {
             copy->children.push_back(document.add(*owner));
             for (xml_element *&input : copy->children.back()->children)
@@ -180,8 +200,7 @@ class collada_preparer {
         if (!skin || mesh.empty())
             return mesh;
         std::string id = "skin" + label_of(controllers.children.size());
-        xml_element *copy = copy_skin(*skin, instance, id);
-        copy->attributes["source"] = "#" + mesh;
+        xml_element *copy = copy_skin(*skin, instance, mesh, id);
         controllers.children.push_back(document.add({"controller", {{"id", id}}, "", {copy}}));
         return id;
     }

@@ -98,10 +98,10 @@ std::vector<vector3> collada_document::points_of(const xml_element &source) cons
     return points;
 }
 
-void collada_document::correct_counts(const xml_element &source) const {
+size_t collada_document::correct_counts(const xml_element &source) const {
     xml_element &accessor = accessor_of(source), &array = array_of(source);
     if (array.name != "float_array")
-        return;
+        source.fail(OCTRAY_INVALID, "has no numbers");
     size_t size = array.numbers().size(), width = 0;
     for (const xml_element *param : accessor.all("param"))
         width += (*param)["type"] == "float4x4" ? 16 : 1;
@@ -109,5 +109,7 @@ void collada_document::correct_counts(const xml_element &source) const {
         array.fail(OCTRAY_MALFORMED,
                    "has " + std::to_string(size) + " numbers, but declares " + array["count"]);
     array.attributes["count"] = std::to_string(size);
-    accessor.attributes["count"] = std::to_string(count_within(accessor, size, width));
+    size_t count = count_within(accessor, size, std::max<size_t>(width, 1));
+    accessor.attributes["count"] = std::to_string(count);
+    return count;
 }

@@ -20,8 +20,9 @@ class collada_document : public xml_document {
     xml_element &array_of(const xml_element &source) const;
     std::vector<vector3> points_of(const xml_element &source) const;
 
-    /* Makes a <source> of numbers claim no more than it has, since Assimp takes it at its word. */
-    void correct_counts(const xml_element &source) const;
+    /* Makes a <source> of numbers claim no more than it has, since Assimp takes it at its word.
+     * Returns the count of its items. */
+    size_t correct_counts(const xml_element &source) const;
 
   private:
     void index(xml_element &element);

@@ -80,12 +80,23 @@ collada_materials::collada_materials(collada_document &source, prepared_scene &t
     add(no_material, nullptr);
 }
 
-/* Assimp is left the effect's technique, without the parameters that lead to its pictures. */
+/* Assimp is left the few values that matter, as it refuses a file for a fault in any other. */
 void collada_materials::add(const std::string &id, const xml_element *effect) {
     const xml_element *common = effect ? effect->child("profile_COMMON") : nullptr;
-    xml_element *profile = document.add({"profile_COMMON"});
-    if (common)
-        profile->children = common->all("technique");
+    xml_element *shading = document.add({"lambert"});
+    for (const char *role : {"diffuse", "transparent", "transparency"}) {
+        xml_element *value = common ? common->find(role) : nullptr;
+        if (!value || value->children.empty())
+            continue;
+        xml_element &first = *value->children[0];
+        size_t size = first.words().size();
+        if (first.name == "color" && size == 3)
+            first.text += " 1";
+        if (size > 0 || first.name == "texture")
+            shading->children.push_back(value);
+    }
+    xml_element *technique = document.add({"technique", {}, "", {shading}});
+    xml_element *profile = document.add({"profile_COMMON", {}, "", {technique}});
     effects.children.push_back(document.add({"effect", {{"id", id}}, "", {profile}}));
     xml_element *use = document.add({"instance_effect", {{"url", "#" + id}}});
     materials.children.push_back(document.add({"material", {{"id", id}, {"name", id}}, "", {use}}));

@@ -33,11 +33,27 @@ std::vector<size_t> uv_sets_of(const xml_element &primitive) {
     return sets;
 }
 
-/* Assimp takes a fan for a polygon, whose outline may then be split in another way. */
-std::string triangles_of(const xml_element &primitive, size_t &count) {
+/* How many indices each corner has. */
+size_t corner_width(const xml_element &primitive) {
     size_t width = 1;
     for (const xml_element *input : primitive.all("input"))
         width = std::max(width, input->whole_number("offset", 0) + 1);
+    return width;
+}
+
+bool is_position(const xml_element &input) {
+    return input["semantic"] == "POSITION" || input["semantic"] == "VERTEX";
+}
+
+bool is_wanted(const xml_element &input) {
+    const std::string &semantic = input["semantic"];
+    return is_position(input) || semantic == "NORMAL" || semantic == "TEXCOORD" ||
+           semantic == "COLOR";
+}
+
+/* Assimp takes a fan for a polygon, whose outline may then be split in another way. */
+std::string triangles_of(const xml_element &primitive, size_t &count) {
+    size_t width = corner_width(primitive);
     std::string text;
     for (const xml_element *list : primitive.all("p")) {
         std::vector<std::string_view> words = list->words();
@@ -53,14 +69,20 @@ std::string triangles_of(const xml_element &primitive, size_t &count) {
     return text;
 }
 
-/* Assimp reads a negative index as 0, and never gets past a word that is none. */
-void check_indices(const xml_element &list) {
-    size_t fault = list.text.find_first_not_of("0123456789 \t\n");
-    /* Some exporters give -1 to a corner that lacks an attribute. */
-    while (fault != std::string::npos && list.name == "p" && list.text.compare(fault, 2, "-1") == 0)
-        fault = list.text.find_first_not_of("0123456789 \t\n", fault + 2);
-    if (fault != std::string::npos)
-        list.fail(OCTRAY_MALFORMED, "has '" + list.text.substr(fault, 1) + "' in an index");
+/* Assimp reads a negative index as 0, and never gets past a word that is none. Some exporters give
+ * -1 to a corner that lacks an attribute. */
+void check_indices(const xml_element &primitive) {
+    size_t width = corner_width(primitive), position = 0;
+    for (const xml_element *input : primitive.all("input"))
+        position = is_position(*input) ? input->whole_number("offset", 0) : position;
+    for (const xml_element *list : primitive.children) {
+        if (list->name != "p" && list->name != "vcount")
+            continue;
+        std::vector<int32_t> indices = list->integers();
+        for (size_t i = 0; i < indices.size(); i++)
+            if (indices[i] < 0 && (list->name != "p" || i % width == position))
+                list->fail(OCTRAY_INVALID, "has a negative index");
+    }
 }
 
 } // namespace
@@ -112,41 +134,46 @@ xml_element *collada_meshes::label_points(size_t set, const std::string &id) {
     return document.add({"source", {{"id", id}}, "", {array, common}});
 }
 
-/* Puts the input's source at the start of the new mesh. An input of no use keeps only its offset.
- */
+/* Puts the input's source at the start of the new mesh. */
 xml_element *collada_meshes::copy_input(const xml_element &input, xml_element &mesh) {
     xml_element *copy = document.add(input);
-    const std::string &semantic = input["semantic"];
-    if (semantic == "POSITION" || semantic == "VERTEX") {
-        copy->attributes["source"] = "#" + mesh["id"];
-    } else if (semantic == "NORMAL" || semantic == "TEXCOORD" || semantic == "COLOR") {
-        xml_element *source = &document.follow(input, "source", "source");
-        if (corrected.insert(source).second)
-            document.correct_counts(*source);
-        if (std::find(mesh.children.begin(), mesh.children.end(), source) == mesh.children.end())
-            mesh.children.insert(mesh.children.begin(), source);
-        copy->attributes["source"] = "#" + (*source)["id"];
-    } else {
-        copy->attributes = {
-            {"semantic", "TANGENT"}, {"source", "#" + mesh["id"]}, {"offset", input["offset"]}};
-    }
+    copy->attributes["source"] = "#" + mesh["id"];
+    if (is_position(input))
+        return copy;
+    xml_element *source = &document.follow(input, "source", "source");
+    if (corrected.insert(source).second)
+        document.correct_counts(*source);
+    if (std::find(mesh.children.begin(), mesh.children.end(), source) == mesh.children.end())
+        mesh.children.insert(mesh.children.begin(), source);
+    copy->attributes["source"] = "#" + (*source)["id"];
     return copy;
 }
 
+/* Assimp tells a corner's width from the inputs that it knows. This one takes any index. */
+xml_element *collada_meshes::pad_corners(size_t width, xml_element &mesh) {
+    xml_element *accessor = document.add(
+        {"accessor",
+         {{"source", "#" + mesh["id"]}, {"count", std::to_string(INT32_MAX)}, {"stride", "0"}}});
+    xml_element *common = document.add({"technique_common", {}, "", {accessor}});
+    mesh.children.push_back(document.add({"source", {{"id", "padding"}}, "", {common}}));
+    return document.add(
+        {"input",
+         {{"semantic", "TANGENT"}, {"source", "#padding"}, {"offset", std::to_string(width - 1)}}});
+}
+
 xml_element *collada_meshes::copy_primitive(const xml_element &primitive, xml_element &mesh) {
+    check_indices(primitive);
     xml_element *copy = document.add({primitive.name, primitive.attributes});
     std::map<std::string, size_t> set_counts;
-    for (xml_element *child : primitive.children) {
-        if (child->name == "input") {
-            copy->children.push_back(copy_input(*child, mesh));
-            copy->children.back()->attributes["set"] =
-                std::to_string(set_counts[(*child)["semantic"]]++);
-        } else if (child->name == "p" || child->name == "vcount") {
-            check_indices(*child);
-            if (!is_strip_or_fan(primitive))
-                copy->children.push_back(child);
-        }
-    }
+    for (const xml_element *input : primitive.all("input"))
+        if (is_wanted(*input))
+            copy->children.emplace_back(copy_input(*input, mesh))->attributes["set"] =
+                std::to_string(set_counts[(*input)["semantic"]]++);
+    if (corner_width(*copy) < corner_width(primitive))
+        copy->children.push_back(pad_corners(corner_width(primitive), mesh));
+    for (xml_element *child : primitive.children)
+        if (!is_strip_or_fan(primitive) && (child->name == "p" || child->name == "vcount"))
+            copy->children.push_back(child);
     if (is_strip_or_fan(primitive)) {
         size_t count = 0;
         copy->children.push_back(document.add({"p", {}, triangles_of(primitive, count)}));
@@ -184,7 +211,8 @@ std::string collada_meshes::add(const xml_element &shape, const xml_element &ins
     xml_element *vertices = document.add({"vertices", {{"id", id}}});
     xml_element *mesh = document.add({"mesh", {{"id", id}}, "", {label_points(set, id), vertices}});
     for (const xml_element *input : vertices_of(geometry).all("input"))
-        vertices->children.push_back(copy_input(*input, *mesh));
+        if (is_wanted(*input))
+            vertices->children.push_back(copy_input(*input, *mesh));
     for (const auto &[primitive, material] : primitives) {
         xml_element *copy = copy_primitive(*primitive, *mesh);
         copy->attributes["material"] = material;
@@ -192,4 +220,9 @@ std::string collada_meshes::add(const xml_element &shape, const xml_element &ins
     }
     geometries.children.push_back(document.add({"geometry", {{"id", id}}, "", {mesh}}));
     return id;
+}
+
+size_t collada_meshes::point_count(const std::string &id) const {
+    return scene.point_sets[index_of_label(aiString(id), scene.point_sets.size()).value_or(0)]
+        .points.size();
 }

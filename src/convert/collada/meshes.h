@@ -14,6 +14,9 @@ class collada_meshes {
     /* The ID for a <geometry> or a <morph> as this instance shows it. Empty if it has no faces. */
     std::string add(const xml_element &shape, const xml_element &instance);
 
+    /* Of the geometry that has this ID. */
+    size_t point_count(const std::string &id) const;
+
     collada_materials materials;
     xml_element geometries{"library_geometries"};
 
@@ -21,6 +24,7 @@ class collada_meshes {
     point_set read_points(const xml_element &geometry, const xml_element *morph) const;
     xml_element *label_points(size_t set, const std::string &id);
     xml_element *copy_input(const xml_element &input, xml_element &mesh);
+    xml_element *pad_corners(size_t width, xml_element &mesh);
     xml_element *copy_primitive(const xml_element &primitive, xml_element &mesh);
 
     collada_document &document;

@@ -136,6 +136,16 @@ std::vector<double> xml_element::numbers() const {
     return found;
 }
 
+std::vector<int32_t> xml_element::integers() const {
+    std::vector<int32_t> found;
+    for (std::string_view rest = text, word; !(word = take_word(rest)).empty();) {
+        auto [end, fault] = std::from_chars(word.begin(), word.end(), found.emplace_back());
+        if (fault != std::errc() || end != word.end())
+            fail(OCTRAY_MALFORMED, "has '" + std::string(word.substr(0, 40)) + "' for an index");
+    }
+    return found;
+}
+
 void xml_element::fail(octray_error_kind kind, const std::string &fault) const {
     give_up_at_line(line, kind, "<%.60s> %s", name.c_str(), fault.c_str());
 }

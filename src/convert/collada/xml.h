@@ -29,6 +29,7 @@ struct xml_element {
     /* Of its text. Numbers may have decimal commas. */
     std::vector<std::string_view> words() const;
     std::vector<double> numbers() const;
+    std::vector<int32_t> integers() const;
     double number_in(std::string_view word) const;
 
     [[noreturn]] void fail(octray_error_kind kind, const std::string &fault) const;

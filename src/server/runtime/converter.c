@@ -19,6 +19,7 @@ enum {
 typedef struct conversion {
     child_process child;
     const octray_host *host;
+    conversion_kind kind;
     span input;
     size_t cpu_seconds, reserved;
     char *output;
@@ -36,6 +37,13 @@ static bool reserve(conversion *job, size_t bytes, octray_error *error) {
         return false;
     job->reserved += bytes;
     return true;
+}
+
+/* Any earlier, the limit could fail the loader, which cannot ask for more. */
+static bool send_job(const conversion *job, octray_error *error) {
+    conversion_job order = {PROTOCOL_VERSION, job->kind, span_size(job->input)};
+    return process_limit(&job->child, RLIMIT_DATA, job->reserved, error) &&
+           process_send(&job->child, &order, sizeof order, job->host, error);
 }
 
 static bool grant_memory(conversion *job, size_t bytes, octray_error *error) {
@@ -85,6 +93,8 @@ static bool answer_message(conversion *job, octray_error *error) {
     if (!process_receive(&job->child, &message, sizeof message, job->host, error))
         return false;
     switch (message.type) {
+    case MESSAGE_WANT_JOB:
+        return send_job(job, error);
     case MESSAGE_WANT_INPUT:
         return process_send(&job->child, job->input.start, span_size(job->input), job->host, error);
     case MESSAGE_WANT_MEMORY:
@@ -100,15 +110,10 @@ static bool answer_message(conversion *job, octray_error *error) {
     }
 }
 
-/* The limits are in place before the converter learns of its job. */
-static bool converse(conversion *job, conversion_kind kind, octray_error *error) {
-    const child_process *child = &job->child;
-    conversion_job order = {PROTOCOL_VERSION, kind, span_size(job->input)};
-    bool ok = process_limit(child, RLIMIT_CORE, 0, error) &&
-              process_limit(child, RLIMIT_STACK, STACK_BYTES, error) &&
-              process_limit(child, RLIMIT_CPU, job->cpu_seconds, error) &&
-              process_limit(child, RLIMIT_DATA, job->reserved, error) &&
-              process_send(child, &order, sizeof order, job->host, error);
+static bool converse(conversion *job, octray_error *error) {
+    bool ok = process_limit(&job->child, RLIMIT_CORE, 0, error) &&
+              process_limit(&job->child, RLIMIT_STACK, STACK_BYTES, error) &&
+              process_limit(&job->child, RLIMIT_CPU, job->cpu_seconds, error);
     while (ok && (!job->output || job->received < job->output_size))
         ok = answer_message(job, error);
     return ok;
@@ -139,13 +144,14 @@ static char *run(void *context, conversion_kind kind, span input, size_t *size,
                  const octray_host *host, octray_error *error) {
     const converter_program *program = context;
     conversion job = {.host = host,
+                      .kind = kind,
                       .input = input,
                       .cpu_seconds = LEAST_CPU_SECONDS + span_size(input) / BYTES_PER_CPU_SECOND};
     double patience = (double)job.cpu_seconds * PATIENCE_PER_CPU_SECOND;
     bool ok = reserve(&job, FIRST_MEMORY, error) &&
               process_start(&job.child, program->path, patience, error);
     if (ok) {
-        ok = converse(&job, kind, error);
+        ok = converse(&job, error);
         int status = process_finish(&job.child);
         if (!ok && error->kind == OCTRAY_NOT_FOUND)
             explain_end(&job, status, error);
