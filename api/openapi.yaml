@@ -247,9 +247,12 @@ paths:
         - $ref: "#/components/parameters/width"
         - $ref: "#/components/parameters/height"
         - $ref: "#/components/parameters/up"
+        - $ref: "#/components/parameters/alpha"
       responses: &preview
         "200":
-          description: A ray-traced picture with ambient occlusion
+          description: A ray-traced picture with base colours, textures and ambient occlusion
+          headers:
+            X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
           content:
             image/png: {schema: {$ref: "#/components/schemas/Bytes"}}
         "401": {$ref: "#/components/responses/Unauthorized"}
@@ -394,6 +397,7 @@ paths:
         - $ref: "#/components/parameters/width"
         - $ref: "#/components/parameters/height"
         - $ref: "#/components/parameters/up"
+        - $ref: "#/components/parameters/alpha"
       responses: *preview
 
   /images:
@@ -537,6 +541,7 @@ paths:
         - $ref: "#/components/parameters/scene"
         - $ref: "#/components/parameters/transform"
         - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/alpha"
         - $ref: "#/components/parameters/fields"
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/precision"
@@ -647,6 +652,7 @@ paths:
         - $ref: "#/components/parameters/scene"
         - $ref: "#/components/parameters/transform"
         - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/alpha"
         - $ref: "#/components/parameters/fields"
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/precision"
@@ -738,6 +744,7 @@ paths:
         - $ref: "#/components/parameters/scene"
         - $ref: "#/components/parameters/transform"
         - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/alpha"
         - $ref: "#/components/parameters/fields"
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/precision"
@@ -813,6 +820,7 @@ paths:
         - $ref: "#/components/parameters/scene"
         - $ref: "#/components/parameters/transform"
         - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/alpha"
         - $ref: "#/components/parameters/fields"
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/precision"
@@ -878,6 +886,7 @@ paths:
         - $ref: "#/components/parameters/scene"
         - $ref: "#/components/parameters/transform"
         - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/alpha"
         - $ref: "#/components/parameters/fields"
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/precision"
@@ -1074,9 +1083,11 @@ components:
     up:
       name: up
       in: query
-      description: An axis such as `z` or `-y`, or a vector such as `0,0,1`
-      schema: {type: string, default: "y"}
+      description: An axis such as `z` or `-y`, or a vector such as `0,0,1`; by default, what the
+        mesh declares, or `y`
+      schema: {type: string}
       example: z
+    alpha: {name: alpha, in: query, schema: {type: boolean, default: true}}
     mesh: {name: mesh, in: query, schema: {$ref: "#/components/schemas/IdPrefix"}}
     scene: {name: scene, in: query, schema: {$ref: "#/components/schemas/IdPrefix"}}
     transform: {name: transform, in: query, schema: {type: string}}
@@ -1566,6 +1577,11 @@ components:
             groups: {type: array, items: {type: string}}
             instances: {type: array, items: {$ref: "#/components/schemas/Index"}}
         transform: {$ref: "#/components/schemas/Transform"}
+        alpha:
+          description: |
+            Whether rays pass through the holes of cut-out materials, as they do by default.
+            Scattered and nearest points lie on holes either way.
+          type: boolean
         fields:
           description: The columns wanted, in order, from the keys of the reply's rows
           oneOf: [{type: array, items: {type: string}}, {type: string}]
@@ -1607,7 +1623,7 @@ components:
           minItems: 3
           maxItems: 3
         barycentric: {$ref: "#/components/schemas/Triple", description: The weights of those three}
-        uv:
+        uv: &uv
           description: Interpolated; a 422 if the mesh has none
           oneOf:
             - $ref: "#/components/schemas/Pair"
@@ -1615,6 +1631,11 @@ components:
               required: [x, "y"]
               properties: {x: {type: number}, "y": {type: number}}
         color: {$ref: "#/components/schemas/Quadruple", description: "Likewise; RGBA, from 0 to 1"}
+        uv1: *uv
+        material: {type: integer, description: "An index into the mesh's `materials`, or -1"}
+        albedo:
+          $ref: "#/components/schemas/Quadruple"
+          description: The base colour (factor, texture and vertex colour) in sRGB, and alpha
 
     RaycastRequest:
       type: object
@@ -1672,7 +1693,9 @@ components:
       properties:
         position: {$ref: "#/components/schemas/Vector"}
         target: {$ref: "#/components/schemas/Vector"}
-        up: {$ref: "#/components/schemas/Vector", description: "Default +y; along y, -z"}
+        up:
+          $ref: "#/components/schemas/Vector"
+          description: As in a scatter by default; if the camera looks along that, +y or else -z
         width: {type: integer, minimum: 1}
         height: {type: integer, minimum: 1}
         fov:
@@ -1717,7 +1740,9 @@ components:
           description: "`random` by default; `even` is blue noise, of exactly `count` points"
           type: string
           enum: [random, even]
-        up: {$ref: "#/components/schemas/Vector", description: +y by default}
+        up:
+          $ref: "#/components/schemas/Vector"
+          description: By default what the mesh declares, if there is no `transform`; else +y
         slope: {$ref: "#/components/schemas/Interval", description: Degrees from `up`}
         height: {$ref: "#/components/schemas/Interval", description: Along `up`}
         groups: {type: array, items: {type: string}, description: The only groups to use}

@@ -10,6 +10,6 @@ server_sources = files(
   'routes/raycast.c', 'routes/router.c', 'routes/scatter.c', 'routes/scatter_options.c',
   'routes/scenes.c', 'routes/static_files.c', 'routes/status.c', 'routes/stored.c',
   'runtime/budget.c', 'runtime/builders.c', 'runtime/converter.c', 'runtime/heap.c',
-  'runtime/pool.c', 'runtime/request_host.c', 'runtime/request_threads.c',
+  'runtime/pool.c', 'runtime/progress.c', 'runtime/request_host.c', 'runtime/request_threads.c',
   'telemetry/log.c', 'telemetry/metrics.c',
 )

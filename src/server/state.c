@@ -4,7 +4,9 @@
 
 bool state_init(server_state *server, const server_settings *settings, bool loopback,
                 octray_error *error) {
-    *server = (server_state){.settings = settings, .access = {settings, .loopback = loopback}};
+    *server = (server_state){.settings = settings,
+                             .bakes = PROGRESS_LIST_EMPTY,
+                             .access = {settings, .loopback = loopback}};
     heap_init(&server->heap, settings->memory_budget, settings->cache_size);
     budget_init(&server->budget, settings->memory_budget);
     builders_init(&server->builders, server);

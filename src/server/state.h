@@ -9,6 +9,7 @@
 #include "server/runtime/converter.h"
 #include "server/runtime/heap.h"
 #include "server/runtime/pool.h"
+#include "server/runtime/progress.h"
 #include "server/telemetry/log.h"
 #include "server/telemetry/metrics.h"
 
@@ -19,6 +20,7 @@ struct server_state {
     memory_budget budget;
     heap_keeper heap;
     builder_set builders;
+    progress_list bakes;
     converter_program converter;
 
     /* The rest belongs to the network thread. */

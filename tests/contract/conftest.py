@@ -1,9 +1,9 @@
 import pytest
 
-from harness import shapes
+from rays.foliage import CARD, textured
 
 
 @pytest.fixture(scope="session")
 def painted(daemon):
     """A mesh that has every attribute, so that any field can be asked of it."""
-    return daemon.upload({**shapes.SQUARE, "uvs": [[0, 0]] * 4, "colors": [[1, 0.5, 0]] * 4})
+    return daemon.upload(textured({**CARD, "uvs1": CARD["uvs"], "colors": [[1, 0.5, 0]] * 4}))

@@ -49,9 +49,9 @@ class StoredGeometry(Stored, Geometry):
         return np.array([self.summary["bounds"]["min"], self.summary["bounds"]["max"]], np.float64)
 
     def preview(self, width: int | None = None, height: int | None = None,
-                up: str | ArrayLike | None = None) -> bytes:
+                up: str | ArrayLike | None = None, alpha: bool | None = None) -> bytes:
         """A ray-traced picture, as a PNG file."""
-        return self._get("preview.png", width=width, height=height, up=up)
+        return self._get("preview.png", width=width, height=height, up=up, alpha=alpha)
 
 
 class Mesh(StoredGeometry):

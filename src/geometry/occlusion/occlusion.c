@@ -13,6 +13,9 @@ enum {
     RAYS_PER_TASK = 64 * FAN_RAYS
 };
 
+/* A smooth normal that is this near its facet's is taken for it. */
+static const double same_cosine = 1 - FAN_LEAST_COSINE * FAN_LEAST_COSINE / 64;
+
 typedef struct sky_sums {
     double blocked, total;
     vec3 open; /* the weighted sum of the open directions */
@@ -26,6 +29,7 @@ typedef struct occlusion_job {
     double *occlusion;
     double (*bent_normals)[3];
     const octray_host *host;
+    const vec3 *smooth_normals; /* or NULL */
     offset_options offsets;
     cosine_sampler sampler;
     vec3 *directions;          /* the sky's, made unit; or NULL */
@@ -148,6 +152,11 @@ static void run_task(void *argument, size_t task) {
     for (size_t i = 0; i < count; i++) {
         fan.origin = origins[i].point;
         fan.normal = origins[i].normal;
+        if (job->smooth_normals &&
+            vec3_dot(job->smooth_normals[first + i], fan.normal) < same_cosine) {
+            origins[i].facet = fan.normal;
+            fan.normal = job->smooth_normals[first + i];
+        }
         sky_sums sums = {0};
         if (vec3_is_finite(fan.origin))
             sums = sum_slice(job, &fan, vec3_load(sensors[i].point), origins[i].facet,
@@ -210,11 +219,11 @@ static bool occlude(occlusion_job job, bool smooth, octray_error *error) {
 }
 
 bool occlude_on_facets(const octray_view *view, const octray_sky *sky, const octray_sensor *sensors,
-                       size_t count, double *occlusion, double (*bent_normals)[3],
-                       const octray_host *host, octray_error *error) {
-    return occlude(
-        (occlusion_job){view, sky, sensors, count, occlusion, bent_normals, .host = host}, false,
-        error);
+                       const vec3 *smooth_normals, size_t count, double *occlusion,
+                       double (*bent_normals)[3], const octray_host *host, octray_error *error) {
+    return occlude((occlusion_job){view, sky, sensors, count, occlusion, bent_normals, host,
+                                   .smooth_normals = smooth_normals},
+                   false, error);
 }
 
 bool octray_occlude(const octray_view *view, const octray_sky *sky, const octray_sensor *sensors,

@@ -1,15 +1,13 @@
 /* Baking a scene's vertices.
  *
  * A vertex may lie inside another part, as the foot of a wall lies in the floor slab. It sees no
- * sky, yet its value colours all of its triangles, most of which may be in plain view. A point is
- * buried if no ray from it escapes and most meet the back of a triangle, which is how light-map
- * bakers tell invalid texels. In a room, rays do not escape either, but they meet fronts. */
+ * sky, yet its value colours all of its triangles, most of which may be in plain view. */
 #include <string.h>
 
 #include "base/parallel.h"
+#include "geometry/occlusion/buried.h"
 #include "geometry/occlusion/occlusion.h"
 #include "geometry/octree/traverse.h"
-#include "geometry/rays/ray_offset.h"
 #include "geometry/scene/normals.h"
 #include "math/trig.h"
 #include "math/vec3.h"
@@ -29,20 +27,11 @@ typedef struct vertex_bake {
 } vertex_bake;
 
 enum {
-    TEST_RAYS = 16,
-    FIRST_TEST_RAYS = 2, /* which clear most points, and need no offset */
     SPOTS = 32,          /* on the triangles of each buried vertex */
     SPOTS_PER_BAKE = 16, /* this many of those share as many rays as a vertex has */
     VERTICES_AT_ONCE = 256,
     MOST_IN_STAR = 128,
 };
-
-/* At most OFFSET_BATCH points, each with its place in the caller's list. */
-typedef struct test_points {
-    size_t count;
-    ray_origin points[OFFSET_BATCH];
-    size_t places[OFFSET_BATCH];
-} test_points;
 
 typedef struct buried_vertex {
     size_t row, vertex; /* in the bake, and in its mesh */
@@ -62,58 +51,6 @@ typedef struct rebake_batch {
     double occlusion[VERTICES_AT_ONCE * SPOTS], bent_normals[VERTICES_AT_ONCE * SPOTS][3];
 } rebake_batch;
 
-static void add_test_point(test_points *list, const octray_sensor *sensor, size_t place) {
-    list->points[list->count] =
-        (ray_origin){vec3_load(sensor->point), .normal = vec3_load(sensor->normal)};
-    list->places[list->count++] = place;
-}
-
-/* Added to a normal, these points of a sphere spread over its hemisphere. */
-static vec3 test_direction(size_t round) {
-    double z = 1 - (double)(2 * round + 1) / TEST_RAYS, ring = sqrt(1 - z * z);
-    trig_pair turn = trig_of_turns((double)round * GOLDEN_TURN);
-    return vec3_scale((vec3){ring * turn.cosine, ring * turn.sine, z}, round > 0 ? 0.9 : 0);
-}
-
-/* Keeps the points whose rays all hit, and at least half of them a back. */
-static void keep_enclosed(const offset_options *options, test_points *list, size_t rounds,
-                          bool skip_self) {
-    size_t fronts[OFFSET_BATCH] = {0};
-    for (size_t round = 0; round < rounds && list->count > 0; round++) {
-        octray_ray rays[OFFSET_BATCH];
-        octray_spot hits[OFFSET_BATCH];
-        double distances[OFFSET_BATCH], normals[OFFSET_BATCH][3];
-        vec3 offset = test_direction(round);
-        for (size_t i = 0; i < list->count; i++) {
-            rays[i] = (octray_ray){.max_distance = INFINITY};
-            vec3_store(rays[i].origin, list->points[i].point);
-            vec3_store(rays[i].direction, vec3_add(list->points[i].normal, offset));
-        }
-        octray_batch batch = {rays, list->count, .skip_self = skip_self, .host = options->host,
-                              .tolerance = options->tolerance};
-        octray_cast_closest(options->view, &batch, hits, distances);
-        list->count = 0;
-        if (host_has_stopped(options->host))
-            return;
-        octray_surface_describe(options->view, hits, batch.count,
-                                &(octray_surface_columns){.normal = normals});
-        for (size_t i = 0; i < batch.count; i++) {
-            fronts[i] += vec3_dot(vec3_load(normals[i]), vec3_load(rays[i].direction)) < 0;
-            if (hits[i].triangle < 0 || 2 * fronts[i] > rounds)
-                continue;
-            fronts[list->count] = fronts[i];
-            list->points[list->count] = list->points[i];
-            list->places[list->count++] = list->places[i];
-        }
-    }
-}
-
-static void keep_buried(const offset_options *options, test_points *list) {
-    keep_enclosed(options, list, FIRST_TEST_RAYS, true);
-    offset_ray_origins(options, list->points, list->count);
-    keep_enclosed(options, list, TEST_RAYS, false);
-}
-
 /* What the view hides shows nowhere: its vertices are mere sensors. */
 static void find_buried(void *argument, size_t first, size_t end) {
     const rebake *job = argument;
@@ -126,7 +63,7 @@ static void find_buried(void *argument, size_t first, size_t end) {
             !view_hides_instance(bake->view, (size_t)bake->instances[row]))
             add_test_point(&list, &bake->sensors[row], row);
     }
-    keep_buried(&job->offsets, &list);
+    keep_buried(&(burial_test){.offsets = job->offsets}, &list);
     for (size_t i = 0; i < list.count; i++)
         job->is_buried[list.places[i]] = true;
 }
@@ -231,7 +168,7 @@ static void place_spots(void *argument, size_t index) {
     memset(visible, 0, sizeof all);
     for (size_t i = 0; i < list.count; i++)
         visible[list.places[i]] = all[list.places[i]];
-    keep_buried(&job->offsets, &list);
+    keep_buried(&(burial_test){.offsets = job->offsets}, &list);
     for (size_t i = 0; i < list.count; i++)
         visible[list.places[i]] = (octray_sensor){0};
 }
@@ -259,8 +196,8 @@ static bool rebake_batch_of(rebake *job, octray_error *error) {
     if (!sky.directions)
         sky.samples = (sky.samples - 1) / SPOTS_PER_BAKE + 1;
     if (!octray_run(job->offsets.host, batch->count, place_spots, job, error) ||
-        !occlude_on_facets(bake->view, &sky, batch->spots, batch->count * SPOTS, batch->occlusion,
-                           batch->bent_normals, job->offsets.host, error))
+        !occlude_on_facets(bake->view, &sky, batch->spots, NULL, batch->count * SPOTS,
+                           batch->occlusion, batch->bent_normals, job->offsets.host, error))
         return false;
     for (size_t i = 0; i < batch->count; i++)
         take_mean(bake, batch, i);

@@ -4,7 +4,6 @@
 #include "geometry/scene/normals.h"
 
 #include "math/triangle.h"
-#include "math/trig.h"
 #include "octray/surface.h"
 
 enum {
@@ -20,13 +19,10 @@ static void add_corners(const octray_mesh *mesh, size_t index, vec3 *sums) {
     if (twice_area == 0)
         return;
     vec3 flat = vec3_normalize(triangle_cross(triangle));
-    vec3 points[3] = {triangle.a, triangle.b, triangle.c};
     for (size_t corner = 0; corner < 3; corner++) {
-        vec3 next = vec3_sub(points[(corner + 1) % 3], points[corner]);
-        vec3 previous = vec3_sub(points[(corner + 2) % 3], points[corner]);
         vec3 given, *sum = &sums[mesh->triangles[index][corner]];
         *sum = vec3_mul_add(*sum, corner_normal(mesh, index, corner, &given) ? given : flat,
-                            trig_angle(twice_area, vec3_dot(next, previous)));
+                            corner_angle(triangle, twice_area, corner));
     }
 }
 

@@ -3,6 +3,7 @@
 #define GEOMETRY_SCENE_NORMALS_H
 
 #include "geometry/scene/view.h"
+#include "math/trig.h"
 
 /* The file's normal there, made unit; false if it is missing or has no direction. */
 static inline bool corner_normal(const octray_mesh *mesh, size_t triangle, size_t corner,
@@ -12,6 +13,13 @@ static inline bool corner_normal(const octray_mesh *mesh, size_t triangle, size_
         return false;
     *normal = vec3_normalize((vec3){values[0], values[1], values[2]});
     return vec3_dot(*normal, *normal) > 0.5;
+}
+
+/* In radians. */
+static inline double corner_angle(triangle3 triangle, double twice_area, size_t corner) {
+    const vec3 points[3] = {triangle.a, triangle.b, triangle.c};
+    return trig_angle(twice_area, vec3_dot(vec3_sub(points[(corner + 1) % 3], points[corner]),
+                                           vec3_sub(points[(corner + 2) % 3], points[corner])));
 }
 
 /* A unit normal per vertex, or zero for one that no triangle with an area uses. Needs

@@ -20,26 +20,34 @@ void query_end_phase(query_state *query, call_phase phase) {
     query->clock = now;
 }
 
+/* Leaves the message as it is. */
+static void point_at(wire_value value, octray_error *error) {
+    octray_error placed;
+    wire_error_set(value, &placed, "is wrong");
+    octray_error_point_at(error, "%s", placed.pointer);
+}
+
 static bool acquire_stored(query_state *query, catalog_kind kind, wire_value name,
-                           octray_error *error) {
+                           catalog_entry **entry, octray_error *error) {
     server_call *call = query->call;
     catalog_id id;
     if (!wire_read_word(name, id.text, sizeof id.text, error))
         return false;
-    query->entry = catalog_acquire_cached(call->catalog, kind, id.text);
-    if (query->entry)
+    *entry = catalog_acquire_cached(call->catalog, kind, id.text);
+    if (*entry)
         return true;
     if (!check_may_block(call, error))
         return false;
     query_end_phase(query, PHASE_DECODE);
-    query->entry = catalog_acquire(call->catalog, kind, id.text, call->host, error);
+    *entry = catalog_acquire(call->catalog, kind, id.text, call->host, error);
     query_end_phase(query, PHASE_COMPUTE);
-    if (!query->entry && (error->kind == OCTRAY_NOT_FOUND || error->kind == OCTRAY_INVALID))
-        octray_error_point_at(error, "/%s", name.key);
-    return query->entry != NULL;
+    if (!*entry && (error->kind == OCTRAY_NOT_FOUND || error->kind == OCTRAY_INVALID))
+        point_at(name, error);
+    return *entry != NULL;
 }
 
-static bool compose(query_state *query, wire_value list, octray_error *error) {
+static bool compose(query_state *query, wire_value list, catalog_entry **entry,
+                    octray_error *error) {
     server_call *call = query->call;
     if (!check_may_block(call, error))
         return false;
@@ -49,28 +57,29 @@ static bool compose(query_state *query, wire_value list, octray_error *error) {
     if (!instances)
         return false;
     query_end_phase(query, PHASE_DECODE);
-    query->entry = catalog_compose(call->catalog, instances, count, call->host, error);
+    *entry = catalog_compose(call->catalog, instances, count, call->host, error);
     query_end_phase(query, PHASE_COMPUTE);
-    return query->entry != NULL;
+    return *entry != NULL;
 }
 
-static bool acquire_target(query_state *query, octray_error *error) {
-    wire_value mesh = query_option(query, "mesh"), scene = query_option(query, "scene");
-    wire_value instances = query_option(query, "instances");
+bool query_acquire(query_state *query, const wire_object *target, catalog_entry **entry,
+                   octray_error *error) {
+    wire_value mesh = wire_get(target, "mesh"), scene = wire_get(target, "scene");
+    wire_value instances = wire_get(target, "instances");
     if (!wire_not_both(mesh, scene, error) || !wire_not_both(mesh, instances, error) ||
         !wire_not_both(scene, instances, error))
         return false;
-    query->on_scene = !wire_given(mesh);
     if (wire_given(mesh))
-        return acquire_stored(query, CATALOG_MESH, mesh, error);
+        return acquire_stored(query, CATALOG_MESH, mesh, entry, error);
     if (wire_given(scene))
-        return acquire_stored(query, CATALOG_SCENE, scene, error);
+        return acquire_stored(query, CATALOG_SCENE, scene, entry, error);
     if (wire_given(instances))
-        return compose(query, instances, error);
+        return compose(query, instances, entry, error);
     return wire_fail(mesh, error, "is missing: give the ID of a mesh or a scene, or instances");
 }
 
-static bool hide_groups(query_state *query, wire_value list, octray_error *error) {
+bool query_hide_groups(query_state *query, octray_view *view, wire_value list,
+                       octray_error *error) {
     const octray_host *host = query->call->host;
     wire_value *items;
     size_t count;
@@ -84,7 +93,7 @@ static bool hide_groups(query_state *query, wire_value list, octray_error *error
         if (!octray_keep_going(host, error) || !wire_read_text(items[i], &names[i], error))
             return false;
     }
-    if (octray_view_hide_groups(&query->view, names, count, host, error))
+    if (octray_view_hide_groups(view, names, count, host, error))
         return true;
     size_t unknown = error->kind == OCTRAY_INVALID ? strtoul(error->pointer + 1, NULL, 10) : 0;
     error->pointer[0] = '\0';
@@ -106,9 +115,9 @@ static bool hide_instances(query_state *query, wire_value list, octray_error *er
     return true;
 }
 
-static bool open_view(query_state *query, octray_error *error) {
+bool query_open_view(query_state *query, const octray_scene *scene, octray_error *error) {
     static const char *const keys[] = {"groups", "instances", NULL};
-    octray_view_init(&query->view, catalog_entry_scene(query->entry));
+    octray_view_init(&query->view, scene);
     query->view.isa = query->call->isa;
     query->alpha = true;
     if (!wire_read_transform(query_option(query, "transform"), &query->view.transform, error) ||
@@ -116,9 +125,10 @@ static bool open_view(query_state *query, octray_error *error) {
         return false;
     wire_value exclude = query_option(query, "exclude");
     wire_object lists;
-    return !wire_given(exclude) || (wire_read_object(exclude, keys, &lists, error) &&
-                                    hide_groups(query, wire_get(&lists, "groups"), error) &&
-                                    hide_instances(query, wire_get(&lists, "instances"), error));
+    return !wire_given(exclude) ||
+           (wire_read_object(exclude, keys, &lists, error) &&
+            query_hide_groups(query, &query->view, wire_get(&lists, "groups"), error) &&
+            hide_instances(query, wire_get(&lists, "instances"), error));
 }
 
 bool query_serve(server_call *call, const query_route *route, octray_error *error) {
@@ -126,7 +136,10 @@ bool query_serve(server_call *call, const query_route *route, octray_error *erro
     bool ok =
         wire_input_open(&query.input, &call->request, route->keys, call->host, error) &&
         wire_read_reply_format(&query.input.options, call->request.accept, &query.layout, error) &&
-        acquire_target(&query, error) && open_view(&query, error) && route->answer(&query, error);
+        query_acquire(&query, &query.input.options, &query.entry, error) &&
+        query_open_view(&query, catalog_entry_scene(query.entry), error);
+    query.on_scene = ok && !catalog_entry_model(query.entry);
+    ok = ok && route->answer(&query, error);
     octray_view_finish(&query.view, call->host);
     catalog_release(call->catalog, query.entry);
     wire_input_close(&query.input, ok ? NULL : error);

@@ -43,6 +43,15 @@ typedef struct query_route {
 /* All that a query's `route_handler` has to call. */
 bool query_serve(server_call *call, const query_route *route, octray_error *error);
 
+/* The steps of that, for a route whose reply is no table. `target` has "mesh", "scene" or
+ * "instances", and the view gets the options "transform", "alpha" and "exclude". */
+bool query_acquire(query_state *query, const wire_object *target, catalog_entry **entry,
+                   octray_error *error);
+bool query_open_view(query_state *query, const octray_scene *scene, octray_error *error);
+
+/* `list` has the groups' names. */
+bool query_hide_groups(query_state *query, octray_view *view, wire_value list, octray_error *error);
+
 static inline wire_value query_option(const query_state *query, const char *key) {
     return wire_get(&query->input.options, key);
 }

@@ -27,6 +27,7 @@ typedef enum call_phase {
 
 typedef struct server_call {
     wire_request request;
+    const char *request_id;
     const char *id; /* the path's {id}, or NULL */
     /* The pool, the memory budget, the deadline and the client's presence. What is still reserved
      * when the request ends is released then. */

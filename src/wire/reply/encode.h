@@ -55,6 +55,11 @@ const wire_encoding *wire_encoding_of(const reply_format *layout);
 bool wire_begin_reply(wire_reply *reply, const reply_format *layout, const wire_heading *heading,
                       size_t row_count, const octray_host *host, octray_error *error);
 
+/* Makes the reply a plain NPY array of a whole block from `octray_allocate`, which it takes over,
+ * on failure too. */
+bool wire_reply_with_floats(wire_reply *reply, float *values, const size_t *shape, size_t rank,
+                            const octray_host *host, octray_error *error);
+
 /* The records' type as an NPY header gives it: a Python list of tuples. */
 void wire_write_dtype(const reply_format *layout, text_writer *out);
 

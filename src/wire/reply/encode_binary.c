@@ -106,19 +106,47 @@ void wire_write_dtype(const reply_format *layout, text_writer *out) {
     writer_append(out, "]", 1);
 }
 
-static void write_npy_head(const reply_format *layout, const wire_heading *heading,
-                           size_t row_count, text_writer *out) {
-    static const char start[] = "\x93NUMPY\1\0..";
-    const size_t start_size = sizeof start - 1;
-    (void)heading;
-    writer_append(out, start, start_size);
+static const char npy_start[] = "\x93NUMPY\1\0..";
+
+static void open_npy_head(text_writer *out) {
+    writer_append(out, npy_start, sizeof npy_start - 1);
     writer_print(out, "{'descr': ");
-    wire_write_dtype(layout, out);
-    writer_print(out, ", 'fortran_order': False, 'shape': (%zu,), }", row_count);
+}
+
+static void close_npy_head(const size_t *shape, size_t rank, text_writer *out) {
+    const size_t start_size = sizeof npy_start - 1;
+    writer_print(out, ", 'fortran_order': False, 'shape': (");
+    for (size_t i = 0; i < rank; i++)
+        writer_print(out, "%zu,", shape[i]);
+    writer_print(out, "), }");
     writer_print(out, "%*s", (int)(NPY_ALIGNMENT - out->size % NPY_ALIGNMENT), "\n");
     uint16_t length = (uint16_t)(out->size - start_size);
     if (!out->failed)
         memcpy(out->text + start_size - sizeof length, &length, sizeof length);
+}
+
+static void write_npy_head(const reply_format *layout, const wire_heading *heading,
+                           size_t row_count, text_writer *out) {
+    (void)heading;
+    open_npy_head(out);
+    wire_write_dtype(layout, out);
+    close_npy_head(&row_count, 1, out);
+}
+
+bool wire_reply_with_floats(wire_reply *reply, float *values, const size_t *shape, size_t rank,
+                            const octray_host *host, octray_error *error) {
+    text_writer head = writer_growing(host, error);
+    open_npy_head(&head);
+    writer_print(&head, "'<f4'");
+    close_npy_head(shape, rank, &head);
+    reply->content_type = "application/x-npy";
+    if (head.failed)
+        octray_free(host, head.text);
+    else if (wire_reply_append(reply, (wire_piece){head.text, head.size, head.text}, host, error))
+        return wire_reply_append(
+            reply, (wire_piece){(char *)values, octray_block_size(values), values}, host, error);
+    octray_free(host, values);
+    return false;
 }
 
 /* The names that PLY readers know, or NULL. A smooth normal is the normal if there is no other. */

@@ -1,0 +1,147 @@
+#include "geometry/bake/baker.h"
+
+#include "geometry/bake/inside_out.h"
+#include "geometry/bake/thickness.h"
+#include "geometry/occlusion/buried.h"
+#include "geometry/occlusion/occlusion.h"
+#include "geometry/scene/normals.h"
+
+/* A smooth normal that leans farther from its facet than this cosine is a fault in the file. */
+static const double least_smooth_cosine = 0.1;
+
+bool baker_init(baker *job, const octray_view *view, const octray_bake *bake, bool needs_wedges,
+                const octray_host *host, octray_error *error) {
+    *job = (baker){view, bake, host, .channels = octray_bake_channels(bake->map),
+                   .sky = {bake->samples, bake->max_distance, .seed = bake->seed}};
+    if (bake->instance >= view->scene->facts.instance_count || bake->samples == 0 ||
+        !(bake->max_distance >= 0))
+        return octray_fail(error, OCTRAY_INVALID,
+                           "a bake needs an instance of the scene, a sample, and a distance that "
+                           "is not negative");
+    if (bake->map == OCTRAY_BAKE_THICKNESS && bake->max_distance == INFINITY)
+        return octray_fail(error, OCTRAY_INVALID, "thickness needs a finite max_distance");
+    job->mesh = &view_model(view, bake->instance)->mesh;
+    job->to_world = view_transform(view, bake->instance);
+    return octray_transform_check_regular(&job->to_world, error) &&
+           find_inside_out(view, bake->instance, &job->turned, host, error) &&
+           ((!needs_wedges && job->mesh->normals.values) ||
+            wedges_init(&job->wedges, job->mesh, host, error)) &&
+           (job->spots = octray_allocate(host, BAKER_BATCH, sizeof *job->spots, error)) &&
+           (job->is_buried = octray_allocate(host, BAKER_BATCH, sizeof(bool), error)) &&
+           (job->values = octray_allocate(host, BAKER_BATCH, sizeof(vec3), error)) &&
+           (job->sensors = octray_allocate(host, BAKER_BATCH, sizeof *job->sensors, error)) &&
+           (job->smooth_normals = octray_allocate(host, BAKER_BATCH, sizeof(vec3), error)) &&
+           (job->occlusion = octray_allocate(host, BAKER_BATCH, sizeof(double), error));
+}
+
+void baker_finish(baker *job) {
+    void *blocks[] = {job->turned,  job->spots,          job->is_buried, job->values,
+                      job->sensors, job->smooth_normals, job->occlusion};
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
+        octray_free(job->host, blocks[i]);
+    wedges_finish(&job->wedges, job->host);
+}
+
+bool baker_takes(const baker *job, size_t triangle) {
+    const uint32_t *parts = job->mesh->groups.triangle_parts;
+    return (!job->bake->parts || (parts && job->bake->parts[parts[triangle]])) &&
+           triangle_area(mesh_triangle(job->mesh, triangle)) > 0;
+}
+
+static bool is_turned(const baker *job, const octray_spot *spot) {
+    return job->turned && job->turned[spot->triangle];
+}
+
+octray_sensor baker_sensor(const baker *job, const octray_spot *spot) {
+    triangle3 t = mesh_triangle(job->mesh, (size_t)spot->triangle);
+    vec3 normal = vec3_direction(normal_to_world(&job->to_world, triangle_cross(t)));
+    bool looks_inward = job->bake->map == OCTRAY_BAKE_THICKNESS;
+    octray_sensor sensor;
+    vec3_store(sensor.point,
+               triangle_point(view_triangle(job->view, job->bake->instance, (size_t)spot->triangle),
+                              spot->u, spot->v));
+    vec3_store(sensor.normal, vec3_scale(normal, is_turned(job, spot) != looks_inward ? -1 : 1));
+    return sensor;
+}
+
+static vec3 smooth_normal(const baker *job, const octray_spot *spot, vec3 facet) {
+    const double weights[] = {1 - spot->u - spot->v, spot->u, spot->v};
+    vec3 sum = {0, 0, 0}, normal;
+    for (size_t corner = 0; corner < 3; corner++) {
+        if (!corner_normal(job->mesh, (size_t)spot->triangle, corner, &normal)) {
+            if (!job->wedges.corners)
+                return facet;
+            normal = vec3_normalize(
+                job->wedges.items[job->wedges.corners[spot->triangle][corner]].normal);
+        }
+        sum = vec3_mul_add(sum, normal, weights[corner]);
+    }
+    normal = vec3_direction(normal_to_world(&job->to_world, sum));
+    double cosine = vec3_dot(normal, facet);
+    return fabs(cosine) > least_smooth_cosine ? vec3_scale(normal, copysign(1, cosine)) : facet;
+}
+
+typedef struct sensing {
+    const baker *job;
+    burial_rule rule;
+} sensing;
+
+static void sense_spots(void *argument, size_t first, size_t end) {
+    const baker *job = ((const sensing *)argument)->job;
+    burial_rule rule = ((const sensing *)argument)->rule;
+    test_points list;
+    list.count = 0;
+    for (size_t i = first; i < end; i++) {
+        job->sensors[i] = baker_sensor(job, &job->spots[i]);
+        job->smooth_normals[i] =
+            smooth_normal(job, &job->spots[i], vec3_load(job->sensors[i].normal));
+        job->is_buried[i] = false;
+        if (rule != BURIAL_IGNORED)
+            add_test_point(&list, &job->sensors[i], i);
+    }
+    keep_buried(&(burial_test){{job->view, .host = job->host}, job->bake->instance, job->turned},
+                &list);
+    for (size_t i = 0; i < list.count; i++) {
+        job->is_buried[list.places[i]] = true;
+        if (rule == BURIAL_SKIPS)
+            vec3_store(job->sensors[list.places[i]].normal, (vec3){0, 0, 0});
+    }
+}
+
+static void measure_thickness(void *argument, size_t first, size_t end) {
+    const baker *job = argument;
+    cosine_sampler sampler;
+    cosine_sampler_init(&sampler, job->sky.samples, job->sky.seed);
+    for (size_t i = first; i < end; i++)
+        job->values[i].x =
+            thickness_at(job->view, &sampler, &job->sensors[i], job->smooth_normals[i],
+                         is_turned(job, &job->spots[i]), job->sky.max_distance, job->host);
+}
+
+static bool shade(baker *job, octray_error *error) {
+    if (job->bake->map == OCTRAY_BAKE_THICKNESS)
+        return octray_run_ranges(job->host, job->count,
+                                 THICKNESS_RAYS_PER_TASK / job->sky.samples + 1, measure_thickness,
+                                 job, error);
+    bool is_bent = job->bake->map == OCTRAY_BAKE_BENT_NORMAL;
+    if (!occlude_on_facets(job->view, &job->sky, job->sensors, job->smooth_normals, job->count,
+                           job->occlusion, is_bent ? (double(*)[3])job->values : NULL, job->host,
+                           error))
+        return false;
+    for (size_t i = 0; i < job->count; i++)
+        job->values[i] =
+            is_bent ? vec3_direction(matrix_apply_transposed(job->to_world.linear, job->values[i]))
+                    : (vec3){1 - job->occlusion[i], 0, 0};
+    return true;
+}
+
+bool baker_shade(baker *job, burial_rule rule, octray_error *error) {
+    sensing task = {job, job->bake->map == OCTRAY_BAKE_THICKNESS ? BURIAL_IGNORED : rule};
+    if (!octray_run_ranges(job->host, job->count, OFFSET_BATCH, sense_spots, &task, error) ||
+        !shade(job, error))
+        return false;
+    job->done = job->done + job->count < job->total ? job->done + job->count : job->total;
+    if (job->bake->report)
+        job->bake->report(job->bake->context, job->done, job->total);
+    return true;
+}

@@ -1,0 +1,68 @@
+/* What a bake finds at given spots of its instance. */
+#ifndef GEOMETRY_BAKE_BAKER_H
+#define GEOMETRY_BAKE_BAKER_H
+
+#include "geometry/bake/wedges.h"
+#include "geometry/scene/view.h"
+#include "octray/bake.h"
+#include "octray/occlusion.h"
+
+enum {
+    BAKER_BATCH = 1 << 15
+};
+
+typedef enum burial_rule {
+    BURIAL_IGNORED, /* none is tested */
+    BURIAL_SKIPS,   /* a buried spot gets no value */
+    BURIAL_NOTED,
+} burial_rule;
+
+typedef struct baker {
+    const octray_view *view;
+    const octray_bake *bake;
+    const octray_host *host;
+    const octray_mesh *mesh;
+    octray_transform to_world;
+    size_t channels;
+    bool *turned;       /* NULL, or for each triangle */
+    wedge_table wedges; /* empty unless something needs it */
+    octray_sky sky;
+    /* The caller fills `spots`, whose instances do not matter, and reads the next two. */
+    size_t count;
+    octray_spot *spots;
+    bool *is_buried;
+    vec3 *values;       /* a lone channel is x */
+    size_t done, total; /* of spots, for the report */
+    octray_sensor *sensors;
+    vec3 *smooth_normals;
+    double *occlusion;
+} baker;
+
+/* Leaves `sky.max_distance` as the bake has it. Finish the baker on failure too. */
+bool baker_init(baker *job, const octray_view *view, const octray_bake *bake, bool needs_wedges,
+                const octray_host *host, octray_error *error);
+void baker_finish(baker *job);
+
+/* Whether the triangle is in the bake's parts, and has an area. */
+bool baker_takes(const baker *job, size_t triangle);
+
+/* In the world, with its triangle's normal on the side that is baked. */
+octray_sensor baker_sensor(const baker *job, const octray_spot *spot);
+
+/* Fills the values of the `count` spots. */
+bool baker_shade(baker *job, burial_rule rule, octray_error *error);
+
+/* Writes the bake's channels. A vector is made unit. */
+static inline void baker_store(const baker *job, float *out, vec3 value) {
+    double all[3];
+    vec3_store(all, job->channels == 3 ? vec3_direction(value) : value);
+    for (size_t i = 0; i < job->channels; i++)
+        out[i] = (float)all[i];
+}
+
+/* What stands where nothing is baked. */
+static inline void baker_store_neutral(const baker *job, float *out) {
+    baker_store(job, out, (vec3){job->channels == 1, 0, 0});
+}
+
+#endif

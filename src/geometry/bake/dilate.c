@@ -1,0 +1,94 @@
+#include "geometry/bake/dilate.h"
+
+#include "base/parallel.h"
+
+enum {
+    SIDES = 4,
+    NEIGHBOURS = 8, /* those at the sides come first */
+};
+
+typedef struct texel_queue {
+    uint32_t *texels;
+    size_t count, capacity;
+} texel_queue;
+
+static void list_neighbours(const texel_grid *grid, uint32_t texel, uint32_t around[NEIGHBOURS]) {
+    uint32_t width = (uint32_t)grid->width, last_row = (uint32_t)(grid->height - 1) * width;
+    uint32_t x = texel % width, row = texel - x;
+    uint32_t left = x > 0 ? x - 1 : width - 1, right = x + 1 < width ? x + 1 : 0;
+    uint32_t above = row > 0 ? row - width : last_row, below = row < last_row ? row + width : 0;
+    const uint32_t all[NEIGHBOURS] = {row + left,   row + right,   above + x,    below + x,
+                                      above + left, above + right, below + left, below + right};
+    for (size_t i = 0; i < NEIGHBOURS; i++)
+        around[i] = all[i];
+}
+
+static bool touches_filled(const texel_grid *grid, uint32_t texel) {
+    uint32_t around[NEIGHBOURS];
+    list_neighbours(grid, texel, around);
+    bool touches = false;
+    for (size_t i = 0; i < NEIGHBOURS; i++)
+        touches |= grid->states[around[i]] == TEXEL_FILLED;
+    return touches;
+}
+
+/* Corners count only if no side does, so that a straight border is copied outward unblurred. */
+static void take_mean(const texel_grid *grid, uint32_t texel) {
+    uint32_t around[NEIGHBOURS];
+    list_neighbours(grid, texel, around);
+    float sums[3] = {0, 0, 0}, count = 0;
+    for (size_t i = 0; i < NEIGHBOURS && (i != SIDES || count == 0); i++) {
+        if (grid->states[around[i]] != TEXEL_FILLED)
+            continue;
+        count++;
+        for (size_t k = 0; k < grid->channels; k++)
+            sums[k] += grid->values[around[i] * grid->channels + k];
+    }
+    for (size_t k = 0; k < grid->channels; k++)
+        grid->values[texel * grid->channels + k] = sums[k] / count;
+}
+
+static bool enqueue(const texel_grid *grid, texel_queue *queue, uint32_t texel,
+                    const octray_host *host, octray_error *error) {
+    if (!octray_grow(host, &queue->texels, &queue->capacity, queue->count + 1, sizeof texel, error))
+        return false;
+    grid->states[texel] = TEXEL_NEXT;
+    queue->texels[queue->count++] = texel;
+    return true;
+}
+
+/* Fills the ring that starts at `first`, and queues the next unless this is the last. */
+static bool fill_ring(const texel_grid *grid, texel_queue *queue, size_t first, texel_state open,
+                      bool is_last, const octray_host *host, octray_error *error) {
+    size_t end = queue->count;
+    for (size_t i = first; i < end; i++) {
+        if (!keep_going_at(i, host, error))
+            return false;
+        take_mean(grid, queue->texels[i]);
+    }
+    for (size_t i = first; i < end; i++) {
+        uint32_t around[NEIGHBOURS];
+        list_neighbours(grid, queue->texels[i], around);
+        grid->states[queue->texels[i]] = TEXEL_FILLED;
+        for (size_t k = 0; !is_last && k < NEIGHBOURS; k++)
+            if (grid->states[around[k]] == open && !enqueue(grid, queue, around[k], host, error))
+                return false;
+    }
+    return true;
+}
+
+bool dilate(const texel_grid *grid, texel_state open, size_t rings, const octray_host *host,
+            octray_error *error) {
+    texel_queue queue = {0};
+    bool ok = true;
+    for (uint32_t texel = 0; ok && rings > 0 && texel < grid->width * grid->height; texel++)
+        ok = keep_going_at(texel, host, error) &&
+             (grid->states[texel] != open || !touches_filled(grid, texel) ||
+              enqueue(grid, &queue, texel, host, error));
+    for (size_t first = 0, end; ok && first < queue.count; first = end) {
+        end = queue.count;
+        ok = fill_ring(grid, &queue, first, open, --rings == 0, host, error);
+    }
+    octray_free(host, queue.texels);
+    return ok;
+}
