@@ -45,7 +45,8 @@ typedef struct octray_material {
     char *name;           /* valid UTF-8; may be empty, or that of another */
     float factor[4];      /* linear red, green and blue, and alpha */
     octray_texture color; /* in sRGB */
-    /* Takes the place of `color`'s alpha: its picture's alpha, or its grey if it has none. */
+    /* Takes the place of `color`'s alpha: its picture's alpha, or its grey if that is missing or
+     * full throughout. */
     octray_texture opacity;
     octray_alpha_mode alpha_mode;
     float alpha_cutoff;

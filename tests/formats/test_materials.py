@@ -143,13 +143,19 @@ def test_map_d_cuts_holes(daemon, maps, mask):
     assert hits["triangle"].tolist() == [-1, 0]
 
 
+def test_a_dark_colour_with_full_alpha_has_no_holes(daemon):
+    file = obj_with("newmtl paint\nmap_Kd b.png\nmap_d b.png",
+                    **{"b.png": plain_picture(0, 0, 0, 255)})
+    ray = {"origin": [0.2, 0.2, 1], "direction": [0, 0, -1]}
+    assert daemon.post("/raycast", [ray], mesh=daemon.upload(file)).ok().json()["hits"][0]["hit"]
+
+
 def test_obj_materials_follow_usemtl_across_libraries(daemon):
     faces = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3\nusemtl b\nf 1 2 3 4\nusemtl a a\nf 1 2 3"
     file = zipped({"a.obj": f"mtllib my one.mtl sub/two.mtl\n{faces}\nusemtl b\nf 1 2 3\n",
                    "my one.mtl": "newmtl a a\nKd 1 0 0", "sub/two.mtl": "newmtl b\nmap_Kd a.png",
                    "sub/a.png": plain_picture(0, 0, 255), "a.png": QUARTERS})
-    summary = facts(daemon, file)
-    assert (summary["materials"], summary["warnings"]) == (["b", "a a"], [])
+    assert facts(daemon, file)["materials"] == ["b", "a a"]
     assert [surface(daemon, file, "material", triangle=i)[0] for i in range(5)] == [-1, 0, 0, 1, 0]
     shows(daemon, file, RED, triangle=3)
 

@@ -11,7 +11,8 @@ def test_the_commands_in_the_manual_work_as_printed(daemon, tmp_path):
     daemon.upload(sample)
     (tmp_path / "data").mkdir()
     (tmp_path / "data/sample.obj").write_bytes(sample)
-    page = (ROOT / "docs/baking.md").read_text()
+    page = "".join((ROOT / f"docs/{name}.md").read_text()
+                   for name in ("occlusion", "nearest", "viewer"))
     script = "echo\n".join(re.findall(r"```sh\n(.*?)```", page, re.S))
     output = subprocess.run(["sh", "-ec", script.replace("http://127.0.0.1:8080", daemon.url)],
                             cwd=tmp_path, capture_output=True, check=True, timeout=PATIENCE).stdout

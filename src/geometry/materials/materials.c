@@ -90,7 +90,10 @@ const octray_texture *material_alpha_texture(const model_materials *self,
         if (!picture || picture->raster.pixels)
             return &material->opacity;
     }
-    return color_has_alpha(self->mesh, material) ? &material->color : NULL;
+    if (!color_has_alpha(self->mesh, material))
+        return NULL;
+    const decoded_picture *picture = peek_picture(self, &material->color);
+    return picture && picture->raster.pixels && !picture->has_alpha ? NULL : &material->color;
 }
 
 /* `texture` may be NULL. NULL unless there are pixels. */

@@ -36,8 +36,21 @@ static uint8_t lesser(uint8_t a, uint8_t b) {
     return a < b ? a : b;
 }
 
+/* Paint programs save a grey mask with an alpha channel that they leave full. */
+static bool check_alpha(decoded_picture *picture, const octray_host *host, octray_error *error) {
+    size_t count = (size_t)picture->raster.width * picture->raster.height, full = 0;
+    for (; picture->has_alpha && full < count && picture->raster.pixels[full][3] == UINT8_MAX;
+         full++)
+        if (!keep_going_at(full, host, error))
+            return false;
+    picture->has_alpha &= full < count;
+    return true;
+}
+
 bool decoded_picture_prepare(decoded_picture *picture, const octray_host *host,
                              octray_error *error) {
+    if (!check_alpha(picture, host, error))
+        return false;
     for (size_t byte = 0; byte <= UINT8_MAX; byte++)
         picture->linear[byte] = srgb_to_linear((double)byte / UINT8_MAX);
     memset(picture->least_opacity, UINT8_MAX, sizeof picture->least_opacity);

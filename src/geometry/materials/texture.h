@@ -9,7 +9,7 @@ enum {
     OPACITY_CELLS = 32 /* on each side of a picture */
 };
 
-/* A picture's opacity is its alpha, or its grey if its file has none. */
+/* A picture's opacity is its alpha, or its grey if its file has none or that is full throughout. */
 typedef struct decoded_picture {
     octray_raster raster; /* with no pixels if the picture is undecodable */
     bool has_alpha;
