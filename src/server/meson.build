@@ -5,6 +5,7 @@ server_sources = files(
   'http/in_place.c', 'http/linger.c', 'http/listener.c', 'http/problem.c', 'http/response.c',
   'http/timeouts.c',
   'query/instances.c', 'query/query.c', 'query/run.c',
+  'routes/model.c',
   'routes/interpolate.c', 'routes/files.c', 'routes/nearest.c', 'routes/occlusion.c',
   'routes/occlusion_mesh.c', 'routes/octree.c', 'routes/preview.c', 'routes/ray_source.c',
   'routes/raycast.c', 'routes/router.c', 'routes/scatter.c', 'routes/scatter_options.c',

@@ -7,3 +7,4 @@ wire_sources = files(
   'request/rows.c', 'request/text_cells.c', 'request/text_layout.c', 'request/text_rows.c',
   'request/transform.c', 'request/upload.c', 'request/value.c', 'request/value_error.c',
 )
+subdir('export')

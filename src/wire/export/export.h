@@ -22,7 +22,7 @@ typedef struct export_bake {
     /* NULL, or linear red, green and blue for each corner of each triangle. */
     const float (*corners)[3];
     /* The corners are the share of light that arrives, and so multiply the mesh's own colours.
-     * Otherwise they are data, which takes their place. */
+     * Otherwise they are data, which takes their place. Both are clamped to 0 to 1. */
     bool is_light;
 } export_bake;
 
@@ -31,6 +31,21 @@ bool export_mesh_glb(const export_job *job, const octray_model *model, const exp
                      octray_error *error);
 bool export_mesh_ply(const export_job *job, const octray_model *model, const export_bake *bake,
                      octray_error *error);
+
+typedef enum export_instancing {
+    EXPORT_NODES,
+    EXPORT_GPU, /* EXT_mesh_gpu_instancing */
+} export_instancing;
+
+typedef struct export_mesh_name {
+    const octray_model *model;
+    const char *name; /* or NULL */
+} export_mesh_name;
+
+/* `names` has each of the scene's distinct models, in any order. */
+bool export_scene_glb(const export_job *job, const octray_scene *scene,
+                      const export_mesh_name *names, export_instancing instancing,
+                      octray_error *error);
 
 typedef enum export_pixels {
     EXPORT_GREY = 1,
