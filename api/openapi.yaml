@@ -35,6 +35,7 @@ tags:
   - {name: Scenes, description: Stored lists of mesh instances}
   - {name: Images, description: "Pictures, each known by its SHA-256"}
   - {name: Queries, description: "A table in and a table out, on a mesh or a scene"}
+  - {name: Baking, description: A mesh in and an asset out}
   - {name: Operations, description: "Health, metrics, this document and the viewer"}
 
 paths:
@@ -931,6 +932,84 @@ paths:
         "500": {$ref: "#/components/responses/Failed"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /bake:
+    post:
+      tags: [Baking]
+      operationId: bake
+      summary: Bake occlusion into a texture or a model
+      description: |
+        The front of each triangle is baked, but a closed shell that faces inward and holds nothing
+        is turned first. A texture's first row is its top: v = 0 for glTF and heightmaps, and v = 1
+        for every other format. UVs wrap, and overlapping ones give a warning.
+      parameters:
+        - {name: mesh, in: query, schema: {$ref: "#/components/schemas/IdPrefix"}}
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/BakeRequest"}
+            examples:
+              vertices:
+                value: {mesh: 72cc44126169, onto: vertices, samples: 16}
+      responses:
+        "200":
+          description: The file that `format` names
+          headers:
+            X-Octray-Max-Distance:
+              description: How far the rays reached
+              required: true
+              schema: {type: string}
+            X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
+          content:
+            image/png: {schema: {$ref: "#/components/schemas/Bytes"}}
+            application/x-npy: {schema: {$ref: "#/components/schemas/Bytes"}}
+            model/gltf-binary: {schema: {$ref: "#/components/schemas/Bytes"}}
+            application/x-ply: {schema: {$ref: "#/components/schemas/Bytes"}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Unsupported"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /bake/{id}:
+    get:
+      tags: [Baking]
+      operationId: getBakeProgress
+      summary: Ask how far a running bake has got
+      parameters:
+        - name: id
+          in: path
+          required: true
+          description: The `X-Request-Id` that the bake was sent with
+          schema: {type: string}
+          example: my-bake
+        - name: mesh
+          in: query
+          description: The bake's, for a proxy to choose the replica by
+          schema: {$ref: "#/components/schemas/IdPrefix"}
+      responses:
+        "200":
+          description: Spots of the surface. Both are 0 until the first are done.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [done, total]
+                additionalProperties: false
+                properties:
+                  done: {type: integer}
+                  total: {type: integer}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
         default: {$ref: "#/components/responses/Other"}
 
   /healthz:
@@ -1931,3 +2010,49 @@ components:
       type: object
       allOf: [{$ref: "#/components/schemas/Surface"}]
       unevaluatedProperties: false
+
+    BakeRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        mesh: {$ref: "#/components/schemas/IdPrefix"}
+        transform: {$ref: "#/components/schemas/Transform"}
+        exclude: {$ref: "#/components/schemas/Query/properties/exclude"}
+        alpha: {type: boolean, default: true, description: Light comes through cut-outs}
+        occluders:
+          description: More that casts shade. Among instances, the baked mesh comes after these.
+          type: object
+          additionalProperties: false
+          properties:
+            mesh: {$ref: "#/components/schemas/IdPrefix"}
+            scene: {$ref: "#/components/schemas/IdPrefix"}
+            instances: {$ref: "#/components/schemas/Instances"}
+        map:
+          description: White is open, or thick. A bent normal is in object space.
+          type: string
+          enum: [occlusion, bent_normal, thickness]
+          default: occlusion
+        onto:
+          description: By default a texture, if the mesh has UVs
+          type: string
+          enum: [texture, vertices]
+        size:
+          description: Texels, as one number or as width and height
+          default: 1024
+          oneOf:
+            - &side {type: integer, minimum: 1, maximum: 32768}
+            - {type: array, items: *side, minItems: 2, maxItems: 2}
+        uv: {type: integer, enum: [0, 1], default: 0, description: The UV set}
+        padding: {type: integer, minimum: 0, default: 8, description: Texels to bleed outward}
+        groups: {type: array, items: {type: string}, description: The triangles to bake}
+        samples: {type: integer, minimum: 1, default: 256}
+        seed: {$ref: "#/components/schemas/Seed"}
+        max_distance:
+          description: By default it is chosen from the model, so that interiors are not black
+          type: number
+          exclusiveMinimum: 0
+        format:
+          description: "`png`, `npy` or `glb` for a texture, and `glb` or `ply` for vertices"
+          type: string
+          enum: [png, npy, glb, ply]
+        bits: {type: integer, enum: [8, 16], default: 8, description: Of the PNG}

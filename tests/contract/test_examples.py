@@ -33,7 +33,8 @@ def comparable(value):
     return {key: member for key, member in value.items() if key != "octree"}
 
 
-@pytest.mark.parametrize("method, path", OPERATIONS)
+# A bake's progress is there only while it runs.
+@pytest.mark.parametrize("method, path", [key for key in OPERATIONS if key[1] != "/bake/{id}"])
 def test_the_examples_get_their_replies(method, path):
     with Daemon() as daemon:
         for collection in ("/meshes", "/scenes", "/images"):

@@ -44,7 +44,8 @@ def test_error_codes():
 
 
 @pytest.mark.parametrize("path, rest, place", [
-    *((path, {}, []) for path in [*QUERIES, "/scenes"]),
+    *((path, {}, []) for path in [*QUERIES, "/scenes", "/bake"]),
+    ("/bake", {}, ["occluders"]),
     ("/raycast", {}, ["camera"]),
     ("/raycast", {}, ["transform"]),
     ("/raycast", {}, ["exclude"]),

@@ -55,6 +55,8 @@ REQUESTS = {
         "mesh": cube, "triangles": [1], "barycentrics": [[1, 1, 2]]}),
     "occlusion": lambda cube, scene: ("POST", "/occlusion", occlusion_inside(cube, 1000)),
     "bake": lambda cube, scene: ("POST", f"/occlusion?mesh={cube}&samples=4&format=ply", None),
+    "corners": lambda cube, scene: ("POST", "/bake", {
+        "mesh": cube, "samples": 1, "occluders": {"scene": scene}}),
     "nearest": lambda cube, scene: ("POST", "/nearest", {
         "scene": scene, "points": [[2, 3, 4]], "fields": ["signed_distance"]}),
 }

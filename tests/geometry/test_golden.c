@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "geometry/scene/view.h"
+#include "octray/bake.h"
 #include "octray/camera.h"
 #include "octray/nearest.h"
 #include "octray/occlusion.h"
@@ -200,7 +201,53 @@ TEST(answers_keep_their_bits) {
     assert_int_equal(moved, 0);
 }
 
+/* A dented ball that is wound inside out, with UVs that look at it from the side. */
+static octray_model *mapped_ball(void) {
+    octray_mesh mesh = shape_ball(6, 0.2, 1);
+    octray_error error;
+    mesh.uvs =
+        (octray_attribute){octray_allocate(NULL, mesh.vertex_count, 2 * sizeof(float), &error),
+                           .count = mesh.vertex_count};
+    assert_ok(mesh.uvs.values, error);
+    for (size_t i = 0; i < 2 * mesh.vertex_count; i++)
+        mesh.uvs.values[i] = (float)(mesh.positions[i / 2][i % 2] / 3);
+    for (size_t i = 0; i < mesh.vertex_count; i++)
+        mesh.positions[i][2] = -mesh.positions[i][2];
+    octray_model *model = octray_model_create(&mesh, NULL, &error);
+    assert_ok(model, error);
+    return model;
+}
+
+TEST(bakes_keep_their_bits) {
+    static const octray_atlas atlas = {24, 16, .padding = 2};
+    octray_model *model = mapped_ball();
+    size_t corner_count = 3 * model->mesh.triangle_count, texel_count = atlas.width * atlas.height;
+    size_t count = corner_count + 3 * texel_count;
+    float *values = calloc(count, sizeof *values);
+    octray_view view;
+    octray_view_init(&view, octray_model_scene(model));
+    FOR_EACH_KERNEL(view) {
+        uint64_t hash = 0;
+        for (octray_bake bake = {.samples = 6}; bake.map <= OCTRAY_BAKE_THICKNESS; bake.map++) {
+            octray_bake_facts facts;
+            octray_error error;
+            memset(values + corner_count, 0, 3 * texel_count * sizeof *values);
+            assert_ok(octray_bake_texture(&view, &bake, &atlas, values + corner_count, &facts, NULL,
+                                          &error),
+                      error);
+            if (bake.map == OCTRAY_BAKE_OCCLUSION)
+                assert_ok(octray_bake_corners(&view, &bake, values, &facts, NULL, &error), error);
+            for (size_t i = 0; i < count; i++)
+                hash_numbers(&hash, (double[]){values[i], facts.max_distance}, 2);
+        }
+        require(hash == 0xcb2179ffefd14693, "%s: 0x%016" PRIx64, octray_isa_name(view.isa), hash);
+    }
+    free(values);
+    octray_model_destroy(model);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(answers_keep_their_bits)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(answers_keep_their_bits),
+                                       cmocka_unit_test(bakes_keep_their_bits)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,6 +19,8 @@ MESHES = {
     "nested": shapes.joined(shapes.box([1] * 3, [2] * 3), *[shapes.box([0] * 3, [3] * 3)] * 600),
     "cube": CUBE,
 }
+CARD = {**SQUARE, "uvs": np.asarray(SQUARE["vertices"])[:, :2]}
+WITH_UVS = {"card": CARD, "cards": {**CARD, "triangles": np.tile([0, 1, 2], (20_000, 1))}}
 
 
 def stacks(ids, count=2000):
@@ -41,6 +43,12 @@ SLOW = {
     "occlusion": lambda ids: ("/occlusion", {
         **stacks(ids), "points": [[0.5, 0.25, 0]] * 64, "normals": [UP] * 64}),
     "bake": lambda ids: ("/occlusion", {"mesh": ids["nested"], "samples": 65536}),
+    "corners": lambda ids: ("/bake", {"mesh": ids["nested"], "samples": 65536}),
+    **{f"texture of {map}": lambda ids, map=map: ("/bake", {
+        "mesh": ids["card"], "map": map, "occluders": stacks(ids), "size": 2048,
+        "transform": {"position": [0, 0, 1e-3 if map == "thickness" else -1e-3]}})
+       for map in ("occlusion", "thickness")},
+    "stacked uvs": lambda ids: ("/bake", {"mesh": ids["cards"], "size": 2048, "samples": 1}),
     "exposed": lambda ids: ("/scatter", {
         "mesh": ids["nested"], "count": 1_000_000, "exposed": True}),
     "spacing": lambda ids: ("/scatter", {"mesh": ids["stack"], "min_distance": 0.07}),
@@ -51,7 +59,8 @@ SLOW = {
 def stored(tmp_path_factory):
     store = tmp_path_factory.mktemp("store")
     with Daemon(data_dir=store) as daemon:
-        return store, {name: daemon.upload(shapes.as_ply(mesh)) for name, mesh in MESHES.items()}
+        files = {**{name: shapes.as_ply(mesh) for name, mesh in MESHES.items()}, **WITH_UVS}
+        return store, {name: daemon.upload(file) for name, file in files.items()}
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@
     hits = mesh.raycast(origins, directions)
     hits["distance"]
 """
+from ._bake import Baked
 from ._client import Client, Instance, place
 from ._errors import Error, ServerWarning
 from ._geometry import Geometry
@@ -12,7 +13,7 @@ from ._types import (Box, Camera, Exclude, Interval, Obstacle, Orient, Table, Tr
                      Weights)
 
 __all__ = [
-    "Box", "Camera", "Client", "Error", "Exclude", "Geometry", "Image", "Instance", "Interval",
-    "Mesh", "Obstacle", "Orient", "Scene", "ServerWarning", "Table", "Transform", "WeightMap",
-    "Weights", "place",
+    "Baked", "Box", "Camera", "Client", "Error", "Exclude", "Geometry", "Image", "Instance",
+    "Interval", "Mesh", "Obstacle", "Orient", "Scene", "ServerWarning", "Table", "Transform",
+    "WeightMap", "Weights", "place",
 ]

@@ -1,13 +1,17 @@
 """Handles to the meshes, scenes and images in the server's store."""
-from typing import Any, ClassVar
+import os
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _wire
+from ._bake import Baked, bake
 from ._geometry import Geometry
 from ._progress import Progress
 from ._transport import Transport
+from ._types import Exclude, Transform
 
 
 class Stored:
@@ -63,6 +67,32 @@ class Mesh(StoredGeometry):
     def download(self) -> bytes:
         """The file that was uploaded, gunzipped."""
         return self._get("file")
+
+    def bake(
+        self, path: str | os.PathLike[str] | None = None, *,
+        map: Literal["occlusion", "bent_normal", "thickness"] | None = None,
+        onto: Literal["texture", "vertices"] | None = None,
+        size: int | tuple[int, int] | None = None, uv: int | None = None,
+        padding: int | None = None, groups: Sequence[str] | None = None,
+        samples: int | None = None, seed: int | None = None, max_distance: float | None = None,
+        format: Literal["png", "npy", "glb", "ply"] | None = None, bits: int | None = None,
+        occluders: Geometry | None = None, alpha: bool | None = None,
+        transform: Transform | None = None, exclude: Exclude | None = None,
+    ) -> Baked:
+        """Bakes a texture, or the model with the result in it, and gives that file's bytes.
+
+        With a `path` it writes them there too, and the path's suffix is the default `format`.
+        `occluders` is a mesh, a scene or composed instances that cast shade as well.
+        """
+        suffix = Path(path).suffix[1:].lower() if path else None
+        baked = bake(self._transport, self._progress, self.id, dict(
+            map=map, onto=onto, size=size, uv=uv, padding=padding, groups=groups, samples=samples,
+            seed=seed, max_distance=max_distance, format=format or suffix or None, bits=bits,
+            occluders=occluders and occluders._subject, alpha=alpha,
+            transform=_wire.transform_option(transform), exclude=exclude))
+        if path:
+            Path(path).write_bytes(baked)
+        return baked
 
 
 class Scene(StoredGeometry):

@@ -77,14 +77,14 @@ class Transport:
 
     def request(self, method: str, target: str, body: Body = (),
                 on_sent: Callable[[int], None] | None = None,
-                reader: Reader | None = None) -> Reply:
+                reader: Reader | None = None, headers: Mapping[str, str] | None = None) -> Reply:
         # A server may close a kept connection just as it is used; that costs no retry.
         attempt, may_be_stale = 0, os.getpid() in self._pools
         while True:
             last = attempt >= self._retries
             pause = min(FIRST_PAUSE * 2 ** attempt, LONGEST_PAUSE) * random.uniform(0.5, 1)
             try:
-                reply = self._send(method, target, body, on_sent, reader)
+                reply = self._send(method, target, body, on_sent, reader, headers or {})
             except Dropped:
                 if may_be_stale:
                     may_be_stale = False
@@ -108,12 +108,13 @@ class Transport:
             self.url, maxsize=KEPT_CONNECTIONS, timeout=self._timeout, retries=False, **tls))
 
     def _send(self, method: str, target: str, body: Body, on_sent: Callable[[int], None] | None,
-              reader: Reader | None) -> Reply:
+              reader: Reader | None, headers: Mapping[str, str]) -> Reply:
         size = {"Content-Length": str(sum(map(len, body)))} if method == "POST" else {}
         try:
             response = self._pool().urlopen(
                 method, self._parts.path + target, body=_slices(body, on_sent) if size else None,
-                headers={**self._headers, **size}, redirect=False, preload_content=False)
+                headers={**self._headers, **headers, **size}, redirect=False,
+                preload_content=False)
             content = _read(response, reader if response.status < 300 else None)
             response.release_conn()
             return Reply(response.status, response.headers, content)

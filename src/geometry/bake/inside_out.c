@@ -13,7 +13,11 @@ enum {
     RAYS_AT_ONCE = 256,
 };
 
+/* What is sunk into a floor may stick out of its room's box by this share of that. */
+static const double overhang = 1.0 / 16;
+
 typedef struct part_tally {
+    octray_box box; /* in the world */
     double area, passed;
     size_t cast, fronts, backs;
 } part_tally;
@@ -35,6 +39,23 @@ static uint32_t part_of(const room_search *search, size_t triangle) {
     return own ? own->part : NO_LABEL;
 }
 
+/* The ground that a prop is sunk into shows within it, and so do its own other parts. */
+static bool could_be_held(const room_search *search, uint32_t room, octray_spot hit) {
+    size_t instance = (size_t)hit.instance, triangle = (size_t)hit.triangle;
+    if (hit.triangle < 0 || (instance == search->instance && search->is_inward[triangle]))
+        return false;
+    uint32_t part = instance == search->instance ? part_of(search, triangle) : NO_LABEL;
+    octray_transform to_world = view_transform(search->view, instance);
+    octray_box box =
+        part != NO_LABEL ? search->parts[part].box
+        : instance == search->instance
+            ? triangle_box(view_triangle(search->view, instance, triangle))
+            : box_to_world(&to_world, view_model(search->view, instance)->scene.surface_bounds);
+    octray_box walls = search->parts[room].box;
+    return part != room &&
+           box_holds(box_grown(walls, overhang * vec3_max_abs(box_size(walls))), box);
+}
+
 static void cast_waiting(room_search *search) {
     octray_spot hits[RAYS_AT_ONCE];
     double distances[RAYS_AT_ONCE], normals[RAYS_AT_ONCE][3];
@@ -46,9 +67,7 @@ static void cast_waiting(room_search *search) {
     octray_surface_describe(search->view, hits, batch.count,
                             &(octray_surface_columns){.normal = normals});
     for (size_t i = 0; i < batch.count; i++) {
-        if (hits[i].triangle < 0 ||
-            ((size_t)hits[i].instance == search->instance &&
-             part_of(search, (size_t)hits[i].triangle) == search->sources[i]))
+        if (!could_be_held(search, search->sources[i], hits[i]))
             continue;
         part_tally *tally = &search->parts[search->sources[i]];
         ++*(vec3_dot(vec3_load(normals[i]), vec3_load(batch.rays[i].direction)) < 0
@@ -89,12 +108,18 @@ static bool look_inward(room_search *search, size_t rays_for_part, octray_error 
 static size_t mark_inward(room_search *search, const solid_table *solid, bool *is_inward) {
     const octray_mesh *mesh = search->shells.edges.mesh;
     size_t part_count = 0;
+    for (size_t part = 0; part < search->shells.count; part++)
+        search->parts[part].box = box_empty();
     for (size_t index = 0; index < mesh->triangle_count; index++) {
         uint32_t part = part_of(search, index);
         const shell *first = part == NO_LABEL ? NULL : &search->shells.items[part];
         double area = triangle_area(mesh_triangle(mesh, index));
         is_inward[index] = solid->signs[index] < 0 && first && first->part_border == 0 &&
                            first->part_volume < 0 && area > 0;
+        if (first && area > 0)
+            search->parts[part].box =
+                box_union(search->parts[part].box,
+                          triangle_box(view_triangle(search->view, search->instance, index)));
         if (!is_inward[index])
             continue;
         part_count += search->parts[part].area == 0;

@@ -1,5 +1,5 @@
 /* Tells a prop that is wound inside out from a room. Both are closed and face inward, but from the
- * walls of a room one sees the fronts of other things. */
+ * walls of a room one sees the fronts of other things, which fit in it. */
 #ifndef GEOMETRY_BAKE_INSIDE_OUT_H
 #define GEOMETRY_BAKE_INSIDE_OUT_H
 

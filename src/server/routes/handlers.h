@@ -11,6 +11,7 @@ route_handler route_image_delete;
 route_handler route_scene_create, route_scene_list, route_scene_get, route_scene_delete;
 route_handler route_scene_preview, route_scene_model;
 route_handler route_raycast, route_scatter, route_interpolate, route_occlusion, route_nearest;
+route_handler route_bake, route_bake_progress;
 route_handler route_health, route_metrics, route_openapi, route_viewer, route_viewer_file;
 
 #endif

@@ -1,9 +1,10 @@
 /* GET /meshes/{id}/model.glb and /scenes/{id}/model.glb */
+#include "server/routes/model.h"
+
 #include "catalog/summary.h"
 #include "server/routes/handlers.h"
 #include "server/routes/stored.h"
 #include "server/state.h"
-#include "wire/export/export.h"
 
 enum {
     NAME_CAPACITY = 4 * 1024 + 1 /* a name's bytes may each have become several in UTF-8 */
@@ -39,6 +40,14 @@ static bool write_model(server_call *call, const catalog_entry *entry, wire_inpu
             return false;
     }
     return names && export_scene_glb(&job, content->scene, names, instancing, error);
+}
+
+bool model_reply_baked(server_call *call, const catalog_entry *entry, wire_input *input,
+                       const export_bake *bake, bool as_ply, octray_error *error) {
+    file_converter converter = converter_of(&call->server->converter);
+    export_job job = {&call->reply, &converter, read_name(call, entry, input, error), call->host};
+    return job.name &&
+           (as_ply ? export_mesh_ply : export_mesh_glb)(&job, entry->content.model, bake, error);
 }
 
 /* A lone mesh has no instances, and so comes out the same either way. */

@@ -12,6 +12,8 @@ const server_route server_routes[] = {
     {"POST", "/interpolate", route_interpolate, ACCESS_READ, IN_PLACE_IF_TINY},
     {"POST", "/occlusion", route_occlusion, ACCESS_READ, ON_OWN_THREAD},
     {"POST", "/nearest", route_nearest, ACCESS_READ, ON_OWN_THREAD},
+    {"POST", "/bake", route_bake, ACCESS_READ, ON_OWN_THREAD},
+    {"GET", "/bake/{id}", route_bake_progress, ACCESS_READ, IN_PLACE_ALWAYS},
     {"GET", "/meshes", route_mesh_list, ACCESS_READ, ON_OWN_THREAD},
     {"POST", "/meshes", route_mesh_upload, ACCESS_WRITE, ON_OWN_THREAD},
     {"GET", "/meshes/{id}", route_mesh_get, ACCESS_READ, ON_OWN_THREAD},
