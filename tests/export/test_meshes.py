@@ -46,7 +46,8 @@ def test_indices_are_wide_enough(daemon, count):
     (1, [512345.678, 20, 5412345.678]), (1e50, 0), (1e-50, 0), (1e40, 1e45)])
 def test_precision_is_kept_at_any_place_and_size(daemon, scale, offset):
     mesh = shapes.moved(shapes.torus(8, 6), scale, offset)
-    assert np.abs(exported(daemon, mesh).world_triangles() - triangles_of(mesh)).max() < 1e-6 * scale
+    errors = exported(daemon, mesh).world_triangles() - triangles_of(mesh)
+    assert np.abs(errors).max() < 1e-6 * scale
 
 
 def test_a_round_trip_keeps_area_and_bounds(daemon):

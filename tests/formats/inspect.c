@@ -6,6 +6,7 @@
 #include "formats/samples.h"
 #include "octray/formats.h"
 #include "text/utf8.h"
+#include "json/scanner.h"
 
 enum {
     MAX_TRIANGLES = 100000,
@@ -59,12 +60,23 @@ static bool is_sound(const octray_materials *materials, const octray_texture *te
     return !texture->is_set || (texture->picture < materials->picture_count && texture->uv_set < 2);
 }
 
+static bool is_json(const char *text) {
+    octray_error error;
+    json_scanner scanner = json_scan(text, strlen(text), &error);
+    return json_skip(&scanner) && json_end(&scanner);
+}
+
 static const char *inspect_materials(const octray_materials *materials, size_t triangle_count) {
     for (size_t i = 0; i < materials->count; i++) {
         const octray_material *material = &materials->items[i];
         if (!is_utf8(material->name) || !is_sound(materials, &material->color) ||
             !is_sound(materials, &material->opacity))
             return "a material's name is not UTF-8, or its picture is out of range";
+        for (size_t k = 0; k < material->map_count; k++)
+            if (!material->maps[k].is_set || !is_sound(materials, &material->maps[k]))
+                return "one of a material's maps has no picture";
+        if (material->gltf && !is_json(material->gltf))
+            return "a material's glTF is not JSON";
         for (size_t k = 0; k < 4; k++)
             if (!(material->factor[k] >= 0 && material->factor[k] <= 1))
                 return "a material's factor is out of range";

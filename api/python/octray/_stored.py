@@ -57,6 +57,14 @@ class StoredGeometry(Stored, Geometry):
         """A ray-traced picture, as a PNG file."""
         return self._get("preview.png", width=width, height=height, up=up, alpha=alpha)
 
+    def export(self, path: str | os.PathLike[str] | None = None,
+               instancing: Literal["nodes", "gpu"] | None = None) -> bytes:
+        """The model with its materials, as a GLB file, which is also written to any `path`."""
+        file = self._get("model.glb", instancing=instancing)
+        if path is not None:
+            Path(path).write_bytes(file)
+        return file
+
 
 class Mesh(StoredGeometry):
     _key, _collection = "mesh", "meshes"

@@ -7,7 +7,7 @@
 /* Gives the mesh all of them, in the file's order. */
 bool gltf_load_materials(gltf_document *document);
 
-/* Then, a primitive's among them. Its texture must undo what has restored quantised UVs, so
+/* Then, a primitive's among them. Its textures must undo what has restored quantised UVs, so
  * primitives that differ in that cannot share one, and the later get a copy. */
 bool gltf_choose_material(gltf_document *document, const gltf_primitive *primitive, int32_t *index);
 

@@ -131,8 +131,12 @@ static bool decode(const export_job *job, const octray_picture *pictures, layer 
         return true;
     const octray_picture *picture = &pictures[own->texture->picture];
     span file = {picture->file, (const char *)picture->file + picture->file_size};
-    own->raster = picture_decode(job->converter, CONVERT_TEXTURE, file, job->host, error);
-    return own->raster || is_fault_of_file(error);
+    octray_error cause;
+    own->raster = picture_decode(job->converter, CONVERT_TEXTURE, file, job->host, &cause);
+    if (own->raster || is_fault_of_file(&cause))
+        return true;
+    *error = cause;
+    return false;
 }
 
 static bool is_opaque(const raster_header *raster) {
