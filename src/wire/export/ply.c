@@ -30,7 +30,7 @@ static void describe_corner(const ply_writer *self, uint32_t corner, wire_table 
         for (size_t k = 0; k < 3 && (!bake_has_corners(bake) || bake->is_light); k++)
             columns->color[i][k] = srgb_from_linear(columns->color[i][k]);
     }
-    if (table->occlusion) {
+    if (table->occlusion && bake_has_corners(bake)) {
         const float *light = bake->corners[corner];
         table->occlusion[i] = 1 - clamp(((double)light[0] + light[1] + light[2]) / 3, 0, 1);
     }
