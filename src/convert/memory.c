@@ -18,9 +18,9 @@ static void make_room_for(size_t size) {
     channel_ask_for_memory(size / 8 > LEAST_STEP ? size / 8 : LEAST_STEP);
 }
 
-void *realloc(void *block, size_t size) {
+void *realloc(void *ptr, size_t size) {
     void *moved;
-    while (!(moved = glibc_realloc(block, size)) && (size > 0 || !block))
+    while (!(moved = glibc_realloc(ptr, size)) && (size > 0 || !ptr))
         make_room_for(size);
     return moved;
 }
@@ -32,9 +32,9 @@ void *malloc(size_t size) {
     return block;
 }
 
-void *calloc(size_t count, size_t size) {
+void *calloc(size_t nmemb, size_t size) {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes))
+    if (__builtin_mul_overflow(nmemb, size, &bytes))
         bytes = SIZE_MAX;
     void *block;
     while (!(block = glibc_calloc(1, bytes)))
@@ -49,7 +49,7 @@ void *aligned_alloc(size_t alignment, size_t size) {
     return block;
 }
 
-int posix_memalign(void **block, size_t alignment, size_t size) {
-    *block = aligned_alloc(alignment, size);
+int posix_memalign(void **memptr, size_t alignment, size_t size) {
+    *memptr = aligned_alloc(alignment, size);
     return 0;
 }

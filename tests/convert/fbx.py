@@ -38,14 +38,14 @@ def binary_value(value):
 
 
 def as_binary(records, header, start):
-    out = b""
+    out = bytearray()
     for name, values, *block in records:
         data = b"".join(map(binary_value, values))
         end = start + len(out) + header.size + len(name) + len(data)
         inner = as_binary(block[0], header, end) if block else b""
         out += header.pack(end + len(inner), len(values), len(data), len(name))
         out += name.encode() + data + inner
-    return out + bytes(header.size)
+    return bytes(out) + bytes(header.size)
 
 
 class Id(int):

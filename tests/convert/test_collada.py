@@ -167,7 +167,8 @@ def test_materials_have_their_colours_and_textures(daemon):
                 '<transparent><texture texture="mask" texcoord="CHANNEL1"/></transparent>')
     plain = ("<diffuse><color>1 0.5 0</color></diffuse><transparent><color>0 0 0 0.5</color>"
              "</transparent><transparency><float>0.5</float></transparency>")
-    inputs = "".join(f'<input semantic="TEXCOORD" source="#uv" offset="0" set="{n}"/>' for n in "12")
+    inputs = "".join(f'<input semantic="TEXCOORD" source="#uv" offset="0" set="{number}"/>'
+                     for number in (1, 2))
     shape = geometry(TRIANGLE, faces([0, 1, 2], inputs=inputs, material="p")
                      + faces([0, 2, 1], material="q"), source("uv", TRIANGLE[:, :2], "ST"))
     file = dae(shape + images + material("wood", textured, params) + material("glass", plain),

@@ -74,10 +74,10 @@ def test_every_primitive_of_a_gltf_gets_its_attributes_and_its_skin(daemon, comp
 
     def primitive(mesh):
         count = len(mesh["vertices"])
-        share = random.integers(0, 2, count) / 2
+        share, colors = random.integers(0, 2, count) / 2, random.integers(0, 256, (count, 4))
         return document.primitive(
             mesh, TEXCOORD_0=document.accessor(random.random((count, 2))),
-            COLOR_0=document.accessor(random.integers(0, 256, (count, 4)), "uint8", normalized=True),
+            COLOR_0=document.accessor(colors, "uint8", normalized=True),
             JOINTS_0=document.accessor([[0, 1, 0, 0]] * count, "uint8"),
             WEIGHTS_0=document.accessor(np.c_[share, 1 - share, 0 * share, 0 * share]))
 

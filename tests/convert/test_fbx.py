@@ -100,6 +100,19 @@ def test_corners_have_their_own_attributes_on_shared_vertices(daemon, save):
     assert np.allclose(rows["color"], colors.reshape(6, 4))
 
 
+def test_faces_keep_their_order_whatever_their_materials(daemon, save):
+    slots = [2, 0, 0, 1, 2, 2, 0, 1, 1, 0, 2, 1]
+    file = showing(CUBE["vertices"], CUBE["triangles"],
+                   layer("Material", "Materials", slots, mapping="ByPolygon"))
+    for name in "abc":
+        file.add("Material", name, "", file.model)
+    read = Read(daemon, save(file))
+    read.is_mesh(CUBE)
+    points = daemon.post("/scatter", {"mesh": read.summary["id"], "count": 200, "groups": ["b"],
+                                      "fields": ["triangle"], "format": "npy"}).ok().array()
+    assert set(points["triangle"]) == {3, 7, 8, 11}
+
+
 def test_each_instance_has_its_own_materials(daemon, save):
     file = showing([*TRIANGLE, [1, 1, 0]], [[0, 1, 2], [2, 1, 3]],
                    layer("Material", "Materials", [0, 1], mapping="ByPolygon"))

@@ -98,6 +98,17 @@ class fbx_preparer {
         return !corners.empty();
     }
 
+    /* Assimp's meshes come in the order in which their materials first appear. */
+    std::vector<uint32_t> meshes_of_faces(const fbx_object &geometry) const {
+        const fbx_record *layer = geometry.record->child("LayerElementMaterial");
+        const fbx_record *slots = layer ? layer->child("Materials") : nullptr;
+        std::map<long long, uint32_t> ranks;
+        std::vector<uint32_t> meshes;
+        for (double slot : slots ? file.array(*slots) : std::vector<double>())
+            meshes.push_back(ranks.try_emplace(std::llround(slot), ranks.size()).first->second);
+        return meshes;
+    }
+
     /* False if it is no mesh with faces. */
     bool add_geometry(fbx_object &geometry) {
         if (geometry.subkind != "Mesh") {
@@ -111,6 +122,7 @@ class fbx_preparer {
             scene.line_count += !set.points.empty();
             return false;
         }
+        set.face_meshes = meshes_of_faces(geometry);
         geometry.index = scene.point_sets.size();
         scene.point_sets.push_back(std::move(set));
         for (fbx_object *skin : geometry.sources("Deformer")) {

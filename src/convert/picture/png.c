@@ -68,13 +68,13 @@ static void write_colors(const png_file *file, const png_byte *pixels, size_t ro
     output_write(pixels, png_get_rowbytes(file->png, file->info));
 }
 
-void decode_png_texture(span bytes) {
-    png_file file = {.rest = bytes};
-    open_png(&file);
-    png_set_scale_16(file.png);
-    png_set_gray_to_rgb(file.png);
-    png_set_add_alpha(file.png, 0xff, PNG_FILLER_AFTER);
-    decode_rows(&file, write_colors);
+void decode_png_texture(span file) {
+    png_file source = {.rest = file};
+    open_png(&source);
+    png_set_scale_16(source.png);
+    png_set_gray_to_rgb(source.png);
+    png_set_add_alpha(source.png, 0xff, PNG_FILLER_AFTER);
+    decode_rows(&source, write_colors);
 }
 
 static void write_heights(const png_file *file, const png_byte *pixels, size_t row) {
@@ -89,9 +89,9 @@ static void write_heights(const png_file *file, const png_byte *pixels, size_t r
     }
 }
 
-void decode_png_heights(span bytes) {
-    png_file file = {.rest = bytes};
-    open_png(&file);
-    png_set_expand_16(file.png);
-    decode_rows(&file, write_heights);
+void decode_png_heights(span file) {
+    png_file source = {.rest = file};
+    open_png(&source);
+    png_set_expand_16(source.png);
+    decode_rows(&source, write_heights);
 }

@@ -46,7 +46,7 @@ class scene_importer {
     converted_model &run() {
         walk(*scene.mRootNode, {}, "");
         for (const placement &placed : placements)
-            add_instances(placed);
+            add_instance(placed);
         return model;
     }
 
@@ -72,22 +72,25 @@ class scene_importer {
             walk(*source.mChildren[i], placed.world, placed.name);
     }
 
-    void add_instances(const placement &placed) {
+    void add_instance(const placement &placed) {
         const prepared_node &node = *placed.node;
         model_instance instance{static_cast<uint32_t>(model.shapes.size()), placed.name, {}, {}};
+        auto [known, is_new] = shapes.try_emplace(placed.meshes);
+        auto &[first_shape, runs] = known->second;
+        if (is_new)
+            known->second = {instance.shape, order_faces(prepared, placed.meshes)};
         if (std::any_of(placed.meshes.begin(), placed.meshes.end(),
                         [](const aiMesh *mesh) { return mesh->HasBones(); })) {
             skin_pose pose{bones, placed.world, node.geometric};
-            model.shapes.push_back(import_shape(prepared, placed.meshes, &pose));
+            model.shapes.push_back(import_shape(prepared, runs, &pose));
         } else {
-            auto [known, is_new] = shapes.try_emplace(placed.meshes, instance.shape);
             if (is_new)
-                model.shapes.push_back(import_shape(prepared, placed.meshes, nullptr));
-            instance.shape = known->second;
+                model.shapes.push_back(import_shape(prepared, runs, nullptr));
+            instance.shape = first_shape;
             instance.transform = placed.world * node.geometric;
         }
-        for (const aiMesh *mesh : placed.meshes)
-            instance.materials.push_back(materials.use(*mesh));
+        for (const face_run &run : runs)
+            instance.materials.push_back(materials.use(*run.mesh));
         model.instances.push_back(std::move(instance));
     }
 
@@ -98,7 +101,7 @@ class scene_importer {
     material_importer materials;
     std::vector<std::optional<matrix4>> bones;
     std::vector<placement> placements;
-    std::map<std::vector<const aiMesh *>, uint32_t> shapes;
+    std::map<std::vector<const aiMesh *>, std::pair<uint32_t, std::vector<face_run>>> shapes;
 };
 
 void warn_of_skipped(converted_model &model, size_t count, const std::string &what) {

@@ -19,6 +19,8 @@ struct point_set {
     std::string name;
     std::vector<vector3> points;
     bool is_morphed = false; /* so the file's normals do not fit it */
+    /* Assimp makes a mesh of each material's faces in FBX. This is each face's, in their order. */
+    std::vector<uint32_t> face_meshes = {};
 };
 
 struct prepared_node {

@@ -113,6 +113,29 @@ std::vector<matrix4> blend_bones(const point_set &set, const aiMesh &mesh, const
     return blends;
 }
 
+const point_set &points_of(const prepared_scene &scene, const aiMesh &mesh) {
+    return scene.point_sets[point_of_label(scene, mesh.mVertices[0]).first];
+}
+
+/* Empty unless the list accounts for every face of the meshes. */
+std::vector<face_run> interleave(const std::vector<uint32_t> &face_meshes,
+                                 const std::vector<const aiMesh *> &meshes) {
+    std::vector<face_run> runs;
+    std::vector<uint32_t> taken(meshes.size());
+    for (uint32_t index : face_meshes) {
+        if (index >= meshes.size())
+            return {};
+        if (runs.empty() || runs.back().mesh != meshes[index])
+            runs.push_back({meshes[index], taken[index], 0});
+        runs.back().count++;
+        taken[index]++;
+    }
+    for (size_t i = 0; i < meshes.size(); i++)
+        if (taken[i] != meshes[i]->mNumFaces)
+            return {};
+    return runs;
+}
+
 class shape_builder {
   public:
     shape_builder(const prepared_scene &from, model_shape &to, size_t corner_count)
@@ -121,22 +144,25 @@ class shape_builder {
         shape.corners.reserve(corner_count);
     }
 
-    void add(const aiMesh &mesh, const skin_pose *pose) {
-        const point_set &set = scene.point_sets[point_of_label(scene, mesh.mVertices[0]).first];
-        blends = pose ? blend_bones(set, mesh, *pose) : std::vector<matrix4>();
-        for (unsigned i = 0; i < mesh.mNumFaces; i++) {
+    void add(const face_run &run, const skin_pose *pose) {
+        const aiMesh &mesh = *run.mesh;
+        const point_set &set = points_of(scene, mesh);
+        std::vector<matrix4> &blends = blends_of[&mesh];
+        if (pose && blends.empty())
+            blends = blend_bones(set, mesh, *pose);
+        for (unsigned i = run.first; i < run.first + run.count; i++) {
             const aiFace &face = mesh.mFaces[i];
             unsigned size = face.mNumIndices;
             bool is_mirrored = pose && size > 0 && blends[face.mIndices[0]].Determinant() < 0;
             shape.face_sizes.push_back(size);
             for (unsigned k = 0; k < size; k++)
-                add_corner(mesh, face.mIndices[is_mirrored && k > 0 ? size - k : k]);
+                add_corner(mesh, blends, face.mIndices[is_mirrored && k > 0 ? size - k : k]);
         }
-        shape.parts.push_back({mesh.mNumFaces, set.name});
+        shape.parts.push_back({run.count, set.name});
     }
 
   private:
-    void add_corner(const aiMesh &mesh, unsigned vertex) {
+    void add_corner(const aiMesh &mesh, const std::vector<matrix4> &blends, unsigned vertex) {
         auto [set_index, index] = point_of_label(scene, mesh.mVertices[vertex]);
         const point_set &set = scene.point_sets[set_index];
         auto [start, is_new] = starts.try_emplace(set_index, shape.positions.size());
@@ -158,25 +184,34 @@ class shape_builder {
     model_shape &shape;
     row_merger uvs, normals, colors;
     std::map<size_t, size_t> starts; /* of each point set, in the shape's positions */
-    std::vector<matrix4> blends;
+    std::map<const aiMesh *, std::vector<matrix4>> blends_of;
 };
 
 } // namespace
 
-model_shape import_shape(const prepared_scene &scene, const std::vector<const aiMesh *> &meshes,
+std::vector<face_run> order_faces(const prepared_scene &scene,
+                                  const std::vector<const aiMesh *> &meshes) {
+    std::vector<face_run> runs = interleave(points_of(scene, *meshes[0]).face_meshes, meshes);
+    if (runs.empty())
+        for (const aiMesh *mesh : meshes)
+            runs.push_back({mesh, 0, mesh->mNumFaces});
+    return runs;
+}
+
+model_shape import_shape(const prepared_scene &scene, const std::vector<face_run> &runs,
                          const skin_pose *pose) {
     model_shape shape;
     size_t corner_count = 0;
-    for (const aiMesh *mesh : meshes) {
-        for (unsigned i = 0; i < mesh->mNumFaces; i++)
+    for (const auto &[mesh, first, count] : runs) {
+        for (unsigned i = first; i < first + count; i++)
             corner_count += mesh->mFaces[i].mNumIndices;
         if (mesh->HasTextureCoords(1))
             shape.uvs.width = 4;
     }
     {
         shape_builder builder(scene, shape, corner_count);
-        for (const aiMesh *mesh : meshes)
-            builder.add(*mesh, pose);
+        for (const face_run &run : runs)
+            builder.add(run, pose);
     }
     return shape;
 }

@@ -11,9 +11,18 @@ struct skin_pose {
     matrix4 world, geometric;                         /* of the mesh's own node */
 };
 
-/* Joins meshes into a shape that has a part for each, and the file's own vertices. With a pose, the
- * shape is in the world's space. */
-model_shape import_shape(const prepared_scene &scene, const std::vector<const aiMesh *> &meshes,
+struct face_run {
+    const aiMesh *mesh;
+    uint32_t first, count;
+};
+
+/* All the faces of one node's meshes, in the file's order. */
+std::vector<face_run> order_faces(const prepared_scene &scene,
+                                  const std::vector<const aiMesh *> &meshes);
+
+/* A shape that has a part for each run, and the file's own vertices. With a pose, it is in the
+ * world's space. */
+model_shape import_shape(const prepared_scene &scene, const std::vector<face_run> &runs,
                          const skin_pose *pose);
 
 #endif
