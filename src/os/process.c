@@ -19,12 +19,11 @@ enum {
 
 bool process_path_beside(const char *name, char path[PATH_MAX], octray_error *error) {
     static const char link[] = "/proc/self/exe";
-    ssize_t length = readlink(link, path, PATH_MAX - NAME_MAX - 1);
-    if (length < 0)
+    char own[PATH_MAX] = "";
+    if (readlink(link, own, sizeof own - 1) < 0)
         return file_fail(error, "follow", link);
-    path[length] = '\0';
-    snprintf(basename(path), NAME_MAX + 1, "%s", name);
-    return true;
+    return snprintf(path, PATH_MAX, "%.*s%s", (int)(basename(own) - own), own, name) < PATH_MAX ||
+           octray_fail(error, OCTRAY_SYSTEM, "the path to %s is too long", name);
 }
 
 /* Returns 0, or an `errno` value. */
