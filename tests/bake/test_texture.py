@@ -138,6 +138,17 @@ def test_a_prop_that_is_wound_inside_out_bakes_as_if_it_were_not(daemon):
     np.testing.assert_allclose(values[1], values[0], atol=0.03)
 
 
+def test_a_face_that_is_wound_against_its_neighbours_is_baked_where_it_shows(daemon):
+    faces = box((0, 0, 0), (1, 1, 1))
+    assert (texels(daemon, unwrapped(block=inward(faces[:1]) + faces[1:])) == 1).all()
+
+
+def test_a_rooms_wall_behind_a_cupboard_is_not_baked_from_outside(daemon):
+    room = inward(box((0, 0, 0), (6, 3, 5)))
+    model, twin = (unwrapped(room=room, cupboard=box((x, 1, 2), (x + 1, 2, 3))) for x in (-0.1, 3))
+    assert shown_at(daemon, twin, texels(daemon, model, size=128), [[0, 1.5, 2.5]])[0] < 0.6
+
+
 @pytest.mark.parametrize("as_occluder", [False, True])
 def test_a_room_is_baked_within_and_is_not_black(daemon, as_occluder):
     room, table = inward(box((0, 0, 0), (6, 3, 5))), box((2, 0.5, 2), (4, 0.6, 3))

@@ -32,7 +32,8 @@ def test_each_route_refuses_as_documented(guarded, method, path):
     operation = OPERATIONS[method, path]
     assert (status({}) == 401) == (operation.get("security") != [])
     assert (status(bearer(READER)) == 403) == (
-        method == "DELETE" or (method == "POST" and operation["tags"] not in (["Queries"], ["Baking"])))
+        method == "DELETE"
+        or (method == "POST" and operation["tags"] not in (["Queries"], ["Baking"])))
     status({**bearer(WRITER), "Origin": "https://elsewhere.example"})
     status(bearer(WRITER), misspelt=1)
     if "{id}" in path:

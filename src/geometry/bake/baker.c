@@ -1,8 +1,6 @@
 #include "geometry/bake/baker.h"
 
-#include "geometry/bake/inside_out.h"
 #include "geometry/bake/thickness.h"
-#include "geometry/occlusion/buried.h"
 #include "geometry/occlusion/occlusion.h"
 #include "geometry/scene/normals.h"
 
@@ -23,7 +21,7 @@ bool baker_init(baker *job, const octray_view *view, const octray_bake *bake, bo
     job->mesh = &view_model(view, bake->instance)->mesh;
     job->to_world = view_transform(view, bake->instance);
     return octray_transform_check_regular(&job->to_world, error) &&
-           find_inside_out(view, bake->instance, &job->turned, host, error) &&
+           find_winding_faults(view, bake->instance, &job->faults, host, error) &&
            ((!needs_wedges && job->mesh->normals.values) ||
             wedges_init(&job->wedges, job->mesh, host, error)) &&
            (job->spots = octray_allocate(host, BAKER_BATCH, sizeof *job->spots, error)) &&
@@ -35,8 +33,9 @@ bool baker_init(baker *job, const octray_view *view, const octray_bake *bake, bo
 }
 
 void baker_finish(baker *job) {
-    void *blocks[] = {job->turned,  job->spots,          job->is_buried, job->values,
-                      job->sensors, job->smooth_normals, job->occlusion};
+    void *blocks[] = {job->faults.turned,  job->faults.reversed, job->spots,
+                      job->is_buried,      job->values,          job->sensors,
+                      job->smooth_normals, job->occlusion};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
         octray_free(job->host, blocks[i]);
     wedges_finish(&job->wedges, job->host);
@@ -49,7 +48,7 @@ bool baker_takes(const baker *job, size_t triangle) {
 }
 
 static bool is_turned(const baker *job, const octray_spot *spot) {
-    return job->turned && job->turned[spot->triangle];
+    return job->faults.turned && job->faults.turned[spot->triangle];
 }
 
 octray_sensor baker_sensor(const baker *job, const octray_spot *spot) {
@@ -86,6 +85,24 @@ typedef struct sensing {
     burial_rule rule;
 } sensing;
 
+/* A triangle that is wound against its neighbours has its front buried, and shows its back. */
+static void try_backs(const baker *job, const test_points *buried) {
+    test_points backs;
+    backs.count = 0;
+    for (size_t k = 0; job->faults.reversed && k < buried->count; k++) {
+        size_t i = buried->places[k];
+        octray_sensor back = job->sensors[i];
+        vec3_store(back.normal, vec3_scale(vec3_load(back.normal), -1));
+        if (job->faults.reversed[job->spots[i].triangle]) {
+            add_test_point(&backs, &back, i);
+            job->is_buried[i] = false;
+        }
+    }
+    baker_keep_buried(job, &backs);
+    for (size_t k = 0; k < backs.count; k++)
+        job->is_buried[backs.places[k]] = true;
+}
+
 static void sense_spots(void *argument, size_t first, size_t end) {
     const baker *job = ((const sensing *)argument)->job;
     burial_rule rule = ((const sensing *)argument)->rule;
@@ -93,19 +110,22 @@ static void sense_spots(void *argument, size_t first, size_t end) {
     list.count = 0;
     for (size_t i = first; i < end; i++) {
         job->sensors[i] = baker_sensor(job, &job->spots[i]);
-        job->smooth_normals[i] =
-            smooth_normal(job, &job->spots[i], vec3_load(job->sensors[i].normal));
         job->is_buried[i] = false;
         if (rule != BURIAL_IGNORED)
             add_test_point(&list, &job->sensors[i], i);
     }
-    keep_buried(&(burial_test){{job->view, .host = job->host}, job->bake->instance, job->turned},
-                &list);
-    for (size_t i = 0; i < list.count; i++) {
-        job->is_buried[list.places[i]] = true;
-        if (rule == BURIAL_SKIPS)
-            vec3_store(job->sensors[list.places[i]].normal, (vec3){0, 0, 0});
+    baker_keep_buried(job, &list);
+    for (size_t k = 0; k < list.count; k++)
+        job->is_buried[list.places[k]] = true;
+    try_backs(job, &list);
+    for (size_t k = 0; k < list.count; k++) {
+        double *normal = job->sensors[list.places[k]].normal;
+        vec3_store(normal, vec3_scale(vec3_load(normal),
+                                      !job->is_buried[list.places[k]] ? -1 : rule != BURIAL_SKIPS));
     }
+    for (size_t i = first; i < end; i++)
+        job->smooth_normals[i] =
+            smooth_normal(job, &job->spots[i], vec3_load(job->sensors[i].normal));
 }
 
 static void measure_thickness(void *argument, size_t first, size_t end) {

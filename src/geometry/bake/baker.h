@@ -2,10 +2,10 @@
 #ifndef GEOMETRY_BAKE_BAKER_H
 #define GEOMETRY_BAKE_BAKER_H
 
+#include "geometry/bake/inside_out.h"
 #include "geometry/bake/wedges.h"
-#include "geometry/scene/view.h"
+#include "geometry/occlusion/buried.h"
 #include "octray/bake.h"
-#include "octray/occlusion.h"
 
 enum {
     BAKER_BATCH = 1 << 15
@@ -24,7 +24,7 @@ typedef struct baker {
     const octray_mesh *mesh;
     octray_transform to_world;
     size_t channels;
-    bool *turned;       /* NULL, or for each triangle */
+    winding_faults faults;
     wedge_table wedges; /* empty unless something needs it */
     octray_sky sky;
     /* The caller fills `spots`, whose instances do not matter, and reads the next two. */
@@ -48,6 +48,12 @@ bool baker_takes(const baker *job, size_t triangle);
 
 /* In the world, with its triangle's normal on the side that is baked. */
 octray_sensor baker_sensor(const baker *job, const octray_spot *spot);
+
+static inline void baker_keep_buried(const baker *job, test_points *list) {
+    keep_buried(
+        &(burial_test){{job->view, .host = job->host}, job->bake->instance, job->faults.turned},
+        list);
+}
 
 /* Fills the values of the `count` spots. */
 bool baker_shade(baker *job, burial_rule rule, octray_error *error);

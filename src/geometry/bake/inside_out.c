@@ -143,21 +143,26 @@ static bool keep_empty_parts(room_search *search, const solid_table *solid, bool
     return true;
 }
 
-bool find_inside_out(const octray_view *view, size_t instance, bool **turned,
-                     const octray_host *host, octray_error *error) {
+bool find_winding_faults(const octray_view *view, size_t instance, winding_faults *faults,
+                         const octray_host *host, octray_error *error) {
     const octray_model *model = view_model(view, instance);
     const solid_table *solid = model_need_solid(model, host, error);
-    *turned = NULL;
+    *faults = (winding_faults){0};
     if (!solid || solid->facts.reversed_count == 0)
         return solid != NULL;
+    size_t count = model->mesh.triangle_count;
     room_search search = {view, instance, .host = host};
-    bool ok =
-        shells_init(&search.shells, &model->mesh, &model->tree.median, host, error) &&
-        shells_choose_signs(&search.shells, host, error) &&
-        (search.parts =
-             octray_allocate_zeroed(host, search.shells.count, sizeof *search.parts, error)) &&
-        (*turned = octray_allocate(host, model->mesh.triangle_count, sizeof **turned, error)) &&
-        keep_empty_parts(&search, solid, *turned, error);
+    bool ok = shells_init(&search.shells, &model->mesh, &model->tree.median, host, error) &&
+              shells_choose_signs(&search.shells, host, error) &&
+              (search.parts = octray_allocate_zeroed(host, search.shells.count,
+                                                     sizeof *search.parts, error)) &&
+              (faults->turned = octray_allocate(host, count, sizeof(bool), error)) &&
+              (faults->reversed = octray_allocate(host, count, sizeof(bool), error)) &&
+              keep_empty_parts(&search, solid, faults->turned, error);
+    for (size_t index = 0; ok && index < count; index++) {
+        shell_side side = shells_find(&search.shells, index);
+        faults->reversed[index] = side.shell && side.sign * side.shell->sign < 0;
+    }
     shells_finish(&search.shells, host);
     octray_free(host, search.parts);
     return ok;

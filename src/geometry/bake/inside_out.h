@@ -5,9 +5,13 @@
 
 #include "geometry/scene/view.h"
 
-/* Sets `*turned` to NULL if the instance has no such prop, and otherwise to a block for
- * `octray_free` with a flag for each triangle. */
-bool find_inside_out(const octray_view *view, size_t instance, bool **turned,
-                     const octray_host *host, octray_error *error);
+/* Each is NULL, or has a flag for each triangle and is for `octray_free`, on failure too. */
+typedef struct winding_faults {
+    bool *turned;   /* it is in such a prop */
+    bool *reversed; /* it is wound against most of its shell */
+} winding_faults;
+
+bool find_winding_faults(const octray_view *view, size_t instance, winding_faults *faults,
+                         const octray_host *host, octray_error *error);
 
 #endif

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "geometry/bake/probe.h"
-#include "geometry/occlusion/buried.h"
 
 enum {
     PROBES = 1024,
@@ -37,8 +36,7 @@ static void probe(void *argument, size_t index) {
     list.count = 0;
     if (job->bake->map != OCTRAY_BAKE_THICKNESS)
         add_test_point(&list, &sensor, 0);
-    keep_buried(&(burial_test){{job->view, .host = job->host}, job->bake->instance, job->turned},
-                &list);
+    baker_keep_buried(job, &list);
     octray_ray rays[PROBE_RAYS];
     octray_spot hits[PROBE_RAYS];
     double distances[PROBE_RAYS] = {0};
