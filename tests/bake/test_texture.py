@@ -86,13 +86,14 @@ def test_the_filtered_texture_matches_the_surface_up_to_its_seams(daemon):
 
 
 @pytest.mark.parametrize("bottom", [0, -0.2], ids=["standing", "sunk"])
-def test_a_buried_texel_takes_its_visible_neighbours_value(daemon, bottom):
-    model = unwrapped(ground=slab(2), crate=box((-0.5, bottom, -0.5), (0.5, 1, 0.5)))
+@pytest.mark.parametrize("within", [[], box((-0.49, 0.05, -0.49), (0.49, 0.5, 0.49))],
+                         ids=["alone", "round another part"])
+def test_a_buried_texel_takes_its_visible_neighbours_value(daemon, bottom, within):
+    model = unwrapped(ground=slab(2), crate=box((-0.5, bottom, -0.5), (0.5, 1, 0.5)) + within)
     found = texels(daemon, model, size=128, max_distance=3)
     along = [[x, -1e-9, 0.1] for x in np.linspace(-0.52, 0.52, 41)]
-    ground = shown_at(daemon, unwrapped(ground=slab(2), crate=box((-0.5, 9, -0.5),
-                                                                  (0.5, 10 - bottom, 0.5))),
-                      found, along)
+    lifted = unwrapped(ground=slab(2), crate=box((-0.5, 9, -0.5), (0.5, 10 - bottom, 0.5)) + within)
+    ground = shown_at(daemon, lifted, found, along)
     assert 0.47 < ground.min() and ground.max() < 0.62
 
 

@@ -1,11 +1,17 @@
 #include "geometry/bake/baker.h"
 
+#include "base/parallel.h"
 #include "geometry/bake/thickness.h"
 #include "geometry/occlusion/occlusion.h"
 #include "geometry/scene/normals.h"
 
 /* A smooth normal that leans farther from its facet than this cosine is a fault in the file. */
 static const double least_smooth_cosine = 0.1;
+static const double dark = 0.9; /* an occlusion */
+
+enum {
+    DARK_SPOTS_PER_TASK = 256
+};
 
 bool baker_init(baker *job, const octray_view *view, const octray_bake *bake, bool needs_wedges,
                 const octray_host *host, octray_error *error) {
@@ -20,9 +26,11 @@ bool baker_init(baker *job, const octray_view *view, const octray_bake *bake, bo
         return octray_fail(error, OCTRAY_INVALID, "thickness needs a finite max_distance");
     job->mesh = &view_model(view, bake->instance)->mesh;
     job->to_world = view_transform(view, bake->instance);
-    return octray_transform_check_regular(&job->to_world, error) &&
-           find_winding_faults(view, bake->instance, &job->faults, host, error) &&
-           ((!needs_wedges && job->mesh->normals.values) ||
+    if (!octray_transform_check_regular(&job->to_world, error) ||
+        !find_winding_faults(view, bake->instance, &job->faults, host, error))
+        return false;
+    job->burial = (burial_test){{view, .host = host}, bake->instance, job->faults.turned};
+    return ((!needs_wedges && job->mesh->normals.values) ||
             wedges_init(&job->wedges, job->mesh, host, error)) &&
            (job->spots = octray_allocate(host, BAKER_BATCH, sizeof *job->spots, error)) &&
            (job->is_buried = octray_allocate(host, BAKER_BATCH, sizeof(bool), error)) &&
@@ -98,7 +106,7 @@ static void try_backs(const baker *job, const test_points *buried) {
             job->is_buried[i] = false;
         }
     }
-    baker_keep_buried(job, &backs);
+    keep_buried(&job->burial, &backs);
     for (size_t k = 0; k < backs.count; k++)
         job->is_buried[backs.places[k]] = true;
 }
@@ -114,7 +122,7 @@ static void sense_spots(void *argument, size_t first, size_t end) {
         if (rule != BURIAL_IGNORED)
             add_test_point(&list, &job->sensors[i], i);
     }
-    baker_keep_buried(job, &list);
+    keep_buried(&job->burial, &list);
     for (size_t k = 0; k < list.count; k++)
         job->is_buried[list.places[k]] = true;
     try_backs(job, &list);
@@ -155,10 +163,23 @@ static bool shade(baker *job, octray_error *error) {
     return true;
 }
 
+/* Only a dark spot does harm if it is taken for visible. */
+static bool check_dark_spots(void *argument, size_t first, size_t end, octray_error *error) {
+    const baker *job = argument;
+    for (size_t i = first; i < end; i++)
+        if (!job->is_buried[i] && job->occlusion[i] > dark &&
+            !check_within_solid(&job->burial, &job->sensors[i], &job->is_buried[i], error))
+            return false;
+    return true;
+}
+
 bool baker_shade(baker *job, burial_rule rule, octray_error *error) {
     sensing task = {job, job->bake->map == OCTRAY_BAKE_THICKNESS ? BURIAL_IGNORED : rule};
     if (!octray_run_ranges(job->host, job->count, OFFSET_BATCH, sense_spots, &task, error) ||
-        !shade(job, error))
+        !shade(job, error) ||
+        (task.rule != BURIAL_IGNORED &&
+         !parallel_try_ranges(job->host, job->count, DARK_SPOTS_PER_TASK, check_dark_spots, job,
+                              error)))
         return false;
     job->done = job->done + job->count < job->total ? job->done + job->count : job->total;
     if (job->bake->report)

@@ -25,6 +25,7 @@ typedef struct baker {
     octray_transform to_world;
     size_t channels;
     winding_faults faults;
+    burial_test burial;
     wedge_table wedges; /* empty unless something needs it */
     octray_sky sky;
     /* The caller fills `spots`, whose instances do not matter, and reads the next two. */
@@ -48,12 +49,6 @@ bool baker_takes(const baker *job, size_t triangle);
 
 /* In the world, with its triangle's normal on the side that is baked. */
 octray_sensor baker_sensor(const baker *job, const octray_spot *spot);
-
-static inline void baker_keep_buried(const baker *job, test_points *list) {
-    keep_buried(
-        &(burial_test){{job->view, .host = job->host}, job->bake->instance, job->faults.turned},
-        list);
-}
 
 /* Fills the values of the `count` spots. */
 bool baker_shade(baker *job, burial_rule rule, octray_error *error);

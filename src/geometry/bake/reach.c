@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+#include "base/parallel.h"
 #include "geometry/bake/probe.h"
 
 enum {
@@ -29,26 +30,26 @@ static int compare_numbers(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
-static void probe(void *argument, size_t index) {
+static bool probe(void *argument, size_t index, octray_error *error) {
     const baker *job = ((probing *)argument)->job;
     octray_sensor sensor = baker_sensor(job, &job->spots[index]);
-    test_points list;
-    list.count = 0;
-    if (job->bake->map != OCTRAY_BAKE_THICKNESS)
-        add_test_point(&list, &sensor, 0);
-    baker_keep_buried(job, &list);
+    bool is_buried = false;
+    if (job->bake->map != OCTRAY_BAKE_THICKNESS &&
+        !check_within_solid(&job->burial, &sensor, &is_buried, error))
+        return false;
     octray_ray rays[PROBE_RAYS];
     octray_spot hits[PROBE_RAYS];
     double distances[PROBE_RAYS] = {0};
     for (size_t i = 0; i < PROBE_RAYS; i++)
         rays[i] =
             probe_ray(vec3_load(sensor.point), vec3_load(sensor.normal), index * PROBE_RAYS + i);
-    if (list.count == 0)
+    if (!is_buried)
         octray_cast_closest(job->view,
                             &(octray_batch){rays, PROBE_RAYS, .skip_self = true, .host = job->host},
                             hits, distances);
     qsort(distances, PROBE_RAYS, sizeof *distances, compare_numbers);
     ((probing *)argument)->depths[index] = distances[MOST_RAYS];
+    return true;
 }
 
 static size_t place_probes(const baker *job) {
@@ -69,7 +70,7 @@ bool reach_choose(baker *job, octray_error *error) {
         return true;
     probing probes = {.job = job};
     size_t count = place_probes(job), first = 0;
-    if (!octray_run(job->host, count, probe, &probes, error))
+    if (!parallel_try(job->host, count, probe, &probes, error))
         return false;
     qsort(probes.depths, count, sizeof *probes.depths, compare_numbers);
     const octray_model *model = view_model(job->view, job->bake->instance);

@@ -29,4 +29,9 @@ typedef struct burial_test {
 /* Drops the other points from the list. */
 void keep_buried(const burial_test *test, test_points *list);
 
+/* A dearer test, for a point from which other buried parts hide those backs: whether every ray
+ * comes to leave more solids than it has entered. */
+bool check_within_solid(const burial_test *test, const octray_sensor *sensor, bool *is_within,
+                        octray_error *error);
+
 #endif
