@@ -266,6 +266,30 @@ paths:
         "504": {$ref: "#/components/responses/PastDeadline"}
         default: {$ref: "#/components/responses/Other"}
 
+  /meshes/{id}/model.glb:
+    get:
+      tags: [Meshes]
+      operationId: exportMesh
+      summary: Export a mesh as GLB
+      description: A node for each named object. A declared `up` and `unit` become y and metres.
+      parameters:
+        - $ref: "#/components/parameters/meshId"
+        - $ref: "#/components/parameters/instancing"
+      responses: &model
+        "200":
+          description: The model with its materials and their pictures
+          content:
+            model/gltf-binary: {schema: {$ref: "#/components/schemas/Bytes"}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Failed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/PastDeadline"}
+        default: {$ref: "#/components/responses/Other"}
+
   /scenes:
     post:
       tags: [Scenes]
@@ -400,6 +424,17 @@ paths:
         - $ref: "#/components/parameters/up"
         - $ref: "#/components/parameters/alpha"
       responses: *preview
+
+  /scenes/{id}/model.glb:
+    get:
+      tags: [Scenes]
+      operationId: exportScene
+      summary: Export a scene as GLB
+      description: Each mesh once, and a node for each instance, in order.
+      parameters:
+        - $ref: "#/components/parameters/sceneId"
+        - $ref: "#/components/parameters/instancing"
+      responses: *model
 
   /images:
     post:
@@ -1166,6 +1201,11 @@ components:
         mesh declares, or `y`
       schema: {type: string}
       example: z
+    instancing:
+      name: instancing
+      in: query
+      description: With `gpu`, a scene's instances use `EXT_mesh_gpu_instancing`.
+      schema: {enum: [nodes, gpu], default: nodes}
     alpha: {name: alpha, in: query, schema: {type: boolean, default: true}}
     mesh: {name: mesh, in: query, schema: {$ref: "#/components/schemas/IdPrefix"}}
     scene: {name: scene, in: query, schema: {$ref: "#/components/schemas/IdPrefix"}}

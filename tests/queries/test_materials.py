@@ -160,3 +160,5 @@ def test_a_want_of_memory_is_an_error_and_never_a_solid_leaf():
             for _ in range(2):
                 assert word in daemon.post("/raycast", RAY, mesh=mesh).problem(413)["detail"]
             daemon.post("/raycast", RAY, mesh=mesh, alpha=False).ok()
+            preview = daemon.get(f"/meshes/{mesh}/preview.png", width=32).ok()
+            assert "textures are left out" in preview.headers["X-Octray-Warnings"]

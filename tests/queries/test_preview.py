@@ -1,8 +1,8 @@
-import struct
-import zlib
+import io
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from formats.writers import Gltf
 from harness import shapes
@@ -13,18 +13,9 @@ RING = shapes.torus(30, 12)
 
 
 def decode(png):
-    """The pixels of an RGB picture whose rows are not filtered."""
-    assert png[:8] == b"\x89PNG\r\n\x1a\n"
-    width, height, depth, kind = struct.unpack_from(">IIBB", png, 16)
-    assert (depth, kind) == (8, 2)
-    at, packed = 8, b""
-    while at < len(png):
-        size, name = struct.unpack_from(">I4s", png, at)
-        packed += png[at + 8:at + 8 + size] if name == b"IDAT" else b""
-        at += 12 + size
-    rows = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(height, 1 + 3 * width)
-    assert not rows[:, 0].any()
-    return rows[:, 1:].reshape(height, width, 3).astype(int)
+    picture = Image.open(io.BytesIO(png))
+    assert (picture.format, picture.mode) == ("PNG", "RGB")
+    return np.asarray(picture).astype(int)
 
 
 def preview(daemon, mesh, **options):

@@ -1,11 +1,10 @@
 /* GET /meshes/{id}/preview.png and /scenes/{id}/preview.png */
-#include <png.h>
-
-#include "math/vec3.h"
 #include "octray/preview.h"
+#include "math/vec3.h"
 #include "server/query/query.h"
 #include "server/routes/handlers.h"
 #include "server/routes/stored.h"
+#include "wire/export/export.h"
 
 enum {
     DEFAULT_SIDE = 512
@@ -57,19 +56,11 @@ static bool check_work(const server_call *call, size_t pixel_count, octray_error
 
 static bool reply_png(server_call *call, const preview_options *options, const void *pixels,
                       octray_error *error) {
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = (png_uint_32)options->width,
-                       .height = (png_uint_32)options->height,
-                       .format = PNG_FORMAT_RGB,
-                       .flags = PNG_IMAGE_FLAG_FAST};
-    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-    char *png = octray_allocate(call->host, size, 1, error);
+    size_t size;
+    char *png = export_png(pixels, options->width, options->height, EXPORT_RGB, 8, &size,
+                           call->host, error);
     if (!png)
         return false;
-    if (!png_image_write_to_memory(&image, png, &size, 0, pixels, 0, NULL)) {
-        octray_free(call->host, png);
-        return octray_fail(error, OCTRAY_NO_MEMORY, "the PNG was not written: %s", image.message);
-    }
     call->reply.content_type = "image/png";
     return wire_reply_append(&call->reply, (wire_piece){png, size, png}, call->host, error);
 }
@@ -80,17 +71,24 @@ static const double *choose_up(const preview_options *options, const catalog_ent
     return vec3_max_abs(vec3_load(options->up)) > 0 ? options->up : declared ? declared : y_axis;
 }
 
+/* A picture of the shape is worth more than a refusal. */
+static bool prepare_textures(server_call *call, catalog_entry *entry, octray_view *view, bool alpha,
+                             wire_input *input, octray_error *error) {
+    if (query_prepare_textures(call, entry, view, (texture_needs){alpha, .albedo = true}, input,
+                               error))
+        return true;
+    return error->kind == OCTRAY_TOO_LARGE &&
+           wire_input_warn(input, error, "some textures are left out: %s", error->message);
+}
+
 static bool render(server_call *call, catalog_entry *entry, const preview_options *options,
                    wire_input *input, octray_error *error) {
     octray_view view;
     octray_view_init(&view, catalog_entry_scene(entry));
     view.isa = call->isa;
-    texture_needs needs = {.alpha = options->alpha, .albedo = true};
-    if (!query_prepare_textures(call, entry, &view, needs, input, error))
-        return false;
     uint8_t(*pixels)[3] =
         octray_allocate(call->host, options->width * options->height, sizeof *pixels, error);
-    bool ok = pixels &&
+    bool ok = pixels && prepare_textures(call, entry, &view, options->alpha, input, error) &&
               octray_render_preview(&view, options->width, options->height,
                                     choose_up(options, entry), pixels, call->host, error) &&
               reply_png(call, options, pixels, error) &&
