@@ -52,6 +52,17 @@ TEST(primitives_of_the_first_version_are_read) {
     octray_mesh_finish(&mesh, NULL);
 }
 
+TEST(an_attribute_wider_than_gltf_allows_is_an_error) {
+    /* Three points, each of twelve bytes in place of three floats. */
+    sample_file sample = primitives_output();
+    memcpy(sample.bytes + sample.size - 36 - 12, (uint32_t[]){1, 12}, 8);
+    test_host host;
+    test_host_init(&host, 1);
+    octray_error error;
+    assert_int_equal(triangles_in(&sample, &host, &error), 0);
+    assert_non_null(strstr(error.message, "12 components"));
+}
+
 TEST(an_output_cut_at_any_byte_is_an_error) {
     test_host host;
     test_host_init(&host, 1);
@@ -109,6 +120,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_model_of_the_first_version_is_read),
         cmocka_unit_test(primitives_of_the_first_version_are_read),
+        cmocka_unit_test(an_attribute_wider_than_gltf_allows_is_an_error),
         cmocka_unit_test(an_output_cut_at_any_byte_is_an_error),
         cmocka_unit_test(any_changed_byte_gives_a_sound_mesh_or_an_error_in_little_memory),
         cmocka_unit_test(each_refused_allocation_is_reported_as_such),

@@ -118,6 +118,9 @@ static bool fill_accessor(gltf_document *document, const cJSON *index, gltf_acce
     gltf_entry *entry = gltf_entry_at(document, index, GLTF_ACCESSORS);
     if (!entry)
         return false;
+    if (values.width > 4)
+        return gltf_fail(document, index, OCTRAY_INVALID,
+                         "the Draco attribute has %zu components, but glTF allows 4", values.width);
     const gltf_accessor *earlier = entry->loaded;
     if (earlier && earlier->data == values.data)
         return true;
