@@ -20,7 +20,7 @@ void *octray_gunzip(const void *bytes, size_t size, size_t max_size, size_t *unp
  * files, into `mesh`, which the caller then owns, and which is empty on failure. `*format` is a
  * static lower-case name. More than `max_triangles` triangles, or three times as many vertices,
  * passes the limit "triangles", and a ZIP that unpacks past 4 GiB the limit "body". FBX, COLLADA,
- * Draco and heightmaps need the daemon's helper, and are unsupported here. */
+ * Draco and heightmaps need the daemon's converter, and are unsupported here. */
 bool octray_mesh_read(octray_mesh *mesh, const char **format, const void *bytes, size_t size,
                       size_t max_triangles, const octray_host *host, octray_error *error);
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from catalog.files import sha256
+from convert.test_collada import dae, geometry
 from formats.bundles import TRIANGLE_OBJ, picture, plain_picture
 from formats.writers import gltf_of
 from harness.daemon import Daemon, encode
@@ -42,7 +43,9 @@ def gathered(client, path):
      "sub/b.mtl": 'bump -bm 0.5 "b.jpg"\nmap_d ../d.png'.encode("utf-16"), "sub/b.jpg": PNG,
      "d.png": PNG, "c.mtl": b"map_Ks C:\\art\\maps\\e.png\nmap_Ka /art/caf\xe9.png",
      "maps/e.png": PNG, "Textures/caf\u00e9.png": PNG},
-], ids=["gltf", "obj"])
+    {"a.dae": dae(geometry() + "<library_images><image id='a'><init_from> file:///C:/maps/a%20b.JPG"
+                  "</init_from></image></library_images>"), "maps/a b.jpg": PNG},
+], ids=["gltf", "obj", "dae"])
 def test_a_model_brings_what_it_names_and_nothing_else(client, tmp_path, files):
     path = write(tmp_path, {**files, "other.png": PNG, "other.obj": TRIANGLE_OBJ})
     assert gathered(client, path) == sorted(files)

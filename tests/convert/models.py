@@ -1,7 +1,6 @@
 """What the tests of converted models share."""
 import io
 import struct
-import zipfile
 
 import numpy as np
 from PIL import Image
@@ -22,13 +21,6 @@ def turned(points, axes, degrees):
 
 def picture(mode):
     Image.new(mode, (2, 2)).save(stream := io.BytesIO(), "PNG")
-    return stream.getvalue()
-
-
-def zipped(files):
-    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
     return stream.getvalue()
 
 

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from convert.helper import COLLADA, Refusal, convert
-from convert.models import (CLAMP, CONCAVE, MAP, MIRROR, TRIANGLE, materials_in, picture, turned,
-                            zipped)
+from convert.models import CLAMP, CONCAVE, MAP, MIRROR, TRIANGLE, materials_in, picture, turned
+from formats.bundles import zipped
 from formats.reading import Read, facts, refusal
 from harness.shapes import CUBE
 

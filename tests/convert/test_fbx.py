@@ -4,8 +4,8 @@ import pytest
 
 from convert.fbx import Fbx, layer
 from convert.helper import FBX, Refusal, convert
-from convert.models import (CLAMP, CONCAVE, MAP, REPEAT, TRIANGLE, materials_in, picture, turned,
-                            zipped)
+from convert.models import CLAMP, CONCAVE, MAP, REPEAT, TRIANGLE, materials_in, picture, turned
+from formats.bundles import zipped
 from formats.reading import Read, facts, refusal
 from harness.daemon import Daemon
 from harness.shapes import CUBE

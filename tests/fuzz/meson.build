@@ -11,6 +11,7 @@ fuzz_targets = {
   'glb': ['reader.c', formats, ['-DMATCHES=looks_like_glb']],
   'gltf': ['reader.c', formats, ['-DMATCHES=looks_like_gltf']],
   'json': ['reader.c', formats, ['-DMATCHES=looks_like_json']],
+  'bundle': ['reader.c', formats, ['-DMATCHES=looks_like_any_bundle']],
   'any': ['reader.c', formats, ['-DMATCHES=looks_like_anything']],
   'converted': ['converted.c', formats, []],
   'gzip': ['gzip.c', formats, []],

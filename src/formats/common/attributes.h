@@ -10,8 +10,8 @@ typedef enum channel_kind {
     CHANNEL_UV,
     CHANNEL_NORMAL,
     CHANNEL_COLOR,
-    CHANNEL_COUNT,               /* of those that any format may have */
-    CHANNEL_UV1 = CHANNEL_COUNT, /* always has a row for each vertex */
+    CHANNEL_COUNT, /* of those that any format may have */
+    CHANNEL_UV1 = CHANNEL_COUNT,
     CHANNEL_COUNT_WITH_UV1,
 } channel_kind;
 

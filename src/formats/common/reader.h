@@ -53,7 +53,7 @@ typedef struct mesh_reader {
 static inline bool is_fault_of_file(const octray_error *error) {
     return error->kind == OCTRAY_MALFORMED || error->kind == OCTRAY_INVALID ||
            error->kind == OCTRAY_UNSUPPORTED ||
-           (error->kind == OCTRAY_TOO_LARGE && strcmp(error->limit, "pixels") == 0);
+           (error->kind == OCTRAY_TOO_LARGE && error->limit && strcmp(error->limit, "pixels") == 0);
 }
 
 /* Puts the path of a bundle's file before the message of an error that is its fault. Is false. */
