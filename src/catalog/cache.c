@@ -110,6 +110,7 @@ static void trim_and_unlock(entry_cache *cache) {
         doomed = entry->next;
         octray_scene_destroy(entry->content.scene);
         octray_model_destroy(entry->content.model);
+        octray_mask_destroy(entry->content.mask, NULL);
         octray_free(NULL, entry->content.meshes);
         octray_free(NULL, entry);
     }
@@ -125,6 +126,8 @@ void cache_finish(entry_cache *cache) {
 
 static size_t own_bytes(const catalog_entry *entry) {
     const cache_content *content = &entry->content;
+    if (content->mask)
+        return sizeof *entry + octray_mask_bytes(content->mask);
     return sizeof *entry + octray_block_size(content->meshes) +
            (content->model ? octray_model_describe(content->model)->bytes +
                                  octray_model_texture_bytes(content->model)

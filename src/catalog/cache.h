@@ -1,5 +1,5 @@
-/* The cache of built meshes and scenes: bounded in bytes, and least recently used first out. An
- * entry that is in use is never freed. Any thread may use it. */
+/* The cache of built meshes, scenes and masks: bounded in bytes, and least recently used first out.
+ * An entry that is in use is never freed. Any thread may use it. */
 #ifndef CATALOG_CACHE_H
 #define CATALOG_CACHE_H
 
@@ -14,6 +14,7 @@ typedef struct cache_content {
     octray_scene *scene;
     catalog_entry **meshes; /* a reference to each of the scene's meshes, in order of ID */
     size_t mesh_count;
+    octray_mask *mask;
 } cache_content;
 
 typedef enum entry_state {

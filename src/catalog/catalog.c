@@ -44,7 +44,7 @@ static bool read_summary(mesh_catalog *catalog, catalog_kind kind, catalog_summa
            renew(catalog, kind, summary, host, error);
 }
 
-/* Nothing is built from an image, so the cache has none. */
+/* An image enters the cache only when a query needs it as a mask. */
 static bool describe_image(const item_file *file, const char *name, catalog_summary *summary,
                            const octray_host *host, octray_error *error) {
     span bytes = {file->bytes, (const char *)file->bytes + file->size};

@@ -9,7 +9,7 @@
 
 #include "catalog/id.h"
 #include "formats/converter.h"
-#include "octray/scene.h"
+#include "octray/scatter.h"
 #include "json/writer.h"
 
 typedef struct mesh_catalog mesh_catalog;
@@ -29,7 +29,7 @@ typedef struct catalog_loader {
 
 typedef struct catalog_options {
     const char *directory; /* created, with its parents, if it is missing */
-    size_t cache_size;     /* bytes of built meshes and scenes to keep */
+    size_t cache_size;     /* bytes of built meshes, scenes and masks to keep */
     uint64_t store_size;   /* bytes on disk, or 0 for no bound */
     size_t max_triangles;  /* in a mesh that is being added */
     catalog_loader loader;
@@ -124,10 +124,15 @@ void catalog_release(mesh_catalog *catalog, catalog_entry *entry);
 const octray_scene *catalog_entry_scene(const catalog_entry *entry);
 const octray_model *catalog_entry_model(const catalog_entry *entry);
 
+/* Of an image, which has neither of those. */
+const octray_mask *catalog_entry_mask(const catalog_entry *entry);
+
+catalog_id catalog_entry_id(const catalog_entry *entry);
+
 typedef struct catalog_statistics {
     size_t cache_size, cache_bytes, cache_entries; /* the bound, and what is there now */
     uint64_t hits, misses, evictions;
-    uint64_t builds; /* of meshes and stored scenes, that succeeded */
+    uint64_t builds; /* of meshes, masks and stored scenes, that succeeded */
     uint64_t built_bytes;
     double build_seconds;
     uint64_t damaged; /* how often a stored file failed its check */

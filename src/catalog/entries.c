@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "catalog/migration.h"
 #include "catalog/scene_file.h"
+#include "formats/picture/picture.h"
 #include "formats/read.h"
 
 /* In seconds: for how long the store's word that it has an item holds. */
@@ -91,10 +92,34 @@ static bool scene_build(const item_file *file, cache_content *content, const oct
     return content->scene != NULL;
 }
 
+/* A grey PNG is decoded as a heightmap is, which keeps its 16 bits. */
+static bool mask_build(const item_file *file, cache_content *content, const octray_host *host,
+                       octray_error *error) {
+    span bytes = {file->bytes, (const char *)file->bytes + file->size};
+    picture_header header;
+    if (!picture_inspect(bytes, &header, error))
+        return false;
+    bool is_deep = header.channels == 1 && strcmp(header.format, "png") == 0;
+    raster_header *raster = picture_decode(
+        &file->catalog->converter, is_deep ? CONVERT_HEIGHTS : CONVERT_TEXTURE, bytes, host, error);
+    if (!raster)
+        return false;
+    octray_pixels pixels = {raster + 1,
+                            is_deep ? OCTRAY_SAMPLE_FLOAT : OCTRAY_SAMPLE_UINT8,
+                            raster->width,
+                            raster->height,
+                            .channels = header.channels == 2 ? 4 : header.channels,
+                            .stride = is_deep ? 1 : 4};
+    content->mask = octray_mask_create(&pixels, host, error);
+    octray_free(host, raster);
+    return content->mask != NULL;
+}
+
 bool item_build(void *file, cache_content *content, const octray_host *host, octray_error *error) {
-    return ((const item_file *)file)->kind == CATALOG_MESH
-               ? mesh_build(file, content, host, error)
-               : scene_build(file, content, host, error);
+    catalog_kind kind = ((const item_file *)file)->kind;
+    return kind == CATALOG_MESH    ? mesh_build(file, content, host, error)
+           : kind == CATALOG_SCENE ? scene_build(file, content, host, error)
+                                   : mask_build(file, content, host, error);
 }
 
 static bool load(void *context, catalog_kind kind, const catalog_id *id, cache_content *content,
@@ -184,6 +209,14 @@ const octray_scene *catalog_entry_scene(const catalog_entry *entry) {
 
 const octray_model *catalog_entry_model(const catalog_entry *entry) {
     return entry->content.model;
+}
+
+const octray_mask *catalog_entry_mask(const catalog_entry *entry) {
+    return entry->content.mask;
+}
+
+catalog_id catalog_entry_id(const catalog_entry *entry) {
+    return entry->id;
 }
 
 bool item_check_usable(mesh_catalog *catalog, catalog_kind kind, const catalog_id *id,

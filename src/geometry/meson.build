@@ -9,16 +9,13 @@ geometry_sources = files(
   'preview/framing.c', 'preview/preview.c',
   'rays/camera.c', 'rays/cast.c', 'rays/crossings.c', 'rays/fan.c', 'rays/heading.c',
   'rays/ray_offset.c', 'rays/tiles.c', 'rays/triangle_watertight.c',
-  'scatter/avoid.c', 'scatter/candidate_sort.c', 'scatter/cell_traversal.c', 'scatter/exposure.c',
-  'scatter/filters.c', 'scatter/hash_grid.c', 'scatter/orient.c', 'scatter/poisson_disk.c',
-  'scatter/sampler.c', 'scatter/scatter.c', 'scatter/time_sweep.c', 'scatter/triangle_set.c',
-  'scatter/uniform.c', 'scatter/weights.c',
   'scene/mesh.c', 'scene/model.c', 'scene/normals.c', 'scene/scene.c', 'scene/surface.c',
   'scene/tolerance.c', 'scene/view.c',
   'solid/border.c', 'solid/caps.c',
   'solid/edges.c', 'solid/gaps.c', 'solid/lone_shell.c', 'solid/nesting.c', 'solid/shells.c',
   'solid/signs.c', 'solid/solid.c', 'solid/weld.c',
 )
+subdir('scatter')
 
 kernel_sources = files(
   'nearest/closest_point_kernel.c', 'nearest/point_triangle_kernel.c', 'nearest/winding_kernel.c',

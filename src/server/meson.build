@@ -9,6 +9,7 @@ server_sources = files(
   'routes/model.c', 'routes/nearest.c', 'routes/occlusion.c',
   'routes/occlusion_mesh.c', 'routes/octree.c', 'routes/preview.c', 'routes/ray_source.c',
   'routes/raycast.c', 'routes/router.c', 'routes/scatter.c', 'routes/scatter_options.c',
+  'routes/scatter_sources.c',
   'routes/scenes.c', 'routes/static_files.c', 'routes/status.c', 'routes/stored.c',
   'runtime/budget.c', 'runtime/builders.c', 'runtime/converter.c', 'runtime/heap.c',
   'runtime/pool.c', 'runtime/progress.c', 'runtime/request_host.c', 'runtime/request_threads.c',

@@ -14,9 +14,13 @@ typedef struct cell_traversal {
     task_output *output;
     uint64_t stream, key; /* of all arrivals, and of this triangle's */
     world_triangle world_triangle;
-    cell_path path; /* the cell whose line of descent is in `line`; 0 for none */
+    bool is_sorted; /* cells then lie on `sorted`, as the anchor is the position */
+    sorted_triangle sorted;
+    world_triangle sorted_shape;
+    const world_triangle *shape; /* what the cells lie on */
+    cell_path path;              /* the cell whose line of descent is in `line`; 0 for none */
     cell line[CELL_MAX_DEPTH + 1];
-    grid_nearby nearby;
+    grid_nearby nearby, nearby_earlier, nearby_footprints;
 } cell_traversal;
 
 typedef struct arrival {
@@ -29,7 +33,8 @@ typedef struct arrival {
 /* What holds for all of one cell. */
 typedef struct cell_facts {
     octray_range weight;
-    bool near_avoid, finest;
+    bool near_avoid, near_border; /* a shape to avoid, or the edge of `near`, may cut it */
+    bool finest;
 } cell_facts;
 
 static bool make_room(cell_traversal *w, void *array, size_t *capacity, size_t count, size_t size) {
@@ -60,12 +65,13 @@ static bool refuse(cell_traversal *w, scatter_filter filter) {
     return false;
 }
 
-/* Counts through the instances, then the triangles, then the arrivals. Where that passes 2^53, a
- * hash stands in. */
+/* Counts through the instances, then the triangles, then the arrivals. Where that passes 2^53, or
+ * indices must not matter, a hash stands in. */
 static int64_t id_of(const cell_traversal *w, uint64_t number) {
     static const uint64_t limit = UINT64_C(1) << 53;
     uint64_t instances = w->ctx->view->scene->facts.instance_count, id;
-    if (__builtin_mul_overflow(number, w->world_triangle.mesh->triangle_count * instances, &id) ||
+    if (w->is_sorted ||
+        __builtin_mul_overflow(number, w->world_triangle.mesh->triangle_count * instances, &id) ||
         id >= limit / 2)
         return (int64_t)(limit / 2 + random_bits(~w->key, number) % (limit / 2));
     return (int64_t)(id + (uint64_t)w->world_triangle.triangle * instances +
@@ -85,9 +91,23 @@ static bool meets_height(const scatter_context *ctx, const cell_corners *extent)
                        : max_double(low, band.min) < min_double(high, band.max);
 }
 
+/* Whether one of the grid's footprints leaves no room in the cell for this layer's smallest. */
+static bool is_covered(cell_traversal *w, const hash_grid *grid, grid_nearby *nearby,
+                       const cell_corners *extent) {
+    double size = vec3_max_abs(box_size(extent->box));
+    if (grid->count == 0 || size > 2 * grid->least_radius * grid->levels)
+        return false;
+    if (size < 2 * grid->least_radius)
+        grid_gather(grid, &extent->box, nearby);
+    double radius = w->ctx->footprint.min - 2 * vec3_max_abs(w->world_triangle.rounding);
+    return grid_overlaps(grid, nearby, extent->corners, 4, radius, &w->output->stats.steps);
+}
+
 static bool has_room(cell_traversal *w, const cell_corners *extent, size_t depth,
                      cell_facts *facts) {
     task_output *output = w->output;
+    if (is_covered(w, &w->plan->spacing->footprints, &w->nearby_footprints, extent))
+        return false;
     disk_verdict verdict = disk_test_cell(w->plan->spacing, extent, depth, facts->weight.max,
                                           2 * vec3_max_abs(w->world_triangle.rounding), &w->nearby);
     if (verdict == DISK_UNCERTAIN &&
@@ -97,14 +117,28 @@ static bool has_room(cell_traversal *w, const cell_corners *extent, size_t depth
     return verdict == DISK_OPEN || verdict == DISK_FINEST;
 }
 
+static bool suits_layers(cell_traversal *w, const cell_corners *extent, cell_facts *facts) {
+    const layer_rules *layer = &w->ctx->layer;
+    if (facts->near_border) {
+        cell_overlap overlap = capsules_test_cell(layer->near, extent, &w->output->stats.steps);
+        if (overlap == OVERLAP_NONE)
+            return refuse(w, FILTER_NEAR);
+        facts->near_border = overlap == OVERLAP_SOME;
+    }
+    return !layer->earlier || !is_covered(w, layer->earlier, &w->nearby_earlier, extent) ||
+           refuse(w, FILTER_RADIUS);
+}
+
 /* Whether the cell may still give a point. */
 static bool judge_cell(cell_traversal *w, size_t depth, cell_facts *facts) {
     const scatter_context *ctx = w->ctx;
     if (!w->plan->domain && !w->plan->spacing && !ctx->by_height && !facts->near_avoid &&
-        !weights_are_given(&ctx->weights))
+        !facts->near_border && !ctx->layer.earlier && !weights_are_given(&ctx->weights))
         return true;
     cell_corners extent;
-    cell_corners_init(&extent, &w->world_triangle, &w->line[depth]);
+    cell_corners_init(&extent, w->shape, &w->line[depth]);
+    for (size_t i = 0; w->is_sorted && i < 4; i++)
+        extent.at[i] = sorted_triangle_unsort(&w->sorted, extent.at[i]);
     if (w->plan->domain && !region_meets(w->plan->domain, &extent.box, w->world_triangle.rounding))
         return refuse(w, FILTER_REGION);
     if (ctx->by_height && !meets_height(ctx, &extent))
@@ -115,17 +149,36 @@ static bool judge_cell(cell_traversal *w, size_t depth, cell_facts *facts) {
             return refuse(w, FILTER_WEIGHTS);
     }
     if (facts->near_avoid) {
-        avoid_verdict verdict = avoid_test_cell(&ctx->avoid, &extent, &w->output->stats.steps);
-        if (verdict == AVOID_ALL_OF_IT)
+        cell_overlap overlap =
+            avoid_test_cell(&ctx->avoid, &w->world_triangle, &extent,
+                            w->plan->spacing ? ctx->spacing.min : 0, &w->output->stats.steps);
+        if (overlap == OVERLAP_ALL)
             return refuse(w, FILTER_AVOID);
-        facts->near_avoid = verdict == AVOID_SOME_OF_IT;
+        facts->near_avoid = overlap == OVERLAP_SOME;
     }
-    return !w->plan->spacing || has_room(w, &extent, depth, facts);
+    return suits_layers(w, &extent, facts) &&
+           (!w->plan->spacing || has_room(w, &extent, depth, facts));
 }
 
-static bool judge_point(cell_traversal *w, const vec3 *position, double weight,
+static bool fits_footprints(cell_traversal *w, const octray_spot *spot, const vec3 *position) {
+    const hash_grid *earlier = w->ctx->layer.earlier;
+    const poisson_disk *spacing = w->plan->spacing;
+    bool by_own = spacing && spacing->by_footprint;
+    if (!earlier && !by_own)
+        return true;
+    size_t *steps = &w->output->stats.steps;
+    double radius = footprint_at(w->ctx, spot);
+    if (earlier && grid_overlaps(earlier, &w->nearby_earlier, position, 1, radius, steps))
+        return refuse(w, FILTER_RADIUS);
+    return !by_own ||
+           !grid_overlaps(&spacing->footprints, &w->nearby_footprints, position, 1, radius, steps);
+}
+
+/* Multiplies `*weight` by the falloff. */
+static bool judge_point(cell_traversal *w, const vec3 *position, double *weight,
                         const cell_facts *facts) {
     const scatter_context *ctx = w->ctx;
+    size_t *steps = &w->output->stats.steps;
     if (w->plan->domain && !region_holds(w->plan->domain, *position))
         return refuse(w, FILTER_REGION);
     if (ctx->by_height) {
@@ -133,11 +186,21 @@ static bool judge_point(cell_traversal *w, const vec3 *position, double weight,
         if (height < ctx->options->height.min || height > ctx->options->height.max)
             return refuse(w, FILTER_HEIGHT);
     }
-    if (weight == 0)
+    if (*weight == 0)
         return refuse(w, FILTER_WEIGHTS);
-    if (facts->near_avoid && avoid_holds(&ctx->avoid, *position, &w->output->stats.steps))
-        return refuse(w, FILTER_AVOID);
-    return !w->plan->spacing || !disk_rejects(w->plan->spacing, position, weight, &w->nearby);
+    if (facts->near_avoid) {
+        double share = avoid_share(&ctx->avoid, &w->world_triangle, *position, steps);
+        if (share == 0)
+            return refuse(w, FILTER_AVOID);
+        *weight *= ctx->falloff_weighs ? share : 1;
+    }
+    if (facts->near_border && capsules_share(ctx->layer.near, *position, steps) > 0)
+        return refuse(w, FILTER_NEAR);
+    return !w->plan->spacing || !disk_rejects(w->plan->spacing, position, *weight, &w->nearby);
+}
+
+static bool fades(const cell_traversal *w, const cell_facts *facts) {
+    return facts->near_avoid && w->ctx->falloff_weighs;
 }
 
 /* Returns whether it has to wait for a later window. */
@@ -146,13 +209,16 @@ static bool offer(cell_traversal *w, const arrival *a, const cell_facts *facts) 
     if (facts->weight.min < weight)
         weight = clamp(weights_at(&w->ctx->weights, &w->world_triangle, a->at, a->position),
                        facts->weight.min, weight);
+    if ((!fades(w, facts) && a->time / weight < w->plan->window.min) ||
+        !judge_point(w, &a->position, &weight, facts))
+        return false;
     double time = a->time / weight;
-    if (time < w->plan->window.min || !judge_point(w, &a->position, weight, facts))
+    octray_spot spot = {w->world_triangle.instance, w->world_triangle.triangle, a->at.u, a->at.v};
+    if (time < w->plan->window.min || !fits_footprints(w, &spot, &a->position))
         return false;
     if (time >= w->plan->window.max)
         return true;
     candidate_list *found = &w->output->found;
-    octray_spot spot = {w->world_triangle.instance, w->world_triangle.triangle, a->at.u, a->at.v};
     if (make_room(w, &found->items, &found->capacity, found->count, sizeof(candidate)))
         found->items[found->count++] = (candidate){{spot, id_of(w, a->number)}, a->position, time};
     return false;
@@ -163,7 +229,7 @@ static bool offer(cell_traversal *w, const arrival *a, const cell_facts *facts) 
 static bool offer_arrivals(cell_traversal *w, const cell *c, cell_path path,
                            const cell_facts *facts) {
     /* Widened against rounding: `offer` has the last word. */
-    double from = w->plan->window.min * facts->weight.min * (1 - 0x1p-50);
+    double from = fades(w, facts) ? 0 : w->plan->window.min * facts->weight.min * (1 - 0x1p-50);
     double until = min_double(w->plan->window.max * facts->weight.max * (1 + 0x1p-50), cell_end(c));
     arrival due[CELL_MAX_ARRIVALS + 1];
     size_t count = 0;
@@ -179,6 +245,8 @@ static bool offer_arrivals(cell_traversal *w, const cell *c, cell_path path,
     }
     for (size_t i = 0; i < count; i++) {
         due[i].at = arrival_place(c, w->key, due[i].number);
+        if (w->is_sorted)
+            due[i].at = sorted_triangle_unsort(&w->sorted, due[i].at);
         due[i].position = world_triangle_point(&w->world_triangle, due[i].at);
     }
     bool waiting = until < cell_end(c);
@@ -190,7 +258,7 @@ static bool offer_arrivals(cell_traversal *w, const cell *c, cell_path path,
 
 static void step_down(cell_traversal *w, cell_path path) {
     size_t depth = cell_depth(path);
-    w->line[depth] = cell_child(&w->world_triangle, &w->line[depth - 1], path);
+    w->line[depth] = cell_child(w->shape, &w->line[depth - 1], path);
     w->path = path;
 }
 
@@ -203,11 +271,12 @@ static void fail_too_fine(cell_traversal *w) {
 }
 
 /* The cell is the last on the path from the root. */
-static void visit(cell_traversal *w, bool halved, bool near_avoid) {
+static void visit(cell_traversal *w, bool halved, const cell_facts *parent) {
     cell_path path = w->path;
     size_t depth = cell_depth(path);
     const cell *c = &w->line[depth];
-    cell_facts facts = {.weight = {1, 1}, .near_avoid = near_avoid};
+    cell_facts facts = {
+        .weight = {1, 1}, .near_avoid = parent->near_avoid, .near_border = parent->near_border};
     if (!(c->mean_interarrival < INFINITY) || !judge_cell(w, depth, &facts))
         return;
     bool waiting = offer_arrivals(w, c, path, &facts);
@@ -230,7 +299,7 @@ static void visit(cell_traversal *w, bool halved, bool near_avoid) {
             continue;
         }
         step_down(w, half);
-        visit(w, false, facts.near_avoid);
+        visit(w, false, &facts);
     }
 }
 
@@ -243,8 +312,13 @@ static void go_to(cell_traversal *w, cell_cursor mark) {
     if (w->path == 0 || mark.instance != (uint32_t)w->world_triangle.instance ||
         mark.triangle != (uint32_t)w->world_triangle.triangle) {
         world_triangle_init(&w->world_triangle, w->ctx->view, mark.instance, mark.triangle);
-        w->key = random_bits(instance_key(w, mark.instance), mark.triangle);
-        w->line[0] = cell_root(&w->world_triangle);
+        if (w->is_sorted) {
+            w->sorted = sorted_triangle_of(w->ctx->view, mark.instance, mark.triangle);
+            w->sorted_shape = sorted_triangle_shape(&w->sorted);
+        }
+        w->key = w->is_sorted ? random_bits(w->stream, w->sorted.name)
+                              : random_bits(instance_key(w, mark.instance), mark.triangle);
+        w->line[0] = cell_root(w->shape);
         w->path = CELL_ROOT;
     }
     cell_path path = mark.path;
@@ -264,7 +338,9 @@ static void take_up(cell_traversal *w, cell_cursor mark) {
     }
     w->output->stats.steps++;
     go_to(w, mark);
-    visit(w, mark.halved, w->ctx->avoid.count > 0);
+    visit(
+        w, mark.halved,
+        &(cell_facts){.near_avoid = w->ctx->avoid.any, .near_border = w->ctx->layer.near != NULL});
 }
 
 /* Triangles that follow each other seldom lie near each other in memory. The corners' indices are
@@ -293,7 +369,9 @@ static void walker_init(cell_traversal *w, const walk_plan *plan, task_output *o
     w->output = output;
     w->stream = stream_key(plan->ctx->options->seed, STREAM_ARRIVALS);
     w->path = 0;
-    w->nearby.box = box_empty();
+    w->is_sorted = plan->ctx->options->anchor == OCTRAY_ANCHOR_POSITION;
+    w->shape = w->is_sorted ? &w->sorted_shape : &w->world_triangle;
+    w->nearby.box = w->nearby_earlier.box = w->nearby_footprints.box = box_empty();
 }
 
 /* The members that may have an arrival in the window, from the table of areas alone. `pace` is the
@@ -321,7 +399,7 @@ void walk_blocks(const walk_plan *plan, triangle_block *blocks, size_t count, ta
         if (block == blocks || block->instance != block[-1].instance)
             pace = instance_area_scale(w.ctx->view, block->instance).most * plan->window.max *
                    (1 + 0x1p-10);
-        uint64_t due = members_due(&w, block, pace);
+        uint64_t due = w.is_sorted ? block->members : members_due(&w, block, pace);
         block->members ^= due;
         cell_cursor roots[TRIANGLE_BLOCK_SIZE];
         size_t root_count = 0;

@@ -66,7 +66,8 @@ static light_path propose_offset(const scatter_context *ctx, sort_key *t, octray
     vec3_store(ray->origin, c->position);
     vec3_store(ray->direction, normal);
     uint64_t stream = stream_key(ctx->options->seed, STREAM_EXPOSURE);
-    return (light_path){t, spot_key(stream, &c->point.spot), offset};
+    return (light_path){t, spot_key(stream, ctx->view, ctx->options->anchor, &c->point.spot),
+                        offset};
 }
 
 /* `room` is how far the proposed offset got before it met a face that the candidate does not touch.

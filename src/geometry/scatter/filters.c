@@ -4,7 +4,8 @@
 #include "math/vec3.h"
 
 const char *const filter_names[FILTER_COUNT] = {"region", "exclude", "groups", "slope",
-                                                "height", "weights", "avoid",  "exposed"};
+                                                "height", "weights", "avoid",  "near",
+                                                "radius", "exposed"};
 
 /* So that rounding does not drop a face that lies at exactly the slope asked for. */
 static const double cosine_slack = 0x1p-40;
@@ -37,31 +38,48 @@ static bool check_range(const char *option, octray_range range, double low, doub
     return blame(option, error);
 }
 
-static bool check_options(const octray_scatter_options *options, octray_error *error) {
+bool check_region(const octray_box *region, octray_error *error) {
+    for (size_t axis = 0; region && axis < 3; axis++) {
+        octray_range side = {region->min[axis], region->max[axis]};
+        if (!check_range("region", side, -INFINITY, INFINITY, error))
+            return false;
+    }
+    return true;
+}
+
+bool check_options(const octray_scatter_options *options, double radius, octray_error *error) {
     static const double most = 1e300;
     vec3 up = vec3_load(options->up);
     if (!vec3_is_finite(up) || vec3_max_abs(up) == 0) {
         octray_error_set(error, OCTRAY_INVALID, "up must be a direction, such as [0,1,0]");
         return blame("up", error);
     }
-    if (options->amount == OCTRAY_BY_FILLING && options->min_distance == 0) {
+    if (options->amount == OCTRAY_BY_FILLING && options->min_distance == 0 &&
+        !(radius * options->scale.min > 0)) {
         octray_error_set(error, OCTRAY_INVALID,
                          "min_distance must be above 0, unless there is a count or a density");
         return blame("min_distance", error);
     }
-    for (size_t axis = 0; options->region && axis < 3; axis++) {
-        octray_range side = {options->region->min[axis], options->region->max[axis]};
-        if (!check_range("region", side, -INFINITY, INFINITY, error))
-            return false;
+    bool is_count = options->amount == OCTRAY_BY_COUNT;
+    if (options->anchor == OCTRAY_ANCHOR_POSITION &&
+        (is_count ? options->even || options->min_distance == 0
+                  : options->even && options->amount == OCTRAY_BY_DENSITY)) {
+        octray_error_set(error, OCTRAY_INVALID,
+                         "anchor \"position\" needs a density or a min_distance, and a random "
+                         "distribution: otherwise each point depends on the whole surface");
+        return blame("anchor", error);
     }
-    return check_number("density", options->density, 0, most, error) &&
+    return check_region(options->region, error) &&
+           check_number("density", options->density, 0, most, error) &&
            check_number("min_distance", options->min_distance, 0, most, error) &&
            check_number("tolerance", options->tolerance, 0, most, error) &&
            check_range("slope", options->slope, 0, 180, error) &&
            check_range("height", options->height, -INFINITY, INFINITY, error) &&
            check_number("orient/align", options->align, 0, 1, error) &&
            check_range("orient/yaw", options->yaw, -most, most, error) &&
-           check_range("orient/scale", options->scale, 0, most, error);
+           check_range("orient/scale", options->scale, 0, most, error) &&
+           check_range("orient/tilt", options->tilt, 0, 180, error) &&
+           check_range("orient/sink", options->sink, -MAX_COORDINATE, MAX_COORDINATE, error);
 }
 
 static bool choose_groups(scatter_context *ctx, octray_error *error) {
@@ -74,22 +92,44 @@ static bool choose_groups(scatter_context *ctx, octray_error *error) {
     return false;
 }
 
+static void join_layers(scatter_context *ctx, const layer_rules *rules) {
+    octray_range scale = ctx->options->scale;
+    ctx->is_layer = true;
+    ctx->layer = *rules;
+    ctx->footprint = (octray_range){rules->radius * scale.min, rules->radius * scale.max};
+    /* Spacing needs some least distance, even if a scale can be 0. */
+    double least = max_double(2 * ctx->footprint.min, 0x1p-20 * ctx->footprint.max);
+    ctx->spacing = (octray_range){max_double(ctx->spacing.min, least),
+                                  max_double(ctx->spacing.max, 2 * ctx->footprint.max)};
+}
+
 bool context_init(scatter_context *ctx, const octray_view *view,
-                  const octray_scatter_options *options, const octray_host *host,
-                  octray_error *error) {
+                  const octray_scatter_options *options, const layer_rules *rules,
+                  const octray_host *host, octray_error *error) {
     *ctx = (scatter_context){.view = view, .options = options, .host = host};
     octray_view_init(&ctx->chosen, view->scene);
-    if (!check_options(options, error))
-        return false;
     ctx->up = vec3_direction(vec3_load(options->up));
     ctx->by_slope = options->slope.min > 0 || options->slope.max < 180;
     ctx->by_height = options->height.min > -INFINITY || options->height.max < INFINITY;
     ctx->upness = (octray_range){trig_of_degrees(options->slope.max).cosine - cosine_slack,
                                  trig_of_degrees(options->slope.min).cosine + cosine_slack};
-    return choose_groups(ctx, error) &&
-           weights_init(&ctx->weights, &options->weights, view->scene,
-                        options->amount == OCTRAY_BY_FILLING, error) &&
-           avoid_init(&ctx->avoid, options->avoid, options->avoid_count, host, error);
+    ctx->orient = (orient_rules){view,
+                                 stream_key(options->seed, STREAM_ORIENT),
+                                 options->anchor,
+                                 ctx->up,
+                                 options->align,
+                                 options->yaw,
+                                 options->scale,
+                                 options->tilt,
+                                 options->sink};
+    ctx->spacing = (octray_range){options->min_distance, options->min_distance};
+    if (rules)
+        join_layers(ctx, rules);
+    bool ok = choose_groups(ctx, error) &&
+              weights_init(&ctx->weights, options, view->scene, error) &&
+              avoid_init(&ctx->avoid, options, ctx->up, host, error);
+    ctx->falloff_weighs = ctx->avoid.has_falloff && options->amount != OCTRAY_BY_FILLING;
+    return ok;
 }
 
 void context_finish(scatter_context *ctx) {
@@ -102,8 +142,8 @@ bool filters_pick_triangles(const scatter_context *ctx) {
 }
 
 bool filters_cut_triangles(const scatter_context *ctx) {
-    return ctx->by_height || weights_are_given(&ctx->weights) || ctx->avoid.count > 0 ||
-           ctx->options->exposed;
+    return ctx->by_height || weights_are_given(&ctx->weights) || ctx->avoid.any ||
+           ctx->layer.earlier || ctx->layer.near || ctx->options->exposed;
 }
 
 scatter_filter filter_triangle(const scatter_context *ctx, const world_triangle *f) {

@@ -7,6 +7,7 @@
 enum {
     MAX_HALVES_GATHERED = 3, /* which reach into four voxels at most */
     QUEUE_SIZE = 128,        /* more than four cubed */
+    BALLS_PER_STEP = 16,
 };
 
 /* In radii. A box a little larger than the one asked for often serves the next one too. */
@@ -57,7 +58,8 @@ static size_t slot_of(const hash_grid *grid, uint64_t x, uint64_t y, uint64_t z,
 static void file_ball(hash_grid *grid, size_t index) {
     const grid_ball *ball = &grid->balls[index];
     unsigned level = 0;
-    while (level < GRID_TOP_LEVEL && grid->least_radius * (1u << level) < ball->radius)
+    while (level < GRID_TOP_LEVEL &&
+           grid->least_radius * (1u << level) < ball->radius + grid->padding)
         level++;
     grid->levels |= 1u << level;
     grid_place place = place_of(grid, ball->centre, level);
@@ -188,7 +190,8 @@ static bool gather_level(const hash_grid *grid, unsigned level, grid_nearby *nea
         const grid_ball *ball = take_ball(grid, &queue);
         vec3 gap = vec3_sub(ball->centre, vec3_min(vec3_max(ball->centre, min), max));
         nearby->balls[count] = *ball;
-        count += vec3_dot(gap, gap) < ball->radius * ball->radius;
+        double reach = ball->radius + grid->padding;
+        count += vec3_dot(gap, gap) < reach * reach;
     }
     nearby->count = count;
     return count <= GRID_MAX_NEARBY;
@@ -205,4 +208,37 @@ void grid_gather(const hash_grid *grid, const octray_box *box, grid_nearby *near
         complete &= gather_level(grid, (unsigned)__builtin_ctz(levels), nearby);
     if (!complete)
         nearby->box = box_empty();
+}
+
+static inline bool overlaps_all(const grid_ball *ball, const vec3 *points, size_t count,
+                                double radius) {
+    double reach = max_double(ball->radius + radius, 0), farthest = 0;
+    for (size_t i = 0; i < count; i++) {
+        vec3 offset = vec3_sub(points[i], ball->centre);
+        farthest = max_double(farthest, vec3_dot(offset, offset));
+    }
+    return farthest < reach * reach;
+}
+
+bool grid_overlaps(const hash_grid *grid, const grid_nearby *nearby, const vec3 *points,
+                   size_t count, double radius, size_t *steps) {
+    bool found = false;
+    /* A footprint that overlaps them all overlaps the first. */
+    if (nearby && region_holds(&nearby->box, *points)) {
+        for (size_t i = 0; i < nearby->count; i++)
+            found |= overlaps_all(&nearby->balls[i], points, count, radius);
+        return found;
+    }
+    ball_queue queue;
+    size_t looked = 0;
+    for (unsigned levels = grid->levels; levels && !found; levels &= levels - 1) {
+        unsigned level = (unsigned)__builtin_ctz(levels);
+        grid_place place = place_of(grid, *points, level);
+        queue.first = 0;
+        queue.end = list_voxels(grid, place, place, level, queue.items);
+        for (; queue.first < queue.end && !found; looked++)
+            found = overlaps_all(take_ball(grid, &queue), points, count, radius);
+    }
+    *steps += looked / BALLS_PER_STEP;
+    return found;
 }

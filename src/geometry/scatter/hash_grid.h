@@ -1,4 +1,5 @@
 /* A hashed grid of balls. Two balls clash when their centres are nearer than the lesser radius.
+ * Footprints are kept in one too, and overlap when they are nearer than the sum of the radii.
  * Any number of threads may search one while nobody adds to it. */
 #ifndef GEOMETRY_SCATTER_HASH_GRID_H
 #define GEOMETRY_SCATTER_HASH_GRID_H
@@ -19,6 +20,7 @@ typedef struct grid_ball {
 typedef struct hash_grid {
     vec3 origin;
     double least_radius;
+    double padding;  /* for footprints: the widest that will be asked about. Set it while empty. */
     vec3 per_voxel;  /* at level 0; each level's voxels are twice as wide as the last one's */
     unsigned levels; /* a bit for each that holds a ball */
     grid_ball *balls;
@@ -71,5 +73,10 @@ static inline bool nearby_covers(const grid_nearby *nearby, const vec3 *points, 
     }
     return covered;
 }
+
+/* Whether one footprint overlaps every footprint of `radius` between the points. `nearby` is asked
+ * in the grid's place if it serves them, and may be NULL. Adds the balls looked at to `*steps`. */
+bool grid_overlaps(const hash_grid *grid, const grid_nearby *nearby, const vec3 *points,
+                   size_t count, double radius, size_t *steps);
 
 #endif

@@ -21,6 +21,8 @@ typedef struct poisson_disk {
     const scatter_context *ctx;
     disk_rule rule;
     hash_grid kept, doubts;
+    bool by_footprint; /* as well: footprints vary, and some reach past the least distance */
+    hash_grid footprints;
     octray_box known; /* every neighbour of a candidate in here is seen */
     bool tile_is_uncertain;
 } poisson_disk;

@@ -122,6 +122,11 @@ static inline void cell_corners_init(cell_corners *extent, const world_triangle 
                               vec3_max(vec3_max(p[0], p[1]), vec3_max(p[2], p[3])));
 }
 
+static inline vec3 cell_middle(const cell_corners *extent) {
+    const vec3 *p = extent->corners;
+    return vec3_scale(vec3_add(vec3_add(p[0], p[1]), vec3_add(p[2], p[3])), 0.25);
+}
+
 /* Among all of its triangle's arrivals. */
 static inline uint64_t arrival_number(cell_path path, unsigned arrival) {
     return (path - CELL_ROOT) * CELL_MAX_ARRIVALS + arrival;

@@ -45,6 +45,8 @@ static bool is_wary(const harvester *h) {
 
 static double first_time(const harvester *h, double area) {
     double radius = max_double(h->goal.spacing.least, h->goal.spacing.even);
+    if (radius > 0)
+        radius = max_double(radius, h->ctx->footprint.min + h->ctx->footprint.max);
     double time = h->goal.count == SIZE_MAX ? INFINITY : with_spare(h->goal.count) / area;
     if (radius > 0)
         time =
@@ -145,10 +147,11 @@ static bool check_rays(const harvester *h, octray_error *error) {
 }
 
 /* Cells that stay open to the finest size are gaps too small to matter, unless there are whole
- * lines of them: then the filters left a sliver that the search could not get into. */
+ * lines of them: then the filters left a sliver that the search could not get into. Earlier
+ * layers may leave nothing but such gaps. */
 static bool check_gaps(const harvester *h, octray_error *error) {
     size_t held = h->samples->points.count;
-    if (held == h->goal.count || h->ctx->options->exposed ||
+    if (held == h->goal.count || h->ctx->options->exposed || h->ctx->layer.earlier ||
         h->sweep.open_cells <= OPEN_CELLS_PER_POINT * held)
         return true;
     return fail_sliver(sweep_harshest_filter(&h->sweep), error);
@@ -216,7 +219,7 @@ static const double least_effort = 5;
 bool generate_blue_noise(sample_set *samples, const scatter_context *ctx,
                          const triangle_set *triangles, size_t count, double area,
                          octray_error *error) {
-    double least = ctx->options->min_distance;
+    double least = ctx->spacing.min;
     double radius = aimed_share * sqrt(2 / sqrt(3) * area / (double)count);
     bool overshot = false;
     for (size_t attempt = 0; count > 1 && radius > least && attempt < MAX_ATTEMPTS; attempt++) {

@@ -9,9 +9,6 @@
 #include "octray/surface.h"
 
 enum {
-    POINTS_PER_RUN = 256,
-    /* The first margin around a tile, in spacings. Doubt seldom gets half as far. */
-    TILE_MARGIN = 16,
     /* An estimate is rough, so a scatter that may be only this far past the limit is tried. */
     POINTS_WORTH_TRYING = 100000,
 };
@@ -20,7 +17,7 @@ enum {
 static const double jammed_density = 0.69;
 
 typedef struct maker {
-    octray_scatter *scatter;
+    scatter_layer *layer;
     const scatter_context *ctx;
     const octray_scatter_options *options;
     triangle_set triangles;
@@ -39,23 +36,23 @@ octray_scatter_options octray_scatter_defaults(void) {
     };
 }
 
-OCTRAY_PRINTF(2, 3) static void warn(octray_scatter *scatter, const char *format, ...) {
+OCTRAY_PRINTF(2, 3) static void warn(scatter_layer *layer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(scatter->warning, sizeof scatter->warning, format, arguments);
+    vsnprintf(layer->warning, sizeof layer->warning, format, arguments);
     va_end(arguments);
-    scatter->facts.warning = scatter->warning;
+    layer->facts.warning = layer->warning;
 }
 
 /* Of the filters that turned surface down, the last one took what the others had left. */
-static void warn_of_no_surface(octray_scatter *scatter, const scatter_stats *stats, bool certain) {
+static void warn_of_no_surface(scatter_layer *layer, const scatter_stats *stats, bool certain) {
     size_t filter = FILTER_COUNT;
     while (filter > 0 && stats->refused[filter - 1] == 0)
         filter--;
     if (filter == 0)
-        warn(scatter, "there is no surface to place points on");
+        warn(layer, "there is no surface to place points on");
     else
-        warn(scatter, "%s leaves %s surface to place points on%s", filter_names[filter - 1],
+        warn(layer, "%s leaves %s surface to place points on%s", filter_names[filter - 1],
              certain ? "no" : "next to no",
              filter - 1 != FILTER_REGION && stats->refused[FILTER_REGION] ? " in this region" : "");
 }
@@ -72,20 +69,21 @@ static bool check_count(const octray_scatter_options *options, double count, oct
         options->max_points, options->even ? "" : "; ask for one region at a time");
 }
 
-/* Keeps those of the scatter's points that lie in the region. */
-static bool cut_to_region(octray_scatter *scatter, const octray_box *region,
-                          const octray_host *host, octray_error *error) {
+bool layer_cut(scatter_layer *layer, const octray_box *region, bool sunk, const octray_host *host,
+               octray_error *error) {
     point_list kept = {0};
     bool ok = octray_grow(host, &kept.items, &kept.capacity, 1, sizeof(scatter_point), error);
-    for (size_t first = 0; ok && first < scatter->facts.count; first += POINTS_PER_RUN) {
-        size_t left = scatter->facts.count - first;
+    for (size_t first = 0; ok && first < layer->facts.count; first += POINTS_PER_RUN) {
+        size_t left = layer->facts.count - first;
         size_t count = left < POINTS_PER_RUN ? left : POINTS_PER_RUN;
         octray_spot spots[POINTS_PER_RUN];
         int64_t ids[POINTS_PER_RUN];
         double positions[POINTS_PER_RUN][3];
-        octray_scatter_read(scatter, first, count, spots, ids);
-        octray_surface_describe(scatter->view, spots, count,
+        layer_read(layer, first, count, spots, ids);
+        octray_surface_describe(layer->orient.view, spots, count,
                                 &(octray_surface_columns){.point = positions});
+        for (size_t i = 0; sunk && i < count; i++)
+            orient_sink(&layer->orient, &spots[i], positions[i]);
         ok = octray_keep_going(host, error) &&
              octray_grow(host, &kept.items, &kept.capacity, kept.count + count,
                          sizeof(scatter_point), error);
@@ -93,21 +91,21 @@ static bool cut_to_region(octray_scatter *scatter, const octray_box *region,
             if (region_holds(region, vec3_load(positions[i])))
                 kept.items[kept.count++] = (scatter_point){spots[i], ids[i]};
     }
-    octray_free(host, scatter->points.items);
-    scatter->points = kept;
-    scatter->facts.count = kept.count;
+    octray_free(host, layer->points.items);
+    layer->points = kept;
+    layer->facts.count = kept.count;
     return ok;
 }
 
 static bool make_uniformly(maker *m, octray_error *error) {
-    octray_scatter *scatter = m->scatter;
-    if (!uniform_init(&scatter->uniform, m->ctx, error))
+    scatter_layer *layer = m->layer;
+    if (!uniform_init(&layer->uniform, m->ctx, error))
         return false;
-    scatter->facts.area = scatter->uniform.area;
-    scatter->facts.count = scatter->uniform.area > 0 ? m->options->count : 0;
-    if (scatter->facts.count < m->options->count) {
+    layer->facts.area = layer->uniform.area;
+    layer->facts.count = layer->uniform.area > 0 ? m->options->count : 0;
+    if (layer->facts.count < m->options->count) {
         scatter_stats stats = {.refused[FILTER_EXCLUDE] = m->ctx->view->hidden_instances != NULL};
-        warn_of_no_surface(scatter, &stats, true);
+        warn_of_no_surface(layer, &stats, true);
     }
     return true;
 }
@@ -136,8 +134,7 @@ static bool gather_evenly(maker *m, size_t *wanted, octray_error *error) {
 
 static bool gather_by_count(maker *m, octray_error *error) {
     size_t wanted = m->options->count;
-    sampling_goal goal = {
-        .count = wanted, .time = INFINITY, .spacing.least = m->options->min_distance};
+    sampling_goal goal = {.count = wanted, .time = INFINITY, .spacing.least = m->ctx->spacing.min};
     if (!triangle_set_init(&m->triangles, m->ctx, NULL, error) ||
         !(m->options->even && m->triangles.area > 0
               ? gather_evenly(m, &wanted, error)
@@ -145,16 +142,19 @@ static bool gather_by_count(maker *m, octray_error *error) {
         return false;
     size_t count = m->samples.points.count;
     if (count == 0 && m->samples.exhausted)
-        warn_of_no_surface(m->scatter, &m->samples.stats, true);
+        warn_of_no_surface(m->layer, &m->samples.stats, true);
+    else if (count < wanted && m->ctx->layer.radius > 0)
+        warn(m->layer, "only %zu of the %zu points fit with a radius of %g", count, wanted,
+             m->ctx->layer.radius);
     else if (count < wanted)
-        warn(m->scatter, "only %zu of the %zu points fit at a min_distance of %g", count, wanted,
-             m->options->min_distance);
+        warn(m->layer, "only %zu of the %zu points fit at a min_distance of %g", count, wanted,
+             m->ctx->spacing.min);
     return true;
 }
 
 /* Refuses far too many points without making them. */
 static bool check_estimate(maker *m, octray_error *error) {
-    double spacing = m->options->min_distance, area = m->triangles.area;
+    double spacing = (m->ctx->spacing.min + m->ctx->spacing.max) / 2, area = m->triangles.area;
     double area_per_point = 1 / time_limit(m) + spacing * spacing / jammed_density;
     double allowed =
         min_double(1.25 * (double)m->options->max_points + POINTS_WORTH_TRYING, 0x1p53);
@@ -166,7 +166,7 @@ static bool check_estimate(maker *m, octray_error *error) {
 }
 
 static bool gather_with_margin(maker *m, sampling_goal goal, octray_error *error) {
-    double margin = TILE_MARGIN * goal.spacing.least;
+    double margin = m->ctx->is_layer ? m->ctx->layer.margin : TILE_MARGIN * goal.spacing.least;
     goal.spacing.tile = m->options->region;
     bool ok;
     do {
@@ -176,13 +176,14 @@ static bool gather_with_margin(maker *m, sampling_goal goal, octray_error *error
              generate_samples(&m->samples, m->ctx, &triangles, goal, error);
         triangle_set_finish(&triangles, m->ctx->host);
         margin *= 2;
-    } while (ok && m->samples.tile_is_uncertain);
+    } while (ok && m->samples.tile_is_uncertain && !m->ctx->is_layer);
+    m->layer->tile_is_uncertain = m->samples.tile_is_uncertain;
     return ok;
 }
 
 static bool gather_by_time(maker *m, octray_error *error) {
     sampling_goal goal = {
-        .count = SIZE_MAX, .time = time_limit(m), .spacing.least = m->options->min_distance};
+        .count = SIZE_MAX, .time = time_limit(m), .spacing.least = m->ctx->spacing.min};
     if (!triangle_set_init(&m->triangles, m->ctx, m->options->region, error) ||
         !check_estimate(m, error))
         return false;
@@ -193,98 +194,125 @@ static bool gather_by_time(maker *m, octray_error *error) {
 
 /* No points may be chance, or there may be no surface. Waiting far longer for one tells which. */
 static bool explain_emptiness(maker *m, octray_error *error) {
-    double spacing = m->options->min_distance;
+    double spacing = m->ctx->spacing.min;
     double asked = spacing > 0 ? min_double(time_limit(m), 1 / spacing / spacing) : time_limit(m);
-    sampling_goal goal = {.count = 1, .time = 1e4 * max_double(asked, 100 / m->triangles.area)};
+    /* Few cells under a detailed mesh can be ruled out whole, so each arrival there is tried. */
+    double patience = m->ctx->avoid.overhang_count > 0 ? 10 : 1e4;
+    sampling_goal goal = {.count = 1,
+                          .time = patience * max_double(asked, 100 / m->triangles.area)};
     octray_error trouble;
     if (generate_samples(&m->samples, m->ctx, &m->triangles, goal, &trouble)) {
         if (m->samples.points.count == 0)
-            warn_of_no_surface(m->scatter, &m->samples.stats, m->samples.exhausted);
+            warn_of_no_surface(m->layer, &m->samples.stats, m->samples.exhausted);
         return true;
     }
     if (trouble.kind != OCTRAY_INVALID) {
         *error = trouble;
         return false;
     }
-    warn(m->scatter, "%.190s", trouble.message);
+    warn(m->layer, "%.190s", trouble.message);
+    return true;
+}
+
+typedef struct thinning {
+    const scatter_context *ctx;
+    scatter_point *points;
+} thinning;
+
+static void mark_thinned(void *argument, size_t first, size_t end) {
+    const thinning *job = argument;
+    const scatter_context *ctx = job->ctx;
+    uint64_t stream = stream_key(ctx->options->seed, STREAM_THINNING);
+    for (scatter_point *p = job->points + first; p < job->points + end; p++) {
+        world_triangle f;
+        world_triangle_init(&f, ctx->view, (size_t)p->spot.instance, (size_t)p->spot.triangle);
+        vec2 at = {p->spot.u, p->spot.v};
+        vec3 position = world_triangle_point(&f, at);
+        size_t steps = 0;
+        double chance = ctx->is_layer ? weights_chance(&ctx->weights, &f, at, position) : 1;
+        if (ctx->avoid.has_falloff)
+            chance *= avoid_share(&ctx->avoid, &f, position, &steps);
+        if (random_unit(spot_key(stream, ctx->view, ctx->options->anchor, &p->spot), 0) >= chance)
+            p->id = -1;
+    }
+}
+
+/* A fill has no density to multiply, so a falloff and a layer's weights take points from it. */
+static bool thin_fill(const scatter_context *ctx, point_list *points, octray_error *error) {
+    if (ctx->options->amount != OCTRAY_BY_FILLING ||
+        !(ctx->avoid.has_falloff || (ctx->is_layer && weights_are_given(&ctx->weights))))
+        return true;
+    if (!octray_run_ranges(ctx->host, points->count, POINTS_PER_RUN, mark_thinned,
+                           &(thinning){ctx, points->items}, error))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < points->count; i++)
+        if (points->items[i].id >= 0)
+            points->items[kept++] = points->items[i];
+    points->count = kept;
     return true;
 }
 
 static bool make_from_arrivals(maker *m, bool counted, octray_error *error) {
-    if (!(counted ? gather_by_count(m, error) : gather_by_time(m, error)))
+    if (!(counted ? gather_by_count(m, error) : gather_by_time(m, error)) ||
+        !thin_fill(m->ctx, &m->samples.points, error))
         return false;
-    m->scatter->points = m->samples.points;
-    m->scatter->facts.count = m->samples.points.count;
-    m->scatter->facts.area = m->triangles.area;
+    m->layer->points = m->samples.points;
+    m->layer->facts.count = m->samples.points.count;
+    m->layer->facts.area = m->triangles.area;
     m->samples = (sample_set){0};
     return true;
 }
 
 static bool make(maker *m, octray_error *error) {
     const octray_scatter_options *options = m->options;
-    octray_scatter *scatter = m->scatter;
+    scatter_layer *layer = m->layer;
     bool by_count = options->amount == OCTRAY_BY_COUNT;
-    bool counted = by_count || (options->even && options->amount == OCTRAY_BY_DENSITY);
+    bool counted = scatter_is_counted(options);
     bool uniform = uniform_serves(m->ctx);
     if ((by_count && !check_count(options, (double)options->count, error)) ||
         !(uniform ? make_uniformly(m, error) : make_from_arrivals(m, counted, error)))
         return false;
-    size_t made = scatter->facts.count;
+    size_t made = layer->facts.count;
     if (options->region) {
-        scatter->facts.area = NAN;
-        if ((counted || options->min_distance > 0) &&
-            !cut_to_region(scatter, options->region, m->ctx->host, error))
+        layer->facts.area = NAN;
+        if ((counted || m->ctx->spacing.min > 0) &&
+            !layer_cut(layer, options->region, false, m->ctx->host, error))
             return false;
     }
-    if (scatter->facts.count > 0)
-        return check_count(options, (double)scatter->facts.count, error);
+    if (layer->facts.count > 0)
+        return check_count(options, (double)layer->facts.count, error);
     if (counted && made > 0)
-        warn(scatter, "region holds none of the %zu points", made);
-    return counted || explain_emptiness(m, error);
+        warn(layer, "region holds none of the %zu points", made);
+    /* It is usual for a tile to lack some of its layers. */
+    return counted || (m->ctx->is_layer && options->region) || explain_emptiness(m, error);
 }
 
-octray_scatter *octray_scatter_create(const octray_view *view,
-                                      const octray_scatter_options *options,
-                                      const octray_host *host, octray_error *error) {
-    octray_scatter *scatter = octray_allocate(host, 1, sizeof *scatter, error);
-    if (!scatter)
-        return NULL;
+bool layer_make(scatter_layer *layer, const octray_view *view,
+                const octray_scatter_options *options, const layer_rules *rules,
+                const octray_host *host, octray_error *error) {
     scatter_context ctx;
-    bool ok = context_init(&ctx, view, options, host, error);
-    *scatter = (octray_scatter){.view = view,
-                                .seed = options->seed,
-                                .up = ctx.up,
-                                .align = options->align,
-                                .yaw = options->yaw,
-                                .scale = options->scale};
-    maker m = {.scatter = scatter, .ctx = &ctx, .options = options};
+    bool ok = context_init(&ctx, view, options, rules, host, error);
+    layer->orient = ctx.orient;
+    maker m = {.layer = layer, .ctx = &ctx, .options = options};
     ok = ok && make(&m, error);
     octray_free(host, m.samples.points.items);
     triangle_set_finish(&m.triangles, host);
     context_finish(&ctx);
-    if (ok)
-        return scatter;
-    octray_scatter_destroy(scatter, host);
-    return NULL;
+    return ok;
 }
 
-void octray_scatter_destroy(octray_scatter *scatter, const octray_host *host) {
-    if (!scatter)
-        return;
-    uniform_finish(&scatter->uniform, host);
-    octray_free(host, scatter->points.items);
-    octray_free(host, scatter);
+void layer_finish(scatter_layer *layer, const octray_host *host) {
+    uniform_finish(&layer->uniform, host);
+    octray_free(host, layer->points.items);
+    *layer = (scatter_layer){0};
 }
 
-const octray_scatter_facts *octray_scatter_describe(const octray_scatter *scatter) {
-    return &scatter->facts;
-}
-
-void octray_scatter_read(const octray_scatter *scatter, size_t first, size_t count,
-                         octray_spot *spots, int64_t *ids) {
-    const scatter_point *points = scatter->points.items;
+void layer_read(const scatter_layer *layer, size_t first, size_t count, octray_spot *spots,
+                int64_t *ids) {
+    const scatter_point *points = layer->points.items;
     if (!points) {
-        uniform_read(&scatter->uniform, first, count, spots);
+        uniform_read(&layer->uniform, first, count, spots);
         for (size_t i = 0; ids && i < count; i++)
             ids[i] = (int64_t)(first + i);
         return;

@@ -3,7 +3,7 @@
 #define GEOMETRY_SCATTER_STREAMS_H
 
 #include "base/random.h"
-#include "octray/scene.h"
+#include "octray/scatter.h"
 
 /* Their numbers are part of what a seed means. */
 typedef enum scatter_stream {
@@ -11,17 +11,17 @@ typedef enum scatter_stream {
     STREAM_ARRIVALS = 1,
     STREAM_EXPOSURE = 2,
     STREAM_ORIENT = 3,
+    STREAM_NOISE = 4,
+    STREAM_THINNING = 5,
 } scatter_stream;
 
 static inline uint64_t stream_key(uint64_t seed, scatter_stream stream) {
     return random_bits(random_key(seed), stream);
 }
 
-/* For draws that belong to a point, and stay with it whatever else changes. */
-static inline uint64_t spot_key(uint64_t stream, const octray_spot *spot) {
-    uint64_t triangle = (uint64_t)spot->instance << 32 | (uint64_t)spot->triangle;
-    uint64_t u = (uint64_t)(int64_t)(spot->u * 0x1p62), v = (uint64_t)(int64_t)(spot->v * 0x1p62);
-    return random_bits(random_bits(random_bits(stream, triangle), u), v);
+static inline uint64_t place_key(uint64_t stream, uint64_t triangle, double u, double v) {
+    uint64_t key = random_bits(random_bits(stream, triangle), (uint64_t)(int64_t)(u * 0x1p62));
+    return random_bits(key, (uint64_t)(int64_t)(v * 0x1p62));
 }
 
 /* Two uniform numbers from one draw. Neither is ever 0 or 1, so no point lies on an edge. */

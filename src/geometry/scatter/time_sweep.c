@@ -57,8 +57,10 @@ scatter_filter sweep_harshest_filter(const scatter_sweep *sweep) {
 }
 
 static bool check_progress(const scatter_sweep *sweep, octray_error *error) {
-    size_t allowed = FREE_REFUSALS + REFUSALS_PER_CANDIDATE * sweep->found_count +
-                     REFUSALS_PER_BLOCK * sweep->block_count;
+    const hash_grid *earlier = sweep->plan.ctx->layer.earlier;
+    size_t points = sweep->found_count + (earlier ? earlier->count : 0);
+    size_t allowed =
+        FREE_REFUSALS + REFUSALS_PER_CANDIDATE * points + REFUSALS_PER_BLOCK * sweep->block_count;
     scatter_filter harshest = sweep_harshest_filter(sweep);
     if (sweep->stats.refused[harshest] > allowed)
         return fail_sliver(harshest, error);

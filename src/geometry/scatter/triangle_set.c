@@ -1,7 +1,9 @@
 #include "geometry/scatter/triangle_set.h"
 
+#include "base/parallel.h"
 #include "geometry/octree/traverse.h"
 #include "geometry/scatter/region.h"
+#include "math/trig.h"
 
 enum {
     BLOCKS_PER_TASK = 256
@@ -174,7 +176,8 @@ static void filter_blocks(void *argument, size_t first, size_t end) {
         triangle_block *block = &job->blocks[i];
         if (i == first || block->instance != block[-1].instance)
             scale = instance_area_scale(view, block->instance);
-        double area = scale.uniform && !filters_pick_triangles(job->ctx)
+        double area = scale.uniform && !filters_pick_triangles(job->ctx) &&
+                              job->ctx->options->anchor == OCTRAY_ANCHOR_INDEX
                           ? tabled_area(view_model(view, block->instance), block)
                           : 0;
         if (area > 0)
@@ -201,12 +204,77 @@ static bool filter_triangles(triangle_set *triangles, const scatter_context *ctx
     return ok;
 }
 
+/* A member of a set, in a hash table. */
+typedef struct twin_slot {
+    uint64_t name;
+    size_t member; /* counts through the blocks' bits from 1; 0 for none */
+} twin_slot;
+
+static world_triangle member_triangle(const triangle_set *triangles, const octray_view *view,
+                                      size_t member) {
+    const triangle_block *block = &triangles->blocks[member / TRIANGLE_BLOCK_SIZE];
+    world_triangle f;
+    world_triangle_init(&f, view, block->instance, block->first + member % TRIANGLE_BLOCK_SIZE);
+    return f;
+}
+
+/* Which side of a two-sided face stays must not follow from the order, so it is the upper. */
+static bool is_preferred(const scatter_context *ctx, const world_triangle *a,
+                         const world_triangle *b) {
+    vec3 normal = world_triangle_normal(a);
+    if (vec3_dot(normal, world_triangle_normal(b)) > 0)
+        return a->instance != b->instance ? a->instance < b->instance : a->triangle < b->triangle;
+    double upness = vec3_dot(normal, ctx->up);
+    return fabs(upness) > 0x1p-30 ? upness > 0 : vec3_dot(normal, (vec3){1, PI, PI * PI}) > 0;
+}
+
+static void drop_one_twin(triangle_set *triangles, const scatter_context *ctx, twin_slot *slot,
+                          size_t member) {
+    world_triangle held = member_triangle(triangles, ctx->view, slot->member - 1);
+    world_triangle other = member_triangle(triangles, ctx->view, member);
+    if (is_preferred(ctx, &other, &held)) {
+        size_t dropped = slot->member - 1;
+        slot->member = member + 1;
+        member = dropped;
+    }
+    triangles->blocks[member / TRIANGLE_BLOCK_SIZE].members ^= UINT64_C(1)
+                                                               << member % TRIANGLE_BLOCK_SIZE;
+    triangles->area -= other.area;
+}
+
+/* Keeps one of the triangles that have the same corners, and so would have the same points. */
+static bool drop_twins(triangle_set *triangles, const scatter_context *ctx, octray_error *error) {
+    size_t size = 1;
+    for (size_t i = 0; i < triangles->count; i++)
+        size += 2 * (size_t)__builtin_popcountll(triangles->blocks[i].members);
+    twin_slot *slots = octray_allocate_zeroed(ctx->host, size, sizeof *slots, error);
+    bool ok = slots != NULL;
+    for (size_t member = 0; ok && member < triangles->count * TRIANGLE_BLOCK_SIZE; member++) {
+        const triangle_block *block = &triangles->blocks[member / TRIANGLE_BLOCK_SIZE];
+        size_t bit = member % TRIANGLE_BLOCK_SIZE;
+        ok = keep_going_at(member, ctx->host, error);
+        if (!(block->members >> bit & 1))
+            continue;
+        uint64_t name = sorted_triangle_of(ctx->view, block->instance, block->first + bit).name;
+        size_t at = name % size;
+        while (slots[at].member && slots[at].name != name)
+            at = (at + 1) % size;
+        if (slots[at].member)
+            drop_one_twin(triangles, ctx, &slots[at], member);
+        else
+            slots[at] = (twin_slot){name, member + 1};
+    }
+    octray_free(ctx->host, slots);
+    return ok;
+}
+
 bool triangle_set_init(triangle_set *triangles, const scatter_context *ctx,
                        const octray_box *domain, octray_error *error) {
     *triangles = (triangle_set){.domain = domain};
     collector e = {.triangles = triangles, .ctx = ctx, .error = error};
     return (domain ? collect_domain(&e) : collect_scene(&e)) &&
-           filter_triangles(triangles, ctx, error);
+           filter_triangles(triangles, ctx, error) &&
+           (ctx->options->anchor == OCTRAY_ANCHOR_INDEX || drop_twins(triangles, ctx, error));
 }
 
 void triangle_set_finish(triangle_set *triangles, const octray_host *host) {

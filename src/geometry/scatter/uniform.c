@@ -49,8 +49,8 @@ static int32_t search_from(const cdf *table, size_t item, double share) {
 
 bool uniform_serves(const scatter_context *ctx) {
     const octray_scatter_options *options = ctx->options;
-    bool plain = options->amount == OCTRAY_BY_COUNT && options->min_distance == 0 &&
-                 !options->even && !filters_pick_triangles(ctx) && !filters_cut_triangles(ctx);
+    bool plain = options->amount == OCTRAY_BY_COUNT && ctx->spacing.min == 0 && !options->even &&
+                 !filters_pick_triangles(ctx) && !filters_cut_triangles(ctx);
     for (size_t i = 0; plain && i < ctx->view->scene->facts.instance_count; i++)
         plain = instance_area_scale(ctx->view, i).uniform ||
                 ctx->view->scene->facts.instances[i].transform.singular;

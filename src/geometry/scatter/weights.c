@@ -1,5 +1,9 @@
 #include "geometry/scatter/weights.h"
 
+#include <float.h>
+
+#include "geometry/scatter/mask.h"
+#include "geometry/scatter/noise.h"
 #include "geometry/scene/normals.h"
 
 /* A cell over more of a map than this is not worth reading, since its halves will be. */
@@ -26,9 +30,7 @@ static bool check_length(const octray_weights *given, const octray_scene_facts *
                        given->count, needed, name);
 }
 
-static bool check_map(const octray_weights *map, octray_error *error) {
-    if (map->count == 0 || map->columns == 0 || map->count % map->columns != 0)
-        return octray_fail(error, OCTRAY_INVALID, "a map needs rows of values, all of one length");
+static bool check_layout(const octray_weights *map, octray_error *error) {
     if (map->axes[0] > 2 || map->axes[1] > 2 || map->axes[0] == map->axes[1])
         return octray_fail(error, OCTRAY_INVALID, "a map needs two different axes");
     for (size_t i = 0; i < 2; i++)
@@ -39,10 +41,7 @@ static bool check_map(const octray_weights *map, octray_error *error) {
     return true;
 }
 
-static bool check_colors(const octray_weights *given, const octray_scene_facts *scene,
-                         octray_error *error) {
-    if (given->channel > 3)
-        return octray_fail(error, OCTRAY_INVALID, "a color has no channel %zu", given->channel);
+static bool check_colors(const octray_scene_facts *scene, octray_error *error) {
     for (size_t m = 0; m < scene->model_count; m++)
         if (!scene->models[m]->mesh.colors.values)
             return octray_fail(error, OCTRAY_INVALID,
@@ -51,10 +50,19 @@ static bool check_colors(const octray_weights *given, const octray_scene_facts *
     return true;
 }
 
-static bool find_most(weight_field *field, octray_error *error) {
+static bool check_uvs(const octray_scene_facts *scene, octray_error *error) {
+    for (size_t m = 0; m < scene->model_count; m++)
+        if (!scene->models[m]->mesh.uvs.values)
+            return octray_fail(error, OCTRAY_INVALID,
+                               "%s has no UVs; lay the image on the map with axes, min and max",
+                               scene->model_count > 1 ? "a mesh in the scene" : "the mesh");
+    return true;
+}
+
+static bool find_most(weight_factor *field, octray_error *error) {
     double most = 0;
-    for (size_t i = 0; i < field->given.count; i++) {
-        double value = field->given.values[i];
+    for (size_t i = 0; i < field->given->count; i++) {
+        double value = field->given->values[i];
         if (!(value >= 0 && isfinite(value)))
             return octray_fail(error, OCTRAY_INVALID,
                                "weight %zu is %g, but must be finite and not negative", i, value);
@@ -64,24 +72,72 @@ static bool find_most(weight_field *field, octray_error *error) {
     return true;
 }
 
-bool weights_init(weight_field *field, const octray_weights *given, const octray_scene *scene,
-                  bool mask, octray_error *error) {
-    static const char *const names[] = {"", "vertex", "triangle", "color", "map"};
-    *field = (weight_field){*given, 1, mask};
-    bool ok = true;
-    if (given->kind == OCTRAY_WEIGHTS_COLOR)
-        ok = check_colors(given, &scene->facts, error);
-    else if (given->kind == OCTRAY_WEIGHTS_MAP)
-        ok = check_map(given, error) && find_most(field, error);
-    else if (given->kind != OCTRAY_WEIGHTS_NONE)
-        ok = check_length(given, &scene->facts, error) && find_most(field, error);
-    if (!ok)
-        octray_error_point_at(error, "/weights/%s", names[given->kind]);
-    return ok;
+static bool check_factor(weight_factor *factor, const octray_scene_facts *scene,
+                         octray_error *error) {
+    const octray_weights *given = factor->given;
+    if (given->channel > 3)
+        return octray_fail(error, OCTRAY_INVALID, "a color has no channel %zu", given->channel);
+    switch (given->kind) {
+    case OCTRAY_WEIGHTS_COLOR:
+        return check_colors(scene, error);
+    case OCTRAY_WEIGHTS_MAP:
+        if (given->count == 0 || given->columns == 0 || given->count % given->columns != 0)
+            return octray_fail(error, OCTRAY_INVALID,
+                               "a map needs rows of values, all of one length");
+        return check_layout(given, error) && find_most(factor, error);
+    case OCTRAY_WEIGHTS_MASK:
+        return check_layout(given, error);
+    case OCTRAY_WEIGHTS_UV_MASK:
+        return check_uvs(scene, error);
+    case OCTRAY_WEIGHTS_NOISE:
+        return (given->size >= 1 / MAX_COORDINATE && given->size <= MAX_COORDINATE) ||
+               octray_fail(error, OCTRAY_INVALID,
+                           "the noise's size is %g, but must be from %g to %g", given->size,
+                           1 / MAX_COORDINATE, MAX_COORDINATE);
+    default:
+        return check_length(given, scene, error) && find_most(factor, error);
+    }
 }
 
-static double share_of(const weight_field *field, double weight) {
-    return field->mask ? weight > 0 : clamp(weight / field->most, 0, 1);
+static bool add_factor(weight_field *field, const octray_weights *given, uint64_t seed,
+                       const octray_scene *scene, octray_error *error) {
+    static const char *const names[] = {"",    "vertex", "triangle", "color",
+                                        "map", "image",  "image",    "noise"};
+    if (given->kind == OCTRAY_WEIGHTS_NONE)
+        return true;
+    weight_factor factor = {given, 1,
+                            stream_key(given->has_seed ? given->seed : seed, STREAM_NOISE)};
+    if (field->count == OCTRAY_MAX_WEIGHTS)
+        return octray_fail(error, OCTRAY_INVALID, "at most %d weights can multiply",
+                           OCTRAY_MAX_WEIGHTS);
+    if (!check_factor(&factor, &scene->facts, error)) {
+        octray_error_point_at(error, "/%s", names[given->kind]);
+        return false;
+    }
+    field->factors[field->count++] = factor;
+    field->most = min_double(field->most * factor.most, DBL_MAX);
+    return true;
+}
+
+bool weights_init(weight_field *field, const octray_scatter_options *options,
+                  const octray_scene *scene, octray_error *error) {
+    *field = (weight_field){.most = 1, .binary = options->amount == OCTRAY_BY_FILLING};
+    for (size_t i = 0; i <= options->more_weight_count; i++) {
+        const octray_weights *given = i == 0 ? &options->weights : &options->more_weights[i - 1];
+        if (add_factor(field, given, options->seed, scene, error))
+            continue;
+        octray_error cause = *error;
+        if (i == 0)
+            octray_error_point_at(error, "/weights%s", cause.pointer);
+        else
+            octray_error_point_at(error, "/weights/%zu%s", i - 1, cause.pointer);
+        return false;
+    }
+    return true;
+}
+
+static double share_of(const weight_field *field, const weight_factor *factor, double weight) {
+    return field->binary ? weight > 0 : clamp(weight / factor->most, 0, 1);
 }
 
 static double corner_weight(const octray_weights *given, const world_triangle *f, size_t corner) {
@@ -121,20 +177,86 @@ static double map_value(const octray_weights *map, double x, double y) {
 }
 
 static double map_last(const octray_weights *map, size_t side) {
+    if (map->kind != OCTRAY_WEIGHTS_MAP)
+        return (double)(map->mask->levels->size[side] - 1);
     size_t count = side == 0 ? map->columns : map->count / map->columns;
     return (double)(count - 1);
 }
 
-double weights_at(const weight_field *field, const world_triangle *f, vec2 at, vec3 position) {
-    const octray_weights *given = &field->given;
-    if (given->kind != OCTRAY_WEIGHTS_MAP)
-        return share_of(field, mesh_weight(given, f, at));
+static double map_weight(const octray_weights *map, vec3 position) {
     double p[3];
     vec3_store(p, position);
-    double x = map_fraction(given, 0, p), y = map_fraction(given, 1, p);
+    double x = map_fraction(map, 0, p), y = map_fraction(map, 1, p);
     if (!(x >= 0 && x <= 1 && y >= 0 && y <= 1))
         return 0;
-    return share_of(field, map_value(given, x * map_last(given, 0), y * map_last(given, 1)));
+    double place[2] = {x * map_last(map, 0), y * map_last(map, 1)};
+    return map->kind == OCTRAY_WEIGHTS_MAP ? map_value(map, place[0], place[1])
+                                           : mask_at(map->mask, map->channel, place);
+}
+
+/* With v running down the picture. False if a corner has none. */
+static bool uv_at(const world_triangle *f, vec2 at, double uv[2]) {
+    const float *corners[3];
+    for (size_t i = 0; i < 3; i++)
+        if (!(corners[i] = octray_corner_values(f->mesh, &f->mesh->uvs, 2, (size_t)f->triangle, i)))
+            return false;
+    for (size_t side = 0; side < 2; side++) {
+        double first = corners[0][side];
+        uv[side] = first + (corners[1][side] - first) * at.u + (corners[2][side] - first) * at.v;
+    }
+    uv[1] = f->mesh->v_runs_down ? uv[1] : 1 - uv[1];
+    return isfinite(uv[0] + uv[1]);
+}
+
+static double wrapped(double coordinate) {
+    return coordinate >= 0 && coordinate <= 1 ? coordinate : coordinate - floor(coordinate);
+}
+
+/* A border is not blended with the opposite one, since a terrain's mask does not repeat. */
+static double pixel_place(const octray_weights *image, size_t side, double coordinate) {
+    double last = map_last(image, side);
+    return clamp(coordinate * (last + 1) - 0.5, 0, last);
+}
+
+static double uv_weight(const octray_weights *image, const world_triangle *f, vec2 at) {
+    double place[2];
+    if (!uv_at(f, at, place))
+        return 0;
+    for (size_t side = 0; side < 2; side++)
+        place[side] = pixel_place(image, side, wrapped(place[side]));
+    return mask_at(image->mask, image->channel, place);
+}
+
+static double factor_at(const weight_factor *factor, const world_triangle *f, vec2 at,
+                        vec3 position) {
+    const octray_weights *given = factor->given;
+    switch (given->kind) {
+    case OCTRAY_WEIGHTS_MAP:
+    case OCTRAY_WEIGHTS_MASK:
+        return map_weight(given, position);
+    case OCTRAY_WEIGHTS_UV_MASK:
+        return uv_weight(given, f, at);
+    case OCTRAY_WEIGHTS_NOISE:
+        return noise_at(factor->key, vec3_scale(position, 1 / given->size));
+    default:
+        return mesh_weight(given, f, at);
+    }
+}
+
+double weights_at(const weight_field *field, const world_triangle *f, vec2 at, vec3 position) {
+    double product = 1;
+    for (size_t i = 0; i < field->count && product > 0; i++)
+        product *=
+            share_of(field, &field->factors[i], factor_at(&field->factors[i], f, at, position));
+    return product;
+}
+
+double weights_chance(const weight_field *field, const world_triangle *f, vec2 at, vec3 position) {
+    double product = 1;
+    for (const weight_factor *factor = field->factors; factor < field->factors + field->count;
+         factor++)
+        product *= clamp(factor_at(factor, f, at, position) / max_double(factor->most, 1), 0, 1);
+    return product;
 }
 
 static octray_range range_with(octray_range range, double value) {
@@ -142,8 +264,8 @@ static octray_range range_with(octray_range range, double value) {
 }
 
 /* A bilinear function is largest and least at corners: of the box, or where values lie. */
-static octray_range map_range(const weight_field *field, const octray_box *box) {
-    const octray_weights *map = &field->given;
+static octray_range map_range(const weight_factor *field, const octray_box *box) {
+    const octray_weights *map = field->given;
     octray_range range = {INFINITY, 0};
     double low[2], high[2];
     for (size_t side = 0; side < 2; side++) {
@@ -155,6 +277,8 @@ static octray_range map_range(const weight_field *field, const octray_box *box) 
         low[side] = max_double(from, 0) * map_last(map, side);
         high[side] = min_double(to, 1) * map_last(map, side);
     }
+    if (map->kind == OCTRAY_WEIGHTS_MASK)
+        return (octray_range){0, mask_most(map->mask, map->channel, low, high)};
     if ((high[0] - low[0] + 2) * (high[1] - low[1] + 2) > MAX_VALUES_READ)
         return (octray_range){0, field->most};
     for (int64_t row = (int64_t)low[1]; (double)(row - 1) < high[1]; row++)
@@ -164,13 +288,67 @@ static octray_range map_range(const weight_field *field, const octray_box *box) 
     return range;
 }
 
+/* The one or two stretches of the picture that a range of a coordinate wraps to. */
+static size_t wrap_range(octray_range range, octray_range parts[2]) {
+    /* A cell that ends on a border, give or take rounding, does not reach the opposite one. */
+    double inset = 0x1p-30 * (range.max - range.min);
+    double low = range.min + inset, high = range.max - inset;
+    parts[0] = high - low < 1 ? (octray_range){wrapped(low), wrapped(high)} : (octray_range){0, 1};
+    if (parts[0].min <= parts[0].max)
+        return 1;
+    parts[1] = (octray_range){0, parts[0].max};
+    parts[0].max = 1;
+    return 2;
+}
+
+static double uv_most(const octray_weights *image, const world_triangle *f,
+                      const cell_corners *extent) {
+    octray_range sides[2] = {{INFINITY, -INFINITY}, {INFINITY, -INFINITY}}, parts[2][2];
+    for (size_t i = 0; i < 4; i++) {
+        double uv[2];
+        if (!uv_at(f, extent->at[i], uv))
+            return 0;
+        sides[0] = range_with(sides[0], uv[0]);
+        sides[1] = range_with(sides[1], uv[1]);
+    }
+    size_t columns = wrap_range(sides[0], parts[0]), rows = wrap_range(sides[1], parts[1]);
+    double most = 0;
+    for (const octray_range *v = parts[1]; v < parts[1] + rows; v++)
+        for (const octray_range *u = parts[0]; u < parts[0] + columns; u++) {
+            double low[2] = {pixel_place(image, 0, u->min), pixel_place(image, 1, v->min)};
+            double high[2] = {pixel_place(image, 0, u->max), pixel_place(image, 1, v->max)};
+            most = max_double(most, mask_most(image->mask, image->channel, low, high));
+        }
+    return most;
+}
+
+static octray_range factor_over(const weight_factor *factor, const world_triangle *f,
+                                const cell_corners *extent) {
+    const octray_weights *given = factor->given;
+    octray_range range = {INFINITY, 0};
+    switch (given->kind) {
+    case OCTRAY_WEIGHTS_MAP:
+    case OCTRAY_WEIGHTS_MASK:
+        return map_range(factor, &extent->box);
+    case OCTRAY_WEIGHTS_UV_MASK:
+        return (octray_range){0, uv_most(given, f, extent)};
+    case OCTRAY_WEIGHTS_NOISE:
+        return noise_around(factor->key, vec3_scale(box_centre(extent->box), 1 / given->size),
+                            vec3_length(box_size(extent->box)) / 2 / given->size);
+    default:
+        for (size_t i = 0; i < 4; i++)
+            range = range_with(range, mesh_weight(given, f, extent->at[i]));
+        return range;
+    }
+}
+
 octray_range weights_over(const weight_field *field, const world_triangle *f,
                           const cell_corners *extent) {
-    octray_range range = {INFINITY, 0};
-    if (field->given.kind == OCTRAY_WEIGHTS_MAP)
-        range = map_range(field, &extent->box);
-    else
-        for (size_t i = 0; i < 4; i++)
-            range = range_with(range, mesh_weight(&field->given, f, extent->at[i]));
-    return (octray_range){share_of(field, range.min), share_of(field, range.max)};
+    octray_range product = {1, 1};
+    for (size_t i = 0; i < field->count && product.max > 0; i++) {
+        octray_range range = factor_over(&field->factors[i], f, extent);
+        product.min *= share_of(field, &field->factors[i], range.min);
+        product.max *= share_of(field, &field->factors[i], range.max);
+    }
+    return product;
 }

@@ -11,9 +11,10 @@ catalog_instance *query_read_instances(wire_value list, const char *mesh, size_t
                                        size_t *count, octray_error *error);
 
 /* The keys that `query_read_scene` reads. */
-#define SCENE_KEYS "instances", "mesh", "points", "count", "area", "warnings", "input"
+#define SCENE_KEYS "instances", "mesh", "points", "count", "area", "warnings", "layers", "input"
 
-/* Either `instances`, or rows such as a scatter's reply, with the `mesh` to put on its points. */
+/* Either `instances`, or rows such as a scatter's reply, with the `mesh` to put on its points or
+ * `layers` that each name their own. Layers may come with `instances`, which go first. */
 catalog_instance *query_read_scene(wire_input *input, size_t limit, size_t *count,
                                    octray_error *error);
 

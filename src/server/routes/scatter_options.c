@@ -1,26 +1,34 @@
 #include "server/routes/scatter_options.h"
 
+#include <float.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+enum {
+    LONGEST_LAYER_NAME = 64 /* in bytes; all of them may go into one header */
+};
 
 static const char *const range_keys[] = {"min", "max", NULL};
 
-static bool read_amount(query_state *query, octray_scatter_options *options, octray_error *error) {
+/* A count or a density replaces either. */
+static bool read_amount(const wire_object *object, octray_scatter_options *options,
+                        octray_error *error) {
     static const char *const distributions[] = {"random", "even", NULL};
-    wire_value count = query_option(query, "count"), density = query_option(query, "density");
-    wire_value min_distance = query_option(query, "min_distance");
-    int distribution = 0;
+    wire_value count = wire_get(object, "count"), density = wire_get(object, "density");
+    int distribution = options->even;
     if (!wire_not_both(count, density, error) ||
         !wire_read_size(count, 0, &options->count, error) ||
         !wire_read_number(density, &wire_not_negative, &options->density, error) ||
-        !wire_read_number(min_distance, &wire_not_negative, &options->min_distance, error) ||
-        !wire_read_choice(query_option(query, "distribution"), distributions, &distribution, error))
+        !wire_read_number(wire_get(object, "min_distance"), &wire_not_negative,
+                          &options->min_distance, error) ||
+        !wire_read_choice(wire_get(object, "distribution"), distributions, &distribution, error))
         return false;
     options->even = distribution == 1;
     options->amount = wire_given(count)     ? OCTRAY_BY_COUNT
                       : wire_given(density) ? OCTRAY_BY_DENSITY
-                                            : OCTRAY_BY_FILLING;
-    return options->amount != OCTRAY_BY_FILLING || wire_given(min_distance) ||
-           wire_fail(count, error, "is missing: give a count, a density or a min_distance");
+                                            : options->amount;
+    return true;
 }
 
 /* {"min": a, "max": b} with either left out, or [a, b]. */
@@ -46,13 +54,6 @@ static bool read_range_or_number(wire_value value, octray_range *range, octray_e
     return ok;
 }
 
-static bool read_corners(const wire_object *object, size_t width, double *min, double *max,
-                         octray_error *error) {
-    wire_value low = wire_get(object, "min"), high = wire_get(object, "max");
-    return wire_require(low, error) && wire_require(high, error) &&
-           wire_read_vector(low, width, min, error) && wire_read_vector(high, width, max, error);
-}
-
 static bool read_region(query_state *query, octray_scatter_options *options, octray_error *error) {
     wire_value value = query_option(query, "region");
     if (!wire_given(value))
@@ -61,11 +62,12 @@ static bool read_region(query_state *query, octray_scatter_options *options, oct
     octray_box *region = arena_allocate(&query->input.arena, 1, sizeof *region, error);
     options->region = region;
     return region && wire_read_object(value, range_keys, &corners, error) &&
-           read_corners(&corners, 3, region->min, region->max, error);
+           scatter_read_corners(&corners, 3, region->min, region->max, error);
 }
 
-static bool read_groups(query_state *query, octray_scatter_options *options, octray_error *error) {
-    wire_value list = query_option(query, "groups"), *items;
+static bool read_groups(query_state *query, wire_value list, octray_scatter_options *options,
+                        octray_error *error) {
+    wire_value *items;
     if (!wire_given(list))
         return true;
     if (!wire_read_items(list, &items, &options->group_count, error))
@@ -79,162 +81,199 @@ static bool read_groups(query_state *query, octray_scatter_options *options, oct
     return names != NULL;
 }
 
-static bool read_map_values(query_state *query, wire_value values, octray_weights *map,
-                            octray_error *error) {
-    wire_value *rows;
-    size_t row_count;
-    if (!wire_require(values, error) || !wire_read_items(values, &rows, &row_count, error))
-        return false;
-    /* Every row's length is checked first, since the room asked for is their product. */
-    for (size_t row = 0; row < row_count; row++) {
-        if (wire_kind(rows[row]) != JSON_ARRAY)
-            return wire_fail_kind(rows[row], "a row of numbers", error);
-        size_t length = wire_count(rows[row]);
-        if (row > 0 && length != map->columns)
-            return wire_fail(rows[row], error, "has %zu values, but the first row has %zu", length,
-                             map->columns);
-        map->columns = length;
-    }
-    map->count = row_count * map->columns;
-    double *numbers = arena_allocate(&query->input.arena, map->count, sizeof *numbers, error);
-    map->values = numbers;
-    for (size_t row = 0; numbers && row < row_count; row++) {
-        json_scanner scanner = wire_scanner(rows[row], error);
-        if (!octray_keep_going(query->call->host, error) ||
-            !wire_scan_numbers(values.document, &scanner, map->columns, &wire_not_negative,
-                               numbers + row * map->columns))
-            return false;
-    }
-    return numbers != NULL;
+static bool read_orient(wire_value value, octray_scatter_options *options, octray_error *error) {
+    static const char *const keys[] = {"align", "yaw", "scale", "tilt", "sink", NULL};
+    wire_object orient;
+    return wire_read_object(value, keys, &orient, error) &&
+           wire_read_number(wire_get(&orient, "align"), &wire_finite, &options->align, error) &&
+           read_range_or_number(wire_get(&orient, "yaw"), &options->yaw, error) &&
+           read_range_or_number(wire_get(&orient, "scale"), &options->scale, error) &&
+           read_range_or_number(wire_get(&orient, "tilt"), &options->tilt, error) &&
+           read_range_or_number(wire_get(&orient, "sink"), &options->sink, error);
 }
 
-static bool read_map(query_state *query, wire_value value, octray_weights *map,
-                     octray_error *error) {
-    static const char *const keys[] = {"axes", "min", "max", "values", NULL};
-    static const char *const planes[] = {"xz", "xy", "yz", "zx", "yx", "zy", NULL};
-    wire_object object;
-    int plane = 0;
-    if (!wire_read_object(value, keys, &object, error) ||
-        !wire_read_choice(wire_get(&object, "axes"), planes, &plane, error))
-        return false;
-    map->axes[0] = (size_t)(planes[plane][0] - 'x');
-    map->axes[1] = (size_t)(planes[plane][1] - 'x');
-    return read_corners(&object, 2, map->min, map->max, error) &&
-           read_map_values(query, wire_get(&object, "values"), map, error);
-}
-
-static bool read_weights(query_state *query, octray_weights *weights, octray_error *error) {
-    /* In the order of `octray_weights_kind`. */
-    static const char *const kinds[] = {"vertex", "triangle", "color", "map", NULL};
-    static const char *const channels[] = {"r", "g", "b", "a", NULL};
-    wire_value all = query_option(query, "weights"), chosen = {0};
-    wire_object object;
-    if (!wire_read_object(all, kinds, &object, error))
-        return false;
-    for (size_t i = 0; kinds[i]; i++) {
-        wire_value value = wire_get(&object, kinds[i]);
-        if (!wire_given(value))
-            continue;
-        if (!wire_not_both(chosen, value, error))
-            return false;
-        chosen = value;
-        weights->kind = (octray_weights_kind)(OCTRAY_WEIGHTS_VERTEX + i);
-    }
-    if (weights->kind == OCTRAY_WEIGHTS_MAP)
-        return read_map(query, chosen, weights, error);
-    int channel = 0;
-    double *values = NULL;
-    bool ok =
-        weights->kind == OCTRAY_WEIGHTS_COLOR
-            ? wire_read_choice(chosen, channels, &channel, error)
-            : wire_read_numbers(chosen, 1, &wire_not_negative, &values, &weights->count, error);
-    weights->channel = (size_t)channel;
-    weights->values = values;
+/* The library takes 0 for none, so the least number stands in for a given 0. */
+static bool read_tolerance(wire_value value, double *tolerance, octray_error *error) {
+    bool ok = wire_read_number(value, &wire_not_negative, tolerance, error);
+    if (wire_given(value) && *tolerance == 0)
+        *tolerance = DBL_MIN;
     return ok;
 }
 
-typedef struct capsule_list {
-    octray_capsule *items;
-    size_t count, capacity;
-} capsule_list;
+static bool read_anchor(wire_value value, octray_scatter_options *options, octray_error *error) {
+    static const char *const anchors[] = {"index", "position", NULL};
+    int anchor = (int)options->anchor;
+    bool ok = wire_read_choice(value, anchors, &anchor, error);
+    options->anchor = (octray_anchor)anchor;
+    return ok;
+}
 
-/* A ball is a path of one point. */
-static bool add_capsules(query_state *query, wire_value item, capsule_list *list,
-                         octray_error *error) {
-    static const char *const keys[] = {"point", "path", "radius", NULL};
-    wire_object object;
-    if (!wire_read_object(item, keys, &object, error))
+/* A key replaces its default whole, and takes none of that one's members. */
+static void forget_replaced(const wire_object *object, octray_scatter_options *options) {
+    octray_scatter_options plain = octray_scatter_defaults();
+    if (wire_given(wire_get(object, "slope")))
+        options->slope = plain.slope;
+    if (wire_given(wire_get(object, "height")))
+        options->height = plain.height;
+    if (!wire_given(wire_get(object, "orient")))
+        return;
+    options->align = plain.align;
+    options->yaw = plain.yaw;
+    options->scale = plain.scale;
+    options->tilt = plain.tilt;
+    options->sink = plain.sink;
+}
+
+/* Reads the request's keys or a layer's, over what the options hold. */
+static bool read_point_keys(scatter_sources *sources, const wire_object *object,
+                            octray_scatter_options *options, octray_error *error) {
+    forget_replaced(object, options);
+    return read_amount(object, options, error) &&
+           wire_read_seed(wire_get(object, "seed"), &options->seed, error) &&
+           wire_read_vector(wire_get(object, "up"), 3, options->up, error) &&
+           read_range(wire_get(object, "slope"), &options->slope, error) &&
+           read_range(wire_get(object, "height"), &options->height, error) &&
+           read_groups(sources->query, wire_get(object, "groups"), options, error) &&
+           scatter_read_weights(sources, wire_get(object, "weights"), options, error) &&
+           scatter_read_avoid(sources, wire_get(object, "avoid"), options, error) &&
+           wire_read_flag(wire_get(object, "exposed"), &options->exposed, error) &&
+           read_tolerance(wire_get(object, "tolerance"), &options->tolerance, error) &&
+           read_anchor(wire_get(object, "anchor"), options, error) &&
+           read_orient(wire_get(object, "orient"), options, error);
+}
+
+/* The object's own value, or else the request's. */
+static wire_value inherited(const query_state *query, const wire_object *object, const char *key) {
+    wire_value own = wire_get(object, key);
+    return wire_given(own) ? own : query_option(query, key);
+}
+
+static bool check_point_keys(const query_state *query, const wire_object *object,
+                             const octray_scatter_options *options, octray_error *error) {
+    if (options->amount == OCTRAY_BY_FILLING &&
+        !wire_given(inherited(query, object, "min_distance")) &&
+        !wire_given(inherited(query, object, "radius")))
+        return wire_fail(wire_get(object, "count"), error,
+                         "is missing: give a count, a density or a min_distance");
+    wire_value tolerance = wire_get(object, "tolerance");
+    return !wire_given(tolerance) || options->exposed ||
+           wire_fail(tolerance, error, "needs \"exposed\"");
+}
+
+static bool read_name(wire_value value, const char **name, octray_error *error) {
+    return wire_require(value, error) && wire_read_text(value, name, error) &&
+           (((*name)[0] && strlen(*name) <= LONGEST_LAYER_NAME) ||
+            wire_fail(value, error, "must have from 1 to %d bytes", LONGEST_LAYER_NAME));
+}
+
+static bool read_near(wire_value value, octray_layer *layers, size_t index, octray_error *error) {
+    static const char *const keys[] = {"layer", "max", NULL};
+    wire_object near;
+    const char *name = "";
+    if (!wire_given(value))
+        return true;
+    if (!wire_read_object(value, keys, &near, error))
         return false;
-    wire_value point = wire_get(&object, "point"), path = wire_get(&object, "path");
-    if (!wire_given(point) && !wire_given(path))
-        return wire_fail(item, error, "needs a \"point\" or a \"path\"");
-    double radius = 0, centre[3] = {0}, *stops = centre;
-    size_t count = 1;
-    if (!wire_not_both(point, path, error) || !wire_require(wire_get(&object, "radius"), error) ||
-        !wire_read_number(wire_get(&object, "radius"), &wire_not_negative, &radius, error) ||
-        !(wire_given(point) ? wire_read_vector(point, 3, centre, error)
-                            : wire_read_numbers(path, 3, &wire_finite, &stops, &count, error)) ||
-        !query_check_size(query, list->count + count, 1, error) ||
-        !octray_grow(query->call->host, &list->items, &list->capacity, list->count + count,
-                     sizeof(octray_capsule), error))
+    wire_value named = wire_get(&near, "layer"), max = wire_get(&near, "max");
+    octray_layer *layer = &layers[index];
+    if (!wire_require(named, error) || !wire_read_text(named, &name, error) ||
+        !wire_require(max, error) ||
+        !wire_read_number(max, &wire_positive, &layer->near_distance, error))
         return false;
-    for (size_t to = count > 1; to < count; to++) {
-        octray_capsule *capsule = &list->items[list->count++];
-        memcpy(capsule->from, stops + 3 * (to - (count > 1)), sizeof capsule->from);
-        memcpy(capsule->to, stops + 3 * to, sizeof capsule->to);
-        capsule->radius = radius;
-    }
+    while (layer->near_layer < index && strcmp(layers[layer->near_layer].name, name) != 0)
+        layer->near_layer++;
+    return layer->near_layer < index ||
+           wire_fail(named, error, "is \"%.64s\", but no earlier layer has that name", name);
+}
+
+static bool read_place(query_state *query, wire_value value, const char **place,
+                       octray_error *error) {
+    catalog_entry *entry = NULL;
+    *place = NULL;
+    if (!wire_given(value))
+        return true;
+    catalog_id *id = arena_allocate(&query->input.arena, 1, sizeof *id, error);
+    if (!id || !query_acquire_stored(query, CATALOG_MESH, value, &entry, error))
+        return false;
+    *id = catalog_entry_id(entry);
+    *place = id->text;
+    catalog_release(query->call->catalog, entry);
     return true;
 }
 
-static bool read_avoid(query_state *query, octray_scatter_options *options, octray_error *error) {
-    const octray_host *host = query->call->host;
+static bool read_layer(scatter_sources *sources, wire_value item, scatter_request *request,
+                       size_t index, octray_error *error) {
+    static const char *const keys[] = {SCATTER_POINT_KEYS, "name", "near", NULL};
+    query_state *query = sources->query;
+    wire_object *object = &request->objects[index];
+    octray_layer *layer = &request->layers[index];
+    *layer = (octray_layer){.options = request->options};
+    layer->options.region = NULL;
+    if (!wire_read_object(item, keys, object, error) ||
+        !read_name(wire_get(object, "name"), &layer->name, error) ||
+        !read_point_keys(sources, object, &layer->options, error) ||
+        !check_point_keys(query, object, &layer->options, error))
+        return false;
+    request->is_oriented |= wire_given(wire_get(object, "orient"));
+    request->casts_rays |= layer->options.exposed;
+    return wire_read_number(inherited(query, object, "radius"), &wire_not_negative, &layer->radius,
+                            error) &&
+           read_near(wire_get(object, "near"), request->layers, index, error) &&
+           read_place(query, inherited(query, object, "place"), &request->places[index], error);
+}
+
+static bool read_layers(scatter_sources *sources, wire_value list, scatter_request *request,
+                        octray_error *error) {
+    memory_arena *arena = &sources->query->input.arena;
+    size_t count = wire_count(list);
     wire_value *items;
-    size_t count = 0;
-    capsule_list list = {0};
-    bool ok = wire_read_items(query_option(query, "avoid"), &items, &count, error);
+    if (count == 0 || count > OCTRAY_MAX_LAYERS)
+        return wire_fail(list, error, "has %zu items, but needs 1 to %d", count, OCTRAY_MAX_LAYERS);
+    bool ok = wire_read_items(list, &items, &request->layer_count, error) &&
+              (request->layers = arena_allocate(arena, count, sizeof(octray_layer), error)) &&
+              (request->places = arena_allocate(arena, count, sizeof(const char *), error)) &&
+              (request->objects = arena_allocate(arena, count, sizeof(wire_object), error));
     for (size_t i = 0; ok && i < count; i++)
-        ok = octray_keep_going(host, error) && add_capsules(query, items[i], &list, error);
-    if (!ok || !list.items) {
-        octray_free(host, list.items);
-        return ok;
-    }
-    options->avoid = arena_keep(&query->input.arena, list.items, error);
-    options->avoid_count = list.count;
-    return options->avoid != NULL;
+        ok = read_layer(sources, items[i], request, i, error);
+    return ok;
 }
 
-static bool read_orient(query_state *query, octray_scatter_options *options, octray_error *error) {
-    static const char *const keys[] = {"align", "yaw", "scale", NULL};
-    wire_object orient;
-    return wire_read_object(query_option(query, "orient"), keys, &orient, error) &&
-           wire_read_number(wire_get(&orient, "align"), &wire_finite, &options->align, error) &&
-           read_range_or_number(wire_get(&orient, "yaw"), &options->yaw, error) &&
-           read_range_or_number(wire_get(&orient, "scale"), &options->scale, error);
-}
-
-static bool read_exposed(const query_state *query, octray_scatter_options *options,
-                         octray_error *error) {
-    return wire_read_flag(query_option(query, "exposed"), &options->exposed, error) &&
-           query_read_tolerance(query, &options->tolerance, error) &&
-           (options->tolerance == 0 || options->exposed ||
-            wire_fail(query_option(query, "tolerance"), error, "needs \"exposed\""));
-}
-
-bool scatter_read_options(query_state *query, octray_scatter_options *options,
-                          octray_error *error) {
-    *options = octray_scatter_defaults();
+bool scatter_read_request(scatter_sources *sources, scatter_request *request, octray_error *error) {
+    static const char *const layer_keys[] = {"radius", "place", NULL};
+    query_state *query = sources->query;
+    wire_value layers = query_option(query, "layers");
+    *request = (scatter_request){octray_scatter_defaults(), .is_layered = wire_given(layers),
+                                 .is_oriented = wire_given(query_option(query, "orient"))};
+    octray_scatter_options *options = &request->options;
     const double *up = query_default_up(query);
     if (up)
         memcpy(options->up, up, sizeof options->up);
+    options->amount = OCTRAY_BY_FILLING;
     options->max_points = query->call->limits->rows;
     options->max_work = query->call->limits->work;
-    return read_amount(query, options, error) &&
-           wire_read_seed(query_option(query, "seed"), &options->seed, error) &&
-           wire_read_vector(query_option(query, "up"), 3, options->up, error) &&
-           read_range(query_option(query, "slope"), &options->slope, error) &&
-           read_range(query_option(query, "height"), &options->height, error) &&
-           read_groups(query, options, error) && read_weights(query, &options->weights, error) &&
-           read_avoid(query, options, error) && read_exposed(query, options, error) &&
-           read_region(query, options, error) && read_orient(query, options, error);
+    if (!read_point_keys(sources, &query->input.options, options, error) ||
+        !read_region(query, options, error))
+        return false;
+    if (request->is_layered)
+        return read_layers(sources, layers, request, error);
+    for (const char *const *key = layer_keys; *key; key++)
+        if (wire_given(query_option(query, *key)))
+            return wire_fail(query_option(query, *key), error, "needs \"layers\"");
+    request->casts_rays = options->exposed;
+    return check_point_keys(query, &query->input.options, options, error);
+}
+
+void scatter_place_error(const query_state *query, const scatter_request *request,
+                         octray_error *error) {
+    static const char prefix[] = "/layers/";
+    if (strncmp(error->pointer, prefix, strlen(prefix)) != 0)
+        return;
+    char *rest, key[JSON_MAX_KEY];
+    size_t index = strtoul(error->pointer + strlen(prefix), &rest, 10);
+    if (!*rest)
+        return;
+    snprintf(key, sizeof key, "%.*s", (int)strcspn(rest + 1, "/"), rest + 1);
+    if (!wire_given(wire_get(&request->objects[index], key)) &&
+        wire_given(query_option(query, key)))
+        memmove(error->pointer, rest, strlen(rest) + 1);
 }

@@ -15,7 +15,9 @@ static bool add_scene(server_call *call, wire_input *input, octray_error *error)
     if (catalog_add_scene(call->catalog, instances, count, name, &summary, call->host, error))
         return stored_reply_added(call, CATALOG_SCENE, &summary, error) &&
                wire_input_report(input, &call->reply, error);
-    if (error->pointer[0] && !wire_given(wire_get(&input->options, "instances")))
+    if (error->pointer[0] && wire_given(wire_get(&input->options, "layers")))
+        octray_error_point_at(error, "/layers");
+    else if (error->pointer[0] && !wire_given(wire_get(&input->options, "instances")))
         octray_error_point_at(error, "/mesh");
     return false;
 }

@@ -71,7 +71,8 @@ static bool check_object_ends(const wire_object *body, octray_error *error) {
 
 /* Takes an object as a query's whole reply, if it is one. Leaves no error if it is not. */
 static bool take_reply(wire_input *input, wire_value root) {
-    static const char *const keys[] = {"hits", "points", "count", "area", "warnings", NULL};
+    static const char *const keys[] = {"hits",     "points", "count", "area",
+                                       "warnings", "layers", NULL};
     octray_error ignored;
     wire_object reply;
     if (!wire_read_object(root, keys, &reply, &ignored) || !check_object_ends(&reply, &ignored))
@@ -249,7 +250,8 @@ bool wire_input_report(const wire_input *input, wire_reply *reply, octray_error 
         return true;
     text_writer list = writer_growing(input->host, error);
     list.ascii = true;
-    wire_write_warnings(&(wire_summary){NAN, input->warnings, input->warning_count}, NULL, &list);
+    wire_write_warnings(
+        &(wire_summary){NAN, input->warnings, .warning_count = input->warning_count}, NULL, &list);
     bool ok = !list.failed &&
               wire_reply_add_header(reply, "X-Octray-Warnings", list.text, input->host, error);
     octray_free(input->host, list.text);
