@@ -9,11 +9,11 @@ from ._client import Client, Instance, place
 from ._errors import Error, ServerWarning
 from ._geometry import Geometry
 from ._stored import Image, Mesh, Scene
-from ._types import (Box, Camera, Exclude, Interval, Obstacle, Orient, Table, Transform, WeightMap,
-                     Weights)
+from ._types import (Box, Camera, Exclude, Interval, Layer, Obstacle, Orient, Table, Transform,
+                     WeightMap, Weights)
 
 __all__ = [
     "Baked", "Box", "Camera", "Client", "Error", "Exclude", "Geometry", "Image", "Instance",
-    "Interval", "Mesh", "Obstacle", "Orient", "Scene", "ServerWarning", "Table", "Transform",
-    "WeightMap", "Weights", "place",
+    "Interval", "Layer", "Mesh", "Obstacle", "Orient", "Scene", "ServerWarning", "Table",
+    "Transform", "WeightMap", "Weights", "place",
 ]

@@ -2,7 +2,7 @@
 import os
 import sys
 import urllib.parse
-from typing import Any, Iterable, Iterator, TypeVar
+from typing import Any, Iterable, Iterator, Sequence, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -141,13 +141,18 @@ class Client:
                 return
 
 
-def place(mesh: Mesh | str, points: Table) -> list[Instance]:
-    """An instance of `mesh` on each of a scatter's points, with its `rotation` and `scale`."""
+def place(mesh: Mesh | str | Sequence[Mesh | str], points: Table) -> list[Instance]:
+    """An instance of `mesh` on each of a scatter's points, with its `rotation` and `scale`.
+
+    A list has a mesh for each layer.
+    """
     keys = {"point": "position", "rotation": "rotation", "scale": "scale"}
     columns = {keys[field]: points.ravel()[field].tolist()
                for field in keys if field == "point" or field in (points.dtype.names or ())}
     transforms: list[Any] = [dict(zip(columns, row)) for row in zip(*columns.values())]
-    return [(mesh, transform) for transform in transforms]
+    if isinstance(mesh, (Mesh, str)):
+        return [(mesh, transform) for transform in transforms]
+    return [(mesh[layer], each) for layer, each in zip(points.ravel()["layer"], transforms)]
 
 
 def _described(instances: Iterable[Instance]) -> list[dict[str, Any]]:

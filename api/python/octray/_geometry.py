@@ -17,8 +17,8 @@ from ._batch import RAYS_PER_REQUEST, Batch, Column, rows_per_request, run_in_sl
 from ._errors import ServerWarning
 from ._progress import Progress
 from ._transport import Body, Transport
-from ._types import (Box, Camera, Exclude, Fields, Interval, Obstacle, Orient, Precision, Table,
-                     Transform, Weights)
+from ._types import (Anchor, Box, Camera, Exclude, Fields, Interval, Layer, Obstacle, Orient,
+                     Precision, Table, Transform, Weights)
 
 LONGEST_URL = 4000  # characters, up to three for a byte of JSON; proxies refuse twice as many
 DEFAULT_SAMPLES = 256
@@ -85,22 +85,26 @@ class Geometry:
         min_distance: float | None = None, seed: int | None = None,
         distribution: Literal["random", "even"] | None = None, up: ArrayLike | None = None,
         slope: Interval | None = None, height: Interval | None = None,
-        groups: Sequence[str] | None = None, weights: Weights | None = None,
+        groups: Sequence[str] | None = None, weights: Weights | Sequence[Weights] | None = None,
         avoid: Sequence[Obstacle] | None = None, exposed: bool | None = None,
         tolerance: float | None = None, region: Box | None = None, orient: Orient | None = None,
+        anchor: Anchor | None = None, layers: Sequence[Layer] | None = None,
         alpha: bool | None = None, fields: Fields | None = None,
         transform: Transform | None = None, exclude: Exclude | None = None,
         precision: Precision | None = None,
     ) -> Table:
         """Places points on the surface: a `count`, a `density`, or all that `min_distance` fits.
 
+        With `layers`, the other options are their defaults, and rows have the field `layer`.
         Issues a ServerWarning if fewer points come back than were asked for.
         """
+        listed = layers and [{**layer, "avoid": _obstacles(layer.get("avoid"))} for layer in layers]
         return self._ask("/scatter", dict(
             count=count, density=density, min_distance=min_distance, seed=seed,
             distribution=distribution, up=up, slope=slope, height=height, groups=groups,
-            weights=weights, avoid=avoid, exposed=exposed, tolerance=tolerance, region=region,
-            orient=orient, alpha=alpha, **_common(fields, transform, exclude, precision)))
+            weights=weights, avoid=_obstacles(avoid), exposed=exposed, tolerance=tolerance,
+            region=region, orient=orient, anchor=anchor, layers=listed, alpha=alpha,
+            **_common(fields, transform, exclude, precision)))
 
     def occlusion(
         self, points: ArrayLike | None = None, normals: ArrayLike | None = None, *,
@@ -228,6 +232,13 @@ def _depth_in_package() -> int:
     return 1 + len(list(itertools.takewhile(
         lambda frame: frame.f_globals.get("__package__") == __package__
         or frame.f_globals.get("__name__") == "contextlib", frames)))
+
+
+def _obstacles(avoid: Sequence[Obstacle] | None) -> Any:
+    if not isinstance(avoid, (list, tuple)):
+        return avoid
+    return [{**each, "transform": _wire.transform_option(each["transform"])}
+            if "transform" in each else each for each in avoid]
 
 
 def _common(fields: Fields | None, transform: Transform | None, exclude: Exclude | None,

@@ -1,5 +1,5 @@
 """The shapes of options and results, for type checkers and editors."""
-from typing import Any, Literal, Sequence, TypedDict
+from typing import Any, Literal, Protocol, Sequence, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -61,20 +61,76 @@ class WeightMap(TypedDict):
     values: ArrayLike
 
 
+class Noise(TypedDict, total=False):
+    size: float
+    seed: int
+
+
+class Identified(Protocol):
+    """A stored mesh, scene or image. Its ID does as well."""
+    id: str
+
+
 class Weights(TypedDict, total=False):
     vertex: ArrayLike
     triangle: ArrayLike
     color: str
     map: WeightMap
+    noise: Noise
+    image: Identified | str
+    channel: str
+    axes: str
+    min: ArrayLike
+    max: ArrayLike
 
 
 class Obstacle(TypedDict, total=False):
     point: ArrayLike
     path: ArrayLike
+    polygon: ArrayLike
+    mesh: Identified | str
+    scene: Identified | str
+    transform: Transform
     radius: float
+    falloff: float
 
 
 class Orient(TypedDict, total=False):
     align: float
     yaw: ArrayLike
     scale: ArrayLike
+    tilt: ArrayLike
+    sink: ArrayLike
+
+
+Anchor = Literal["index", "position"]
+
+
+class Near(TypedDict):
+    layer: str
+    max: float
+
+
+class _Named(TypedDict):
+    name: str
+
+
+class Layer(_Named, total=False):
+    place: Identified | str
+    radius: float
+    near: Near
+    count: int
+    density: float
+    min_distance: float
+    seed: int
+    distribution: Literal["random", "even"]
+    up: ArrayLike
+    slope: Interval
+    height: Interval
+    groups: Sequence[str]
+    weights: Weights | Sequence[Weights]
+    avoid: Sequence[Obstacle]
+    exposed: bool
+    tolerance: float
+    anchor: Anchor
+    orient: Orient

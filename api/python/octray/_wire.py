@@ -31,6 +31,8 @@ def _plain(value: Any) -> Any:
         return dict(value)
     if isinstance(value, (set, frozenset)):
         return sorted(value)
+    if isinstance(getattr(value, "id", None), str):  # a stored mesh, scene or image
+        return value.id
     array = np.asarray(value)
     if array.dtype.kind not in "biufU":
         raise TypeError(f"a {type(value).__name__} cannot be sent as an option")

@@ -27,8 +27,8 @@ static void point_at(wire_value value, octray_error *error) {
     octray_error_point_at(error, "%s", placed.pointer);
 }
 
-static bool acquire_stored(query_state *query, catalog_kind kind, wire_value name,
-                           catalog_entry **entry, octray_error *error) {
+bool query_acquire_stored(query_state *query, catalog_kind kind, wire_value name,
+                          catalog_entry **entry, octray_error *error) {
     server_call *call = query->call;
     catalog_id id;
     if (!wire_read_word(name, id.text, sizeof id.text, error))
@@ -70,9 +70,9 @@ bool query_acquire(query_state *query, const wire_object *target, catalog_entry 
         !wire_not_both(scene, instances, error))
         return false;
     if (wire_given(mesh))
-        return acquire_stored(query, CATALOG_MESH, mesh, entry, error);
+        return query_acquire_stored(query, CATALOG_MESH, mesh, entry, error);
     if (wire_given(scene))
-        return acquire_stored(query, CATALOG_SCENE, scene, entry, error);
+        return query_acquire_stored(query, CATALOG_SCENE, scene, entry, error);
     if (wire_given(instances))
         return compose(query, instances, entry, error);
     return wire_fail(mesh, error, "is missing: give the ID of a mesh or a scene, or instances");

@@ -49,6 +49,10 @@ bool query_acquire(query_state *query, const wire_object *target, catalog_entry 
                    octray_error *error);
 bool query_open_view(query_state *query, const octray_scene *scene, octray_error *error);
 
+/* The stored thing whose ID is `name`. The caller releases it. */
+bool query_acquire_stored(query_state *query, catalog_kind kind, wire_value name,
+                          catalog_entry **entry, octray_error *error);
+
 /* `list` has the groups' names. */
 bool query_hide_groups(query_state *query, octray_view *view, wire_value list, octray_error *error);
 

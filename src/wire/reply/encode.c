@@ -30,6 +30,11 @@ static bool add_summary(wire_reply *reply, const wire_summary *summary, size_t r
         if (!move_to_header(value, "X-Octray-Area", reply))
             return false;
     }
+    if (summary->layer_count > 0) {
+        wire_write_layers(summary, NULL, value);
+        if (!move_to_header(value, "X-Octray-Layers", reply))
+            return false;
+    }
     wire_write_warnings(summary, NULL, value);
     return move_to_header(value, "X-Octray-Warnings", reply);
 }

@@ -7,12 +7,19 @@
 #include "wire/request/value.h"
 #include "json/writer.h"
 
-/* What a scatter says besides its rows. JSON has `count`, `area` and `warnings` before the rows,
- * and other formats have them in the headers X-Octray-Count, -Area and -Warnings. */
+typedef struct wire_layer {
+    const char *name, *place; /* the second may be NULL */
+    size_t count;
+} wire_layer;
+
+/* What a scatter says besides its rows. JSON has `count`, `area`, `warnings` and `layers` before
+ * the rows, and other formats have them in the headers X-Octray-Count, -Area and so on. */
 typedef struct wire_summary {
     double area; /* NaN to leave it out */
     const char *const *warnings;
     size_t warning_count;
+    const wire_layer *layers;
+    size_t layer_count; /* 0 to leave them out */
 } wire_summary;
 
 typedef struct wire_heading {
@@ -68,5 +75,8 @@ void wire_write_column_name(const wire_field *field, size_t index, text_writer *
 
 /* A JSON list of strings. */
 void wire_write_warnings(const wire_summary *summary, const char *key, text_writer *out);
+
+/* A JSON list of objects. */
+void wire_write_layers(const wire_summary *summary, const char *key, text_writer *out);
 
 #endif

@@ -101,6 +101,18 @@ void wire_write_warnings(const wire_summary *summary, const char *key, text_writ
     json_close(out, ']');
 }
 
+void wire_write_layers(const wire_summary *summary, const char *key, text_writer *out) {
+    json_open(out, key, '[');
+    for (size_t i = 0; i < summary->layer_count; i++) {
+        json_open(out, NULL, '{');
+        json_put_string(out, "name", summary->layers[i].name);
+        json_put_string(out, "place", summary->layers[i].place);
+        json_put_integer(out, "count", (int64_t)summary->layers[i].count);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
 static void write_json_head(const reply_format *layout, const wire_heading *heading,
                             size_t row_count, text_writer *out) {
     (void)layout;
@@ -110,6 +122,8 @@ static void write_json_head(const reply_format *layout, const wire_heading *head
         if (!isnan(heading->summary->area))
             json_put_number(out, "area", heading->summary->area);
         wire_write_warnings(heading->summary, "warnings", out);
+        if (heading->summary->layer_count > 0)
+            wire_write_layers(heading->summary, "layers", out);
     }
     json_open(out, heading->key, '[');
 }

@@ -27,6 +27,7 @@ static const wire_field fields[] = {
     {OWN(ray), WIRE_INT32, 1, ""},
     {OWN(count), WIRE_INT32, 1, ""},
     {OWN(id), WIRE_INT64, 1, ""},
+    {OWN(layer), WIRE_INT32, 1, ""},
     {OWN(rotation), WIRE_FLOAT32, 4, "xyzw"},
     {OWN(scale), WIRE_FLOAT32, 1, ""},
     {OWN(occlusion), WIRE_FLOAT32, 1, ""},

@@ -12,6 +12,7 @@ typedef struct wire_table {
     bool *front, *inside;
     int32_t *ray, *count;
     int64_t *id;
+    int32_t *layer;
     double *distance, *depth, *signed_distance, *winding, *occlusion, *scale;
     double (*bent_normal)[3], (*rotation)[4];
     octray_surface_columns surface;
@@ -58,7 +59,7 @@ typedef enum wire_precision {
 } wire_precision;
 
 enum {
-    WIRE_MAX_FIELDS = 28
+    WIRE_MAX_FIELDS = 32
 };
 
 /* How a reply's rows are written. */
