@@ -296,9 +296,9 @@ paths:
       operationId: createScene
       summary: Store a scene
       description: |
-        The body lists instances, or is a scatter's reply or other rows, with `?mesh=` for the thing
-        to put on its points. Instances share their mesh's octree. The ID hashes the full mesh IDs
-        and the matrices.
+        The body lists instances, or is a scatter's reply or other rows. What goes on each point is
+        its layer's `place`, or else `?mesh=`. Instances share their mesh's octree. The ID hashes
+        the full mesh IDs and the matrices.
       parameters:
         - $ref: "#/components/parameters/name"
         - name: mesh
@@ -680,9 +680,9 @@ paths:
       operationId: scatter
       summary: Place points on the surface
       description: |
-        Give `count`, `density`, or `min_distance` alone to fill. Points are uniform over
-        world-space area, and a seed gives the same points in every release. Raising the `count` or
-        `density` of a `random` scatter keeps the points that were there.
+        Give `count`, `density`, or `min_distance` alone to fill; or `layers`, each with its own.
+        Points are uniform over world-space area, and a seed gives the same points in every release.
+        Raising the `count` or `density` of a `random` scatter keeps the points that were there.
       parameters:
         - $ref: "#/components/parameters/mesh"
         - $ref: "#/components/parameters/scene"
@@ -724,6 +724,7 @@ paths:
             X-Octray-Warnings: {$ref: "#/components/headers/X-Octray-Warnings"}
             X-Octray-Count: {schema: {type: integer}}
             X-Octray-Area: {schema: {type: number}}
+            X-Octray-Layers: {schema: {type: string}, description: "`layers`, as JSON"}
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Scatter"}
@@ -1471,6 +1472,7 @@ components:
       minimum: 0
     Numbers: {type: array, items: {type: number}}
     Pair: {type: array, items: {type: number}, minItems: 2, maxItems: 2}
+    Pairs: {type: array, items: {$ref: "#/components/schemas/Pair"}}
     Triple: {type: array, items: {type: number}, minItems: 3, maxItems: 3}
     Quadruple: {type: array, items: {type: number}, minItems: 4, maxItems: 4}
     Sextuple: {type: array, items: {type: number}, minItems: 6, maxItems: 6}
@@ -1662,9 +1664,13 @@ components:
         mesh: {$ref: "#/components/schemas/IdPrefix"}
         name: {type: string}
         points:
-          description: A scatter's rows. Their `point`, `rotation` and `scale` are read.
+          description: A scatter's rows. Their `point`, `rotation`, `scale` and `layer` are read.
           type: array
           items: {$ref: "#/components/schemas/ScatterRow"}
+        layers:
+          description: From a scatter's reply. With these, `instances` may be given too, and go first.
+          type: array
+          items: {$ref: "#/components/schemas/PlacedLayer"}
         count: {type: integer, description: From a scatter's reply; ignored}
         area: {type: number, description: From a scatter's reply; ignored}
         warnings: {type: array, items: {type: string}, description: From a scatter's reply; ignored}
@@ -1846,8 +1852,42 @@ components:
 
     ScatterRequest:
       type: object
-      allOf: [{$ref: "#/components/schemas/Query"}]
+      allOf: [{$ref: "#/components/schemas/Query"}, {$ref: "#/components/schemas/ScatterRules"}]
       unevaluatedProperties: false
+      properties:
+        layers:
+          description: |
+            Each is scattered in turn, around the footprints of those before it. The keys outside
+            the list are defaults, which a layer's own key replaces whole.
+          type: array
+          minItems: 1
+          maxItems: 64
+          items: {$ref: "#/components/schemas/Layer"}
+        region:
+          $ref: "#/components/schemas/Box"
+          description: |
+            A tile: exactly the points that the same request without it puts there. `min` is
+            inclusive and `max` exclusive.
+    Layer:
+      type: object
+      required: [name]
+      allOf: [{$ref: "#/components/schemas/ScatterRules"}]
+      unevaluatedProperties: false
+      properties:
+        name:
+          description: Up to 64 bytes, and unlike the others. With `seed` it makes the layer's seed.
+          type: string
+        near:
+          description: Keeps only what is within `max` of a point of that earlier layer
+          type: object
+          required: [layer, max]
+          additionalProperties: false
+          properties:
+            layer: {type: string}
+            max: {type: number, exclusiveMinimum: 0}
+    ScatterRules:
+      description: What chooses and orients the points of a scatter, or of one layer
+      type: object
       properties:
         count: {type: integer, minimum: 0, description: Points that come back after all filters}
         density: {type: number, minimum: 0, description: "Points per unit of area, before spacing"}
@@ -1865,27 +1905,28 @@ components:
         slope: {$ref: "#/components/schemas/Interval", description: Degrees from `up`}
         height: {$ref: "#/components/schemas/Interval", description: Along `up`}
         groups: {type: array, items: {type: string}, description: The only groups to use}
-        weights: {$ref: "#/components/schemas/Weights"}
-        avoid:
-          type: array
-          items:
-            description: A ball around a `point`, or a tube along a `path`
-            type: object
-            required: [radius]
-            additionalProperties: false
-            properties:
-              point: {$ref: "#/components/schemas/Vector"}
-              path: {$ref: "#/components/schemas/Vectors"}
-              radius: {$ref: "#/components/schemas/Distance"}
+        weights:
+          description: Multiplies the density. In a layer's fill, it thins the points.
+          oneOf:
+            - $ref: "#/components/schemas/Weights"
+            - {type: array, maxItems: 16, items: {$ref: "#/components/schemas/Weights"}}
+        avoid: {type: array, items: {$ref: "#/components/schemas/Obstacle"}}
+        anchor:
+          description: |
+            What points follow: their triangle's `index`, by default, or the `position` of its
+            corners. That needs `density` or `min_distance`.
+          type: string
+          enum: [index, position]
+        radius:
+          $ref: "#/components/schemas/Distance"
+          description: With `layers`. Times its `scale`, a point's footprint, which overlaps no other.
+        place:
+          $ref: "#/components/schemas/IdPrefix"
+          description: With `layers`. The mesh that `/scenes` puts on the points of the reply.
         exposed:
           description: Drops surface that is sealed inside other parts
           type: boolean
         tolerance: {$ref: "#/components/schemas/Tolerance"}
-        region:
-          $ref: "#/components/schemas/Box"
-          description: |
-            A tile: exactly the points that the same request without it puts there. `min` is
-            inclusive and `max` exclusive.
         orient:
           description: Adds the fields `rotation` and `scale`
           type: object
@@ -1900,8 +1941,29 @@ components:
               $ref: "#/components/schemas/Spread"
               description: Degrees about `up`; from 0 to 360 by default
             scale: {$ref: "#/components/schemas/Spread", description: 1 by default}
+            tilt: {$ref: "#/components/schemas/Spread", description: Degrees of random lean}
+            sink: {$ref: "#/components/schemas/Spread", description: Depth along `up`}
+    Obstacle:
+      description: |
+        One shape to keep clear. Points of two numbers are on the map: xz, xy or yz, for an `up`
+        along y, z or x. A `mesh` or a `scene` clears what is within or under it.
+      type: object
+      additionalProperties: false
+      properties:
+        point: {anyOf: [{$ref: "#/components/schemas/Vector"}, {$ref: "#/components/schemas/Pair"}]}
+        path: {anyOf: [{$ref: "#/components/schemas/Vectors"}, {$ref: "#/components/schemas/Pairs"}]}
+        polygon: {$ref: "#/components/schemas/Pairs", description: Filled by the even-odd rule}
+        mesh: {$ref: "#/components/schemas/IdPrefix"}
+        scene: {$ref: "#/components/schemas/IdPrefix"}
+        transform: {$ref: "#/components/schemas/Transform"}
+        radius:
+          $ref: "#/components/schemas/Distance"
+          description: A margin. A `point` or a `path` needs this or `falloff`.
+        falloff:
+          $ref: "#/components/schemas/Distance"
+          description: The width past `radius` over which the density returns
     Weights:
-      description: One of these, to multiply the density
+      description: One of `vertex`, `triangle`, `color`, `map`, `image` and `noise`
       type: object
       additionalProperties: false
       properties:
@@ -1921,6 +1983,30 @@ components:
             min: {$ref: "#/components/schemas/Pair"}
             max: {$ref: "#/components/schemas/Pair"}
             values: {type: array, items: {$ref: "#/components/schemas/Numbers"}}
+        noise:
+          description: Clumps and clearings, from 0 to 1
+          type: object
+          required: [size]
+          additionalProperties: false
+          properties:
+            size: {type: number, exclusiveMinimum: 0}
+            seed: {$ref: "#/components/schemas/Seed", description: The scatter's or the layer's by default}
+        image: {$ref: "#/components/schemas/IdPrefix", description: "A stored picture, from 0 to 1"}
+        channel: {type: string, enum: [r, g, b, a], description: The image's; `r` by default}
+        axes:
+          description: The image's. By default `uv`, or with `min` and `max`, `xz` as for `map`.
+          type: string
+          enum: [uv, xz, xy, yz, zx, yx, zy]
+        min: {$ref: "#/components/schemas/Pair"}
+        max: {$ref: "#/components/schemas/Pair"}
+    PlacedLayer:
+      type: object
+      required: [name, place, count]
+      additionalProperties: false
+      properties:
+        name: {type: string}
+        place: {oneOf: [{$ref: "#/components/schemas/IdPrefix"}, {type: "null"}]}
+        count: {type: integer}
     Scatter:
       type: object
       required: [count, warnings, points]
@@ -1928,9 +2014,10 @@ components:
       properties:
         count: {type: integer}
         area:
-          description: Of the triangles that `slope` and `groups` leave; absent with `region`
+          description: Of the triangles that `slope` and `groups` leave; not with `region` or `layers`
           type: number
         warnings: {type: array, items: {type: string}}
+        layers: {type: array, items: {$ref: "#/components/schemas/PlacedLayer"}}
         points: {type: array, items: {$ref: "#/components/schemas/ScatterRow"}}
     ScatterRow:
       description: By default `point`, `normal`, `triangle` and `barycentric`
@@ -1941,6 +2028,7 @@ components:
         id: {type: integer, minimum: 0, maximum: 9007199254740991, description: Stable for a point}
         rotation: {$ref: "#/components/schemas/Quaternion"}
         scale: {type: number}
+        layer: {type: integer, minimum: 0, description: Its index; a default field with `layers`}
 
     OcclusionRequest:
       type: object

@@ -66,7 +66,7 @@ def draw_forest(daemon: Daemon) -> None:
         axes.imshow(LightSource().hillshade(heights), cmap="gray", vmin=-1.2, vmax=1,
                     origin="lower", extent=(0, SIDE, 0, SIDE), interpolation="bilinear")
         axes.contourf(heights, [forest["height"]["max"], np.inf], colors="#d6ecff")
-        axes.plot(*np.transpose(forest["avoid"][0]["path"])[::2], color="#a8763e", linewidth=9)
+        axes.plot(*np.transpose(forest["avoid"][0]["path"]), color="#a8763e", linewidth=9)
 
     def plant(axes: Any, color: str, **options: Any) -> None:
         trees = scatter(daemon, ground, **forest, **options)

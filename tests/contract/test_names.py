@@ -52,7 +52,7 @@ def test_error_codes():
     ("/scenes", {}, ["instances", 0]),
     *(("/scatter", {"count": 1}, place) for place in [
         ["slope"], ["height"], ["region"], ["orient"], ["weights"], ["weights", "map"],
-        ["avoid", 0]]),
+        ["weights", "noise"], ["avoid", 0], ["layers", 0]]),
 ], ids=str)
 def test_keys(daemon, painted, path, rest, place):
     schema = request_schema(path)

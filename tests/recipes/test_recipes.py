@@ -4,13 +4,16 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import octray
+from export.glb import validate
 from harness.daemon import PATIENCE, ROOT
+from scatter.truth import path_distances
 
 ADDRESS = "http://127.0.0.1:8080"
 
@@ -75,16 +78,19 @@ def test_baking_darkens_valleys(printed, terrain):
     assert f"element face {terrain.summary['triangles']}\n" in header and " red\n" in header
 
 
-def test_the_forest_keeps_its_rules(printed):
-    made = variables(printed("recipes.md", "python", "Plant a forest"))
-    trees = made["spots"]["point"]
-    gaps = np.linalg.norm(trees[:, None] - trees, axis=-1) + 3 * np.eye(len(trees))
-    assert len(trees) > 100 and gaps.min() >= 3
-    assert np.linalg.norm(trees[:, None] - made["road"], axis=-1).min() >= 5
-    assert made["spots"]["normal"][:, 1].min() >= np.cos(np.radians(30.001))
-    from_above = made["forest"].raycast(trees + [0, 99, 0], [0, -1, 0])
-    assert from_above["instance"].tolist() == list(range(1, len(trees) + 1))
-    assert Image.open("forest.png").size == (640, 400)
+def test_the_level_keeps_its_rules(printed):
+    made = variables(printed("recipes.md", "python", "Dress a level"))
+    spots = made["spots"]
+    assert np.bincount(spots["layer"]).min() > 30
+    ground = spots["point"] + np.array([0.3, 0.5, 0])[spots["layer"], None] * [0, 1, 0]
+    radii = np.array([2, 1.8, 0.8])[spots["layer"]] * spots["scale"]
+    gaps = np.linalg.norm(ground[:, None] - ground, axis=-1) - radii[:, None] - radii
+    assert gaps[~np.eye(len(spots), dtype=bool)].min() > -1e-6
+    assert path_distances(ground[:, ::2], np.array(made["road"])).min() >= 5
+    assert spots["normal"][spots["layer"] == 1, 1].min() >= np.cos(np.radians(35.001))
+    glb = validate(Path("level.glb").read_bytes())
+    assert len(list(glb.placements())) == len(spots) + 1 and len(glb.json["meshes"]) == 4
+    assert Image.open("level.png").size == (900, 560)
 
 
 def test_lidar_returns_lie_on_the_ground(printed, terrain):

@@ -27,4 +27,8 @@ def test_the_guide_plants_a_forest_and_cuts_a_tile(daemon, tmp_path):
     with (tmp_path / "tile.csv").open() as file:
         tile = [float(row["point_x"]) for row in csv.DictReader(file)]
     assert tile and tile == trees[(trees[:, ::2] < 32).all(1), 0].tolist()
+    layers = json.loads((tmp_path / "level.json").read_text())["layers"]
+    counts = [layer["count"] for layer in layers]
+    assert min(counts) > 20
+    assert json.loads((tmp_path / "scene.json").read_text())["instances"] == sum(counts)
     assert json.loads(output)["points"][0]["point"][::2] == [2.75, 0.75]

@@ -21,6 +21,7 @@ MESHES = {
 }
 CARD = {**SQUARE, "uvs": np.asarray(SQUARE["vertices"])[:, :2]}
 WITH_UVS = {"card": CARD, "cards": {**CARD, "triangles": np.tile([0, 1, 2], (20_000, 1))}}
+ZIGZAG = [[2 + i / 1e6, 3 * (i % 2) - 1] for i in range(20_001)]
 
 
 def stacks(ids, count=2000):
@@ -52,6 +53,14 @@ SLOW = {
     "exposed": lambda ids: ("/scatter", {
         "mesh": ids["nested"], "count": 1_000_000, "exposed": True}),
     "spacing": lambda ids: ("/scatter", {"mesh": ids["stack"], "min_distance": 0.07}),
+    "layers": lambda ids: ("/scatter", {
+        "mesh": ids["stack"], "radius": 0.03, "orient": {"scale": [0.5, 1.5]},
+        "layers": [{"name": name} for name in "abc"]}),
+    "avoided scene": lambda ids: ("/scatter", {
+        "mesh": ids["cube"], "count": 1_000_000,
+        "avoid": [{"mesh": ids["stack"], "falloff": 9, "transform": {"position": [0, -2, 0]}}] * 256}),
+    "avoided polygons": lambda ids: ("/scatter", {
+        "mesh": ids["cube"], "count": 1_000_000, "avoid": [{"polygon": ZIGZAG, "falloff": 9}]}),
 }
 
 
