@@ -51,20 +51,22 @@ def layers_against_one(mesh: octray.Mesh, name: str, count: int, rounds: int) ->
 def tiles(client: octray.Client, cells: int, rounds: int) -> Iterator[Row]:
     def png(pixels: Any) -> bytes:
         file = io.BytesIO()
-        Image.fromarray(pixels).save(file, "png")
+        Image.fromarray(pixels.astype(np.uint8)).save(file, "png")
         return file.getvalue()
 
     heights = shapes.terrain(cells, 1)["vertices"][:, 1].reshape(cells + 1, -1)
-    mesh = client.upload_heightmap(png(((heights + 1) * 127).astype(np.uint8)), (1000, 1000), (0, 99))
-    mask = client.upload_image(png(np.random.default_rng(0).integers(128, 256, (2048, 2048), np.uint8)))
+    mesh = client.upload_heightmap(png((heights + 1) * 127), (1000, 1000), (0, 99))
+    mask = client.upload_image(png(np.random.default_rng(0).integers(128, 256, (2048, 2048))))
     region: octray.Box = {"min": [400, -1, 400], "max": [500, 100, 500]}
     layouts: dict[str, octray.Weights] = {"UV": {"image": mask}, "map": {
         "image": mask, "axes": "xz", "min": [0, 0], "max": [1000, 1000]}}
     for space, weights in layouts.items():
         for spacing in (None, 0.7):
-            bare = partial(mesh.scatter, density=2, min_distance=spacing, region=region, fields=["point"])
+            bare = partial(mesh.scatter, density=2, min_distance=spacing, region=region,
+                           fields=["point"])
             yield ratio(f"A tile under a 2048 x 2048 mask in {space} space over a bare one" +
-                        (", spaced" if spacing else ""), rounds, partial(bare, weights=weights), bare, 2)
+                        (", spaced" if spacing else ""),
+                        rounds, partial(bare, weights=weights), bare, 2)
     yield ratio("A hundredth of three layers over the whole", min(rounds, 2),
                 level(mesh, cells * 1000, region=region), level(mesh, cells * 1000), None)
 
@@ -91,8 +93,11 @@ def against_older(older: Path, path: Path, count: int, rounds: int) -> Iterator[
     with served() as (_, client), served(older) as (_, older_client):
         meshes = client.upload(path), older_client.upload(path)
         spacing = spacing_for(meshes[0], count)
-        for label, wanted in (("A fill", None), ("A count with min_distance", count * 3 // 4)):
-            ours, theirs = (partial(mesh.scatter, wanted, min_distance=spacing, fields=["point"])
+        amounts: dict[str, dict[str, Any]] = {
+            "A fill": {}, "A count with min_distance": {"count": count * 3 // 4},
+            "A density with min_distance": {"density": 4 * count / meshes[0].summary["area"]}}
+        for label, amount in amounts.items():
+            ours, theirs = (partial(mesh.scatter, min_distance=spacing, fields=["point"], **amount)
                             for mesh in meshes)
             assert np.array_equal(ours(), theirs()), "the points have changed"
             seconds = interleave(rounds, {"ours": ours, "theirs": theirs})

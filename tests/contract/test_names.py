@@ -19,7 +19,7 @@ CAMERA = {"position": [0.5, 0.5, 1], "target": [0.5, 0.5, 0], "width": 1, "heigh
 REQUESTS = {
     "/raycast": [{"rays": [RAY]}, {"camera": CAMERA, "mode": "all"},
                  {"rays": [RAY], "mode": "count"}],
-    "/scatter": [{"count": 1, "orient": {}}],
+    "/scatter": [{"density": 9, "orient": {}}],
     "/occlusion": [{"samples": 1}],
     "/nearest": [{"points": [[0, 0, 1]]}],
     "/interpolate": [{"triangles": [0], "barycentrics": [[1, 1, 1]]}],

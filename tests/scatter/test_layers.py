@@ -164,7 +164,8 @@ def test_a_reply_becomes_a_scene_and_that_a_glb_with_each_layers_materials(daemo
     ground = json.dumps([{"mesh": daemon.upload(HILLS)}])
     level = daemon.post("/scenes", reply.body, instances=ground).ok().json()
     assert level["instances"] == len(rows) + 1
-    assert len(daemon.post("/nearest", reply.body, mesh=meshes[0]).ok().json()["points"]) == len(rows)
+    nearest = daemon.post("/nearest", reply.body, mesh=meshes[0]).ok().json()
+    assert len(nearest["points"]) == len(rows)
 
 
 def test_a_layer_with_no_place_needs_a_mesh_for_its_scene(daemon, ask):

@@ -35,7 +35,8 @@ def counts(points):
 def resampled(values, place):
     """Bilinear, on a fine grid. `place` gives the pixels for a side of some length."""
     for _ in range(2):
-        values = np.array([np.interp(place(len(row)), np.arange(len(row)), row) for row in values]).T
+        values = np.array([np.interp(place(len(row)), np.arange(len(row)), row)
+                           for row in values]).T
     return values
 
 
@@ -112,7 +113,8 @@ def test_noise_makes_clumps_of_its_size_and_multiplies_a_mask(scatter, image):
     both = scatter(GROUND, density=100, weights=[{"image": image(PAINT), **ON_MAP}, noise])
     assert_follows(both["point"],
                    100 * field * resampled(PAINT[..., 0] / 255, lambda n: CENTRES * (n - 1)))
-    assert gap_share(scatter(GROUND, min_distance=0.5, weights=noise)["point"], dense[::99], 0.5) == 0
+    filled = scatter(GROUND, min_distance=0.5, weights=noise)["point"]
+    assert gap_share(filled, dense[::99], 0.5) == 0
 
 
 @pytest.mark.parametrize("weights, pointer", [

@@ -46,7 +46,8 @@ def test_a_polygon_cuts_through_triangles_exactly(scatter, mesh, polygon, radius
                 (path_distances(p[:, ::2], [*polygon, polygon[0]]) < radius))
 
 
-@pytest.mark.parametrize("up, axes", [([0, 1, 0], [0, 2]), ([0, 0, -3], [0, 1]), ([1, 0, 0], [1, 2])])
+@pytest.mark.parametrize("up, axes",
+                         [([0, 1, 0], [0, 2]), ([0, 0, -3], [0, 1]), ([1, 0, 0], [1, 2])])
 def test_a_path_of_pairs_is_drawn_on_the_map_of_up(scatter, up, axes):
     avoid = [{"path": HOOK.tolist(), "radius": 1}, {"point": [9, 12], "radius": 2}]
     assert_cuts(scatter, shapes.box([0, 0, 0], [22, 22, 22]), avoid,

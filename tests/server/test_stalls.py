@@ -58,7 +58,8 @@ SLOW = {
         "layers": [{"name": name} for name in "abc"]}),
     "avoided scene": lambda ids: ("/scatter", {
         "mesh": ids["cube"], "count": 1_000_000,
-        "avoid": [{"mesh": ids["stack"], "falloff": 9, "transform": {"position": [0, -2, 0]}}] * 256}),
+        "avoid": 256 * [
+            {"mesh": ids["stack"], "falloff": 9, "transform": {"position": [0, -2, 0]}}]}),
     "avoided polygons": lambda ids: ("/scatter", {
         "mesh": ids["cube"], "count": 1_000_000, "avoid": [{"polygon": ZIGZAG, "falloff": 9}]}),
 }

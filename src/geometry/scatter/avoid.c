@@ -68,7 +68,8 @@ static bool add_obstacle(avoid_set *set, const octray_obstacle *obstacle, size_t
         return false;
     set->has_falloff |= falloff > 0;
     if (obstacle->kind == OCTRAY_OBSTACLE_VIEW)
-        return add_overhang(set, overhang_of(obstacle->view, up, radius, falloff), host, error);
+        return add_overhang(set, overhang_of(obstacle->view, up, radius, falloff, host), host,
+                            error);
     if (obstacle->kind == OCTRAY_OBSTACLE_PATH)
         return add_line(&set->in_space, obstacle, host, error);
     if (vec3_max_abs(up) < 1)

@@ -2,9 +2,12 @@
  * triangle. The nearest one is found by branch and bound, in double precision. */
 #include "geometry/scatter/overhang.h"
 
-overhang overhang_of(const octray_view *view, vec3 up, double radius, double falloff) {
+#include "base/parallel.h"
+
+overhang overhang_of(const octray_view *view, vec3 up, double radius, double falloff,
+                     const octray_host *host) {
     vec3 x = vec3_normalize(vec3_cross(up, fabs(up.x) < 0.5 ? (vec3){1, 0, 0} : (vec3){0, 0, 1}));
-    overhang shape = {view, {.identity = false}, radius, falloff};
+    overhang shape = {view, {.identity = false}, radius, falloff, host};
     vec3_store(shape.upright.linear[0], x);
     vec3_store(shape.upright.linear[1], vec3_cross(up, x));
     vec3_store(shape.upright.linear[2], up);
@@ -95,6 +98,8 @@ static void search_node(search *s, const view_tree *in, const octray_transform *
         search_leaf(s, in, ref);
         return;
     }
+    if (host_has_stopped(s->shape->host))
+        return;
     const octree_node *node = octree_child(in->tree->data, ref);
     double bounds[OCTREE_WIDTH];
     size_t count = 0;

@@ -9,10 +9,12 @@ typedef struct overhang {
     const octray_view *view;
     octray_transform upright; /* turns the world so that up is z */
     double radius, falloff;
+    const octray_host *host; /* once it has stopped, answers are quick and mean nothing */
 } overhang;
 
 /* Borrows the view. `up` is of unit length. */
-overhang overhang_of(const octray_view *view, vec3 up, double radius, double falloff);
+overhang overhang_of(const octray_view *view, vec3 up, double radius, double falloff,
+                     const octray_host *host);
 
 /* As for capsules. `rounding` is how far the points may be from their true places. */
 double overhang_share(const overhang *shape, vec3 point, double rounding, size_t *steps);

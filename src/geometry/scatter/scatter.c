@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/parallel.h"
 #include "geometry/scatter/region.h"
 #include "geometry/scatter/sampler.h"
 #include "octray/surface.h"
@@ -224,6 +225,8 @@ static void mark_thinned(void *argument, size_t first, size_t end) {
     const scatter_context *ctx = job->ctx;
     uint64_t stream = stream_key(ctx->options->seed, STREAM_THINNING);
     for (scatter_point *p = job->points + first; p < job->points + end; p++) {
+        if (host_has_stopped(ctx->host))
+            return;
         world_triangle f;
         world_triangle_init(&f, ctx->view, (size_t)p->spot.instance, (size_t)p->spot.triangle);
         vec2 at = {p->spot.u, p->spot.v};
