@@ -98,7 +98,8 @@ class Geometry:
         With `layers`, the other options are their defaults, and rows have the field `layer`.
         Issues a ServerWarning if fewer points come back than were asked for.
         """
-        listed = layers and [{**layer, "avoid": _obstacles(layer.get("avoid"))} for layer in layers]
+        listed = None if layers is None else [
+            dict(layer, avoid=_obstacles(layer.get("avoid"))) for layer in layers]
         return self._ask("/scatter", dict(
             count=count, density=density, min_distance=min_distance, seed=seed,
             distribution=distribution, up=up, slope=slope, height=height, groups=groups,
