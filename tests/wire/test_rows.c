@@ -241,15 +241,18 @@ static text_writer write_binary_ply(size_t count, octray_error *error) {
     return body;
 }
 
+static bool is_first_weight(const char *at) {
+    return at[0] == '1' && (at[1] == '.' || at[1] == ',') && at[2] == '5';
+}
+
 /* Text has no length, so a cut within a row's last number leaves a whole file. Any other cut is
  * refused, or leaves whole rows. */
 static void check_each_cut(const char *file, size_t size, test_host *host) {
     octray_error error;
     assert_ok(load(file, size, 2, host, &error), error);
     for (size_t cut = 1; cut < size; cut++) {
-        bool ends_in_weight = cut + strlen("3.5") > size ||
-                              memmem(file + cut - (cut > 1 ? 2 : 1), cut > 1 ? 4 : 3, "1.5", 3) ||
-                              memmem(file + cut - (cut > 1 ? 2 : 1), cut > 1 ? 4 : 3, "1,5", 3);
+        bool ends_in_weight = cut + strlen("3.5") > size || is_first_weight(file + cut - 1) ||
+                              (cut > 1 && is_first_weight(file + cut - 2));
         if (!load(file, cut, ends_in_weight ? SIZE_MAX : SOME_ROWS, host, &error))
             assert_in_range(error.kind, OCTRAY_MALFORMED, OCTRAY_INVALID);
     }
