@@ -1,6 +1,7 @@
 # Each name is the file AREA/test_NAME.c. The end-to-end tests beside them are run by pytest.
 areas = {'geometry': ['camera', 'closed', 'crossings', 'golden', 'inside', 'materials', 'nearest',
-    'occlusion', 'octree', 'packets', 'rays', 'scatter', 'scene'], 'math': ['transform', 'trig']}
+    'occlusion', 'octree', 'packets', 'rays', 'scatter', 'scene', 'spacing'],
+  'math': ['transform', 'trig']}
 support_sources = ['support/hosts.c', 'support/rays.c', 'support/shapes.c', 'support/worlds.c']
 needs = [dependency('cmocka'), threads]
 if get_option('geometry_only')

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#include "simd/bytes.h"
 
 enum {
     WINDOW = 64,
@@ -22,20 +20,6 @@ struct json_index_block {
     bool ends_quoted;
 };
 
-typedef signed char bytes16 __attribute__((vector_size(16)));
-
-static uint64_t lane_bits(bytes16 lanes) {
-#ifdef __SSE2__
-    return (uint64_t)_mm_movemask_epi8((__m128i)lanes);
-#else
-    /* Each lane keeps its own bit, and a product adds a word's bytes up in its top one. */
-    lanes &= (bytes16){1, 2, 4, 8, 16, 32, 64, -128, 1, 2, 4, 8, 16, 32, 64, -128};
-    uint64_t words[2], ones = 0x0101010101010101;
-    memcpy(words, &lanes, sizeof words);
-    return words[0] * ones >> 56 | words[1] * ones >> 56 << 8;
-#endif
-}
-
 /* A bit for each byte of a window. */
 typedef struct punctuation {
     uint64_t brackets; /* and backslashes and bars, which are rare, and come at no cost */
@@ -48,13 +32,13 @@ static inline punctuation punctuation_at(const char *at, const char *limit) {
         at = memcpy(memset(padded, 0, WINDOW), at, limit - at);
     punctuation found = {0};
 #pragma GCC unroll 4
-    for (int i = 0; i < WINDOW; i += 16) {
-        bytes16 bytes;
-        memcpy(&bytes, at + i, sizeof bytes);
-        bytes16 folded = bytes | 0x20; /* makes [ \ ] into { | } */
-        found.brackets |= lane_bits((folded > 'z') & (folded < '~')) << i;
-        found.commas |= lane_bits(bytes == ',') << i;
-        found.quotes |= lane_bits(bytes == '"') << i;
+    for (int i = 0; i < WINDOW; i += BYTES_LANES) {
+        signed_bytes text;
+        memcpy(&text, at + i, sizeof text);
+        signed_bytes folded = text | 0x20; /* makes [ \ ] into { | } */
+        found.brackets |= (uint64_t)bytes_bits((folded > 'z') & (folded < '~')) << i;
+        found.commas |= (uint64_t)bytes_bits(text == ',') << i;
+        found.quotes |= (uint64_t)bytes_bits(text == '"') << i;
     }
     return found;
 }

@@ -1,6 +1,6 @@
 #include "geometry/scatter/cell_traversal.h"
 
-#include "geometry/scatter/region.h"
+#include "geometry/scatter/survey.h"
 
 enum {
     STEPS_PER_TASK = 16384, /* about a millisecond */
@@ -20,7 +20,9 @@ typedef struct cell_traversal {
     const world_triangle *shape; /* what the cells lie on */
     cell_path path;              /* the cell whose line of descent is in `line`; 0 for none */
     cell line[CELL_MAX_DEPTH + 1];
-    grid_nearby nearby, nearby_earlier, nearby_footprints;
+    room_survey survey;
+    grid_ball untried[GRID_BATCH]; /* of the last candidates, which the grid may yet turn down */
+    size_t untried_count;
 } cell_traversal;
 
 typedef struct arrival {
@@ -35,6 +37,7 @@ typedef struct cell_facts {
     octray_range weight;
     bool near_avoid, near_border; /* a shape to avoid, or the edge of `near`, may cut it */
     bool finest;
+    cell_room room;
 } cell_facts;
 
 static bool make_room(cell_traversal *w, void *array, size_t *capacity, size_t count, size_t size) {
@@ -91,49 +94,37 @@ static bool meets_height(const scatter_context *ctx, const cell_corners *extent)
                        : max_double(low, band.min) < min_double(high, band.max);
 }
 
-/* Whether one of the grid's footprints leaves no room in the cell for this layer's smallest. */
-static bool is_covered(cell_traversal *w, const hash_grid *grid, grid_nearby *nearby,
-                       const cell_corners *extent) {
-    double size = vec3_max_abs(box_size(extent->box));
-    if (grid->count == 0 || size > 2 * grid->least_radius * grid->levels)
-        return false;
-    if (size < 2 * grid->least_radius)
-        grid_gather(grid, &extent->box, nearby);
-    double radius = w->ctx->footprint.min - 2 * vec3_max_abs(w->world_triangle.rounding);
-    return grid_overlaps(grid, nearby, extent->corners, 4, radius, &w->output->stats.steps);
+static double rounding_of(const cell_traversal *w) {
+    return 2 * vec3_max_abs(w->world_triangle.rounding);
 }
 
-static bool has_room(cell_traversal *w, const cell_corners *extent, size_t depth,
-                     cell_facts *facts) {
+static bool is_certain(cell_traversal *w, const cell_corners *extent, size_t depth,
+                       cell_facts *facts) {
     task_output *output = w->output;
-    if (is_covered(w, &w->plan->spacing->footprints, &w->nearby_footprints, extent))
-        return false;
-    disk_verdict verdict = disk_test_cell(w->plan->spacing, extent, depth, facts->weight.max,
-                                          2 * vec3_max_abs(w->world_triangle.rounding), &w->nearby);
+    disk_verdict verdict = disk_test_cell(w->plan->spacing, extent, depth, facts->weight.max);
     if (verdict == DISK_UNCERTAIN &&
         make_room(w, &output->doubts, &output->doubt_capacity, output->doubt_count, sizeof(vec3)))
         output->doubts[output->doubt_count++] = box_centre(extent->box);
     facts->finest = verdict == DISK_FINEST;
-    return verdict == DISK_OPEN || verdict == DISK_FINEST;
+    return verdict != DISK_UNCERTAIN;
 }
 
-static bool suits_layers(cell_traversal *w, const cell_corners *extent, cell_facts *facts) {
-    const layer_rules *layer = &w->ctx->layer;
-    if (facts->near_border) {
-        cell_overlap overlap = capsules_test_cell(layer->near, extent, &w->output->stats.steps);
-        if (overlap == OVERLAP_NONE)
-            return refuse(w, FILTER_NEAR);
-        facts->near_border = overlap == OVERLAP_SOME;
-    }
-    return !layer->earlier || !is_covered(w, layer->earlier, &w->nearby_earlier, extent) ||
-           refuse(w, FILTER_RADIUS);
+static bool needs_corners(const cell_traversal *w, size_t depth, const cell_facts *facts) {
+    const scatter_context *ctx = w->ctx;
+    const poisson_disk *spacing = w->plan->spacing;
+    if (w->plan->domain || ctx->by_height || facts->near_avoid || facts->near_border ||
+        weights_are_given(&ctx->weights))
+        return true;
+    if (facts->room.fresh_for == 0 && w->survey.can_close)
+        return true;
+    return spacing && disk_may_be_finest(spacing, &w->line[depth], depth, rounding_of(w));
 }
 
 /* Whether the cell may still give a point. */
 static bool judge_cell(cell_traversal *w, size_t depth, cell_facts *facts) {
     const scatter_context *ctx = w->ctx;
-    if (!w->plan->domain && !w->plan->spacing && !ctx->by_height && !facts->near_avoid &&
-        !facts->near_border && !ctx->layer.earlier && !weights_are_given(&ctx->weights))
+    size_t *steps = &w->output->stats.steps;
+    if (!needs_corners(w, depth, facts))
         return true;
     cell_corners extent;
     cell_corners_init(&extent, w->shape, &w->line[depth]);
@@ -149,29 +140,21 @@ static bool judge_cell(cell_traversal *w, size_t depth, cell_facts *facts) {
             return refuse(w, FILTER_WEIGHTS);
     }
     if (facts->near_avoid) {
-        cell_overlap overlap =
-            avoid_test_cell(&ctx->avoid, &w->world_triangle, &extent,
-                            w->plan->spacing ? ctx->spacing.min : 0, &w->output->stats.steps);
+        cell_overlap overlap = avoid_test_cell(&ctx->avoid, &w->world_triangle, &extent,
+                                               w->plan->spacing ? ctx->spacing.min : 0, steps);
         if (overlap == OVERLAP_ALL)
             return refuse(w, FILTER_AVOID);
         facts->near_avoid = overlap == OVERLAP_SOME;
     }
-    return suits_layers(w, &extent, facts) &&
-           (!w->plan->spacing || has_room(w, &extent, depth, facts));
-}
-
-static bool fits_footprints(cell_traversal *w, const octray_spot *spot, const vec3 *position) {
-    const hash_grid *earlier = w->ctx->layer.earlier;
-    const poisson_disk *spacing = w->plan->spacing;
-    bool by_own = spacing && spacing->by_footprint;
-    if (!earlier && !by_own)
-        return true;
-    size_t *steps = &w->output->stats.steps;
-    double radius = footprint_at(w->ctx, spot);
-    if (earlier && grid_overlaps(earlier, &w->nearby_earlier, position, 1, radius, steps))
-        return refuse(w, FILTER_RADIUS);
-    return !by_own ||
-           !grid_overlaps(&spacing->footprints, &w->nearby_footprints, position, 1, radius, steps);
+    if (facts->near_border) {
+        cell_overlap overlap = capsules_test_cell(ctx->layer.near, &extent, steps);
+        if (overlap == OVERLAP_NONE)
+            return refuse(w, FILTER_NEAR);
+        facts->near_border = overlap == OVERLAP_SOME;
+    }
+    return (facts->room.fresh_for > 0 ||
+            survey_cell(&w->survey, &extent, facts->weight.max, rounding_of(w), &facts->room)) &&
+           (!w->plan->spacing || is_certain(w, &extent, depth, facts));
 }
 
 /* Multiplies `*weight` by the falloff. */
@@ -196,11 +179,25 @@ static bool judge_point(cell_traversal *w, const vec3 *position, double *weight,
     }
     if (facts->near_border && capsules_share(ctx->layer.near, *position, steps) > 0)
         return refuse(w, FILTER_NEAR);
-    return !w->plan->spacing || !disk_rejects(w->plan->spacing, position, *weight, &w->nearby);
+    return true;
 }
 
 static bool fades(const cell_traversal *w, const cell_facts *facts) {
     return facts->near_avoid && w->ctx->falloff_weighs;
+}
+
+static void try_candidates(cell_traversal *w) {
+    if (w->untried_count == 0)
+        return;
+    candidate_list *found = &w->output->found;
+    uint32_t conflicts = grid_conflicts(&w->plan->spacing->kept, w->untried, w->untried_count);
+    found->count -= w->untried_count;
+    const candidate *untried = found->items + found->count;
+    for (size_t i = 0; i < w->untried_count; i++) {
+        found->items[found->count] = untried[i];
+        found->count += ~conflicts >> i & 1;
+    }
+    w->untried_count = 0;
 }
 
 /* Returns whether it has to wait for a later window. */
@@ -213,14 +210,23 @@ static bool offer(cell_traversal *w, const arrival *a, const cell_facts *facts) 
         !judge_point(w, &a->position, &weight, facts))
         return false;
     double time = a->time / weight;
+    const poisson_disk *spacing = w->plan->spacing;
+    const hash_grid *kept = spacing && spacing->kept.count > 0 ? &spacing->kept : NULL;
+    grid_ball ball = {a->position, kept ? disk_radius(spacing, weight) : 0};
     octray_spot spot = {w->world_triangle.instance, w->world_triangle.triangle, a->at.u, a->at.v};
-    if (time < w->plan->window.min || !fits_footprints(w, &spot, &a->position))
+    if (time < w->plan->window.min || survey_rules_out(&w->survey, &ball) ||
+        (w->ctx->is_layer && !survey_fits(&w->survey, &spot, &a->position)))
         return false;
     if (time >= w->plan->window.max)
-        return true;
+        return !kept || !grid_conflicts(kept, &ball, 1);
     candidate_list *found = &w->output->found;
-    if (make_room(w, &found->items, &found->capacity, found->count, sizeof(candidate)))
-        found->items[found->count++] = (candidate){{spot, id_of(w, a->number)}, a->position, time};
+    if (!make_room(w, &found->items, &found->capacity, found->count, sizeof(candidate)))
+        return false;
+    found->items[found->count++] = (candidate){{spot, id_of(w, a->number)}, a->position, time};
+    if (kept)
+        w->untried[w->untried_count++] = ball;
+    if (w->untried_count == GRID_BATCH)
+        try_candidates(w);
     return false;
 }
 
@@ -231,16 +237,22 @@ static bool offer_arrivals(cell_traversal *w, const cell *c, cell_path path,
     /* Widened against rounding: `offer` has the last word. */
     double from = fades(w, facts) ? 0 : w->plan->window.min * facts->weight.min * (1 - 0x1p-50);
     double until = min_double(w->plan->window.max * facts->weight.max * (1 + 0x1p-50), cell_end(c));
+    patch_mask open = facts->room.open;
+    uint32_t hopeful =
+        open == ALL_PATCHES ? UINT32_MAX : arrivals_on_patches(open, c, w->key, path);
     arrival due[CELL_MAX_ARRIVALS + 1];
     size_t count = 0;
     double time = c->start;
-    for (unsigned first = 0; first < CELL_MAX_ARRIVALS && time < until; first += ARRIVALS_AT_ONCE) {
-        for (unsigned i = first; i < first + ARRIVALS_AT_ONCE; i++) {
-            uint64_t number = arrival_number(path, i);
-            time += arrival_wait(w->key, number) * c->mean_interarrival;
+    for (unsigned first = 0; hopeful && time < until; first += ARRIVALS_AT_ONCE) {
+        double waits[ARRIVALS_AT_ONCE];
+        for (unsigned i = 0; i < ARRIVALS_AT_ONCE; i += DOUBLES_LANES)
+            doubles_store(waits + i, arrival_waits(w->key, arrival_number(path, first + i)));
+        for (unsigned i = 0; i < ARRIVALS_AT_ONCE; i++, hopeful >>= 1) {
+            uint64_t number = arrival_number(path, first + i);
+            time += waits[i] * c->mean_interarrival;
             due[count].number = number;
             due[count].time = time;
-            count += (time >= from) & (time < until);
+            count += (time >= from) & (time < until) & hopeful;
         }
     }
     for (size_t i = 0; i < count; i++) {
@@ -270,22 +282,21 @@ static void fail_too_fine(cell_traversal *w) {
                      w->world_triangle.triangle);
 }
 
-/* The cell is the last on the path from the root. */
-static void visit(cell_traversal *w, bool halved, const cell_facts *parent) {
+/* The cell is the last on the path from the root. `facts` has what it inherits. */
+static void visit(cell_traversal *w, bool halved, cell_facts *facts) {
     cell_path path = w->path;
     size_t depth = cell_depth(path);
     const cell *c = &w->line[depth];
-    cell_facts facts = {
-        .weight = {1, 1}, .near_avoid = parent->near_avoid, .near_border = parent->near_border};
-    if (!(c->mean_interarrival < INFINITY) || !judge_cell(w, depth, &facts))
+    facts->weight = (octray_range){1, 1};
+    if (!(c->mean_interarrival < INFINITY) || !judge_cell(w, depth, facts))
         return;
-    bool waiting = offer_arrivals(w, c, path, &facts);
-    bool spent = cell_end(c) / facts.weight.max < w->plan->window.max;
+    bool waiting = offer_arrivals(w, c, path, facts);
+    bool spent = cell_end(c) / facts->weight.max < w->plan->window.max;
     if ((waiting || !spent) && !w->plan->last)
         add_bookmark(w, &w->output->later, bookmark_of(w, path, spent));
     if (halved || !spent)
         return;
-    if (facts.finest) {
+    if (facts->finest) {
         w->output->open_cells++;
         return;
     }
@@ -294,12 +305,17 @@ static void visit(cell_traversal *w, bool halved, const cell_facts *parent) {
         return;
     }
     for (cell_path half = 2 * path; half <= 2 * path + 1; half++) {
+        cell_facts inherited = {.near_avoid = facts->near_avoid,
+                                .near_border = facts->near_border,
+                                .room = room_of_half(facts->room, c, half)};
+        if (!inherited.room.open)
+            continue;
         if (is_out_of_time(w)) {
             add_bookmark(w, &w->output->unfinished, bookmark_of(w, half, false));
             continue;
         }
         step_down(w, half);
-        visit(w, false, &facts);
+        visit(w, false, &inherited);
     }
 }
 
@@ -324,8 +340,7 @@ static void go_to(cell_traversal *w, cell_cursor mark) {
     cell_path path = mark.path;
     size_t depth = cell_depth(path), held = cell_depth(w->path);
     size_t shared = depth < held ? depth : held;
-    while (path >> (depth - shared) != w->path >> (held - shared))
-        shared--;
+    shared -= cell_depth(2 * (path >> (depth - shared) ^ w->path >> (held - shared)) + 1);
     while (shared++ < depth)
         step_down(w, path >> (depth - shared));
     w->path = path;
@@ -338,9 +353,10 @@ static void take_up(cell_traversal *w, cell_cursor mark) {
     }
     w->output->stats.steps++;
     go_to(w, mark);
-    visit(
-        w, mark.halved,
-        &(cell_facts){.near_avoid = w->ctx->avoid.any, .near_border = w->ctx->layer.near != NULL});
+    visit(w, mark.halved,
+          &(cell_facts){.near_avoid = w->ctx->avoid.any,
+                        .near_border = w->ctx->layer.near != NULL,
+                        .room = UNSURVEYED});
 }
 
 /* Triangles that follow each other seldom lie near each other in memory. The corners' indices are
@@ -369,9 +385,10 @@ static void walker_init(cell_traversal *w, const walk_plan *plan, task_output *o
     w->output = output;
     w->stream = stream_key(plan->ctx->options->seed, STREAM_ARRIVALS);
     w->path = 0;
+    w->untried_count = 0;
     w->is_sorted = plan->ctx->options->anchor == OCTRAY_ANCHOR_POSITION;
     w->shape = w->is_sorted ? &w->sorted_shape : &w->world_triangle;
-    w->nearby.box = w->nearby_earlier.box = w->nearby_footprints.box = box_empty();
+    survey_init(&w->survey, plan->ctx, plan->spacing, plan->window.max, &output->stats);
 }
 
 /* The members that may have an arrival in the window, from the table of areas alone. `pace` is the
@@ -409,6 +426,7 @@ void walk_blocks(const walk_plan *plan, triangle_block *blocks, size_t count, ta
         }
         take_up_all(&w, roots, root_count);
     }
+    try_candidates(&w);
 }
 
 void walk_cursors(const walk_plan *plan, const cell_cursor *cursors, size_t count,
@@ -416,4 +434,5 @@ void walk_cursors(const walk_plan *plan, const cell_cursor *cursors, size_t coun
     cell_traversal w;
     walker_init(&w, plan, output);
     take_up_all(&w, cursors, count);
+    try_candidates(&w);
 }

@@ -1,58 +1,86 @@
-/* A ball is filed at the first level whose voxels are twice its radius wide. All that can reach a
- * point then lies in the eight voxels nearest to it at each level. */
+/* A ball is filed at the first level whose voxels are four times its radius wide, in the bucket
+ * that its voxel hashes to. A bucket holds one byte of each coordinate of sixteen balls, so a
+ * search sifts them all at once and reads only those that lie near. */
 #include "geometry/scatter/hash_grid.h"
 
+#include <string.h>
+
 #include "geometry/scatter/region.h"
+#include "simd/bytes.h"
+#include "simd/doubles.h"
 
 enum {
-    MAX_HALVES_GATHERED = 3, /* which reach into four voxels at most */
-    QUEUE_SIZE = 128,        /* more than four cubed */
+    /* Places are counted in ticks. */
+    TICKS_PER_VOXEL = 64,
+    TICKS_PER_RADIUS = 16,
+    MAX_TICKS_GATHERED = 96,
+    BALLS_PER_HEAD = 8, /* at most, and at least half as many */
+    LEAST_HEADS = 32,   /* of which voxels that touch never share one */
     BALLS_PER_STEP = 16,
+};
+
+struct grid_bucket {
+    bytes x, y, z;
+    uint32_t used; /* a bit for each lane */
+    uint32_t next; /* a full bucket with the same hash, or 0 */
+    _Alignas(64) uint32_t balls[BYTES_LANES];
 };
 
 /* In radii. A box a little larger than the one asked for often serves the next one too. */
 static const double gather_margin = 0.1;
 
-/* With at most 2^36 voxels a side, this covers the rounding of a place among them. */
-static const double voxel_per_radius = 2 * (1 + 0x1p-10);
-static const double max_voxels_a_side = 0x1p36;
+/* With at most 2^42 ticks a side, this covers the rounding of a place among them. */
+static const double tick_per_radius = (1 + 0x1p-10) / TICKS_PER_RADIUS;
+static const double max_ticks_a_side = 0x1p42;
 
 /* Each axis has its own width, so that a spike along one leaves the others fine. */
 void grid_init(hash_grid *grid, octray_box bounds, double least_radius) {
-    double least = voxel_per_radius * least_radius;
-    vec3 voxel =
-        vec3_max((vec3){least, least, least}, vec3_scale(box_size(bounds), 1 / max_voxels_a_side));
+    double least = tick_per_radius * least_radius;
+    vec3 tick =
+        vec3_max((vec3){least, least, least}, vec3_scale(box_size(bounds), 1 / max_ticks_a_side));
     *grid = (hash_grid){.origin = vec3_load(bounds.min),
                         .least_radius = least_radius,
-                        .per_voxel = {1 / voxel.x, 1 / voxel.y, 1 / voxel.z}};
+                        .per_tick = {1 / tick.x, 1 / tick.y, 1 / tick.z}};
 }
 
 void grid_finish(hash_grid *grid, const octray_host *host) {
     octray_free(host, grid->balls);
-    octray_free(host, grid->earlier);
-    octray_free(host, grid->slots);
+    octray_free(host, grid->buckets);
 }
 
-/* In halves of a voxel, and never negative. */
+/* Counted from a voxel and a half before the origin, so that flat ground is on no border. */
 typedef struct grid_place {
     uint64_t x, y, z;
 } grid_place;
 
-static uint64_t halves(double voxels) {
-    return (uint64_t)(int64_t)clamp(2 * voxels + 4, 2, 4 * max_voxels_a_side);
+static inline uint64_t whole_ticks(double ticks, unsigned level) {
+    /* Unlike `clamp`, this never becomes a branch. */
+    ticks = doubles_min(doubles_max(doubles_splat(ticks), doubles_splat(0)),
+                        doubles_splat(max_ticks_a_side))[0];
+    return ((uint64_t)(int64_t)ticks >> level) + 3 * TICKS_PER_VOXEL / 2;
 }
 
 static inline grid_place place_of(const hash_grid *grid, vec3 point, unsigned level) {
-    vec3 p = vec3_mul(vec3_sub(point, grid->origin), grid->per_voxel);
-    uint64_t shift = 2u << level;
-    return (grid_place){(halves(p.x) + shift) >> level, (halves(p.y) + shift) >> level,
-                        (halves(p.z) + shift) >> level};
+    vec3 p = vec3_mul(vec3_sub(point, grid->origin), grid->per_tick);
+    return (grid_place){whole_ticks(p.x, level), whole_ticks(p.y, level), whole_ticks(p.z, level)};
 }
 
-/* Voxels that follow each other in x have slots that do, and share a cache line. */
-static size_t slot_of(const hash_grid *grid, uint64_t x, uint64_t y, uint64_t z, unsigned level) {
-    uint64_t row = y * 0xc13fa9a902a6328f + z * 0x91e10da5c79e7b1d + level * 0x9e3779b97f4a7c15;
-    return (size_t)(((row >> (64 - grid->slot_bits)) + x) & ((UINT64_C(1) << grid->slot_bits) - 1));
+static inline grid_place voxel_of(grid_place p) {
+    return (grid_place){p.x / TICKS_PER_VOXEL, p.y / TICKS_PER_VOXEL, p.z / TICKS_PER_VOXEL};
+}
+
+/* What a step along each axis adds to a voxel's hash. They spread any sheet of voxels evenly. */
+#define HASH_X 0xd1b54a33u
+#define HASH_Y 0xabc98389u
+#define HASH_Z 0x8cb92ba7u
+
+static inline uint32_t hash_of(grid_place voxel, unsigned level) {
+    return (uint32_t)voxel.x * HASH_X + (uint32_t)voxel.y * HASH_Y + (uint32_t)voxel.z * HASH_Z +
+           level * 0x9e3779b9;
+}
+
+static inline grid_bucket *head_of(const hash_grid *grid, grid_place voxel, unsigned level) {
+    return &grid->buckets[hash_of(voxel, level) >> grid->hash_shift];
 }
 
 static void file_ball(hash_grid *grid, size_t index) {
@@ -62,31 +90,39 @@ static void file_ball(hash_grid *grid, size_t index) {
            grid->least_radius * (1u << level) < ball->radius + grid->padding)
         level++;
     grid->levels |= 1u << level;
-    grid_place place = place_of(grid, ball->centre, level);
-    uint32_t *slot = &grid->slots[slot_of(grid, place.x / 2, place.y / 2, place.z / 2, level)];
-    grid->earlier[index] = *slot;
-    *slot = (uint32_t)index + 1;
+    grid_place p = place_of(grid, ball->centre, level);
+    grid_bucket *head = head_of(grid, voxel_of(p), level);
+    if (head->used >> (BYTES_LANES - 1)) {
+        grid->buckets[grid->bucket_count] = *head;
+        head->next = (uint32_t)grid->bucket_count++;
+        head->used = 0;
+    }
+    int lane = __builtin_ctz(~head->used);
+    head->used |= 1u << lane;
+    head->x[lane] = (uint8_t)p.x;
+    head->y[lane] = (uint8_t)p.y;
+    head->z[lane] = (uint8_t)p.z;
+    head->balls[lane] = (uint32_t)index;
 }
 
 bool grid_reserve(hash_grid *grid, size_t extra, const octray_host *host, octray_error *error) {
     size_t needed = grid->count + extra;
     if (needed <= grid->capacity)
         return true;
-    if (needed >= UINT32_MAX)
+    if (needed >= INT32_MAX)
         return octray_fail(error, OCTRAY_TOO_LARGE, "%zu points are too many to keep apart",
                            needed);
     if (!octray_grow(host, &grid->balls, &grid->capacity, needed, sizeof(grid_ball), error))
         return false;
-    octray_free(host, grid->earlier);
-    octray_free(host, grid->slots);
-    grid->slot_bits = 65 - (unsigned)__builtin_clzll(grid->capacity);
-    grid->earlier = octray_allocate(host, grid->capacity, sizeof(uint32_t), error);
-    grid->slots = grid->earlier ? octray_allocate_zeroed(host, (size_t)1 << grid->slot_bits,
-                                                         sizeof(uint32_t), error)
-                                : NULL;
-    for (size_t i = 0; grid->slots && i < grid->count; i++)
+    octray_free(host, grid->buckets);
+    grid->hash_shift =
+        (unsigned)__builtin_clz((uint32_t)(grid->capacity / BALLS_PER_HEAD) | (LEAST_HEADS - 1));
+    grid->bucket_count = (size_t)1 << (32 - grid->hash_shift);
+    grid->buckets = octray_allocate_zeroed(host, grid->bucket_count + grid->capacity / BYTES_LANES,
+                                           sizeof(grid_bucket), error);
+    for (size_t i = 0; grid->buckets && i < grid->count; i++)
         file_ball(grid, i);
-    return grid->slots != NULL;
+    return grid->buckets != NULL;
 }
 
 void grid_add(hash_grid *grid, const grid_ball *ball) {
@@ -95,119 +131,199 @@ void grid_add(hash_grid *grid, const grid_ball *ball) {
 }
 
 bool grid_tidy(hash_grid *grid, const octray_host *host, octray_error *error) {
-    if (grid->count - grid->tidy_count <= grid->count / 8)
+    if (grid->count - grid->tidy_count <= grid->count / 4)
         return true;
     grid_ball *tidy = octray_allocate(host, grid->capacity, sizeof *tidy, error);
     if (!tidy)
         return false;
-    size_t slot_count = (size_t)1 << grid->slot_bits, count = 0;
-    for (size_t slot = 0; slot < slot_count; slot++) {
-        for (uint32_t next = grid->slots[slot]; next; next = grid->earlier[next - 1])
-            tidy[count++] = grid->balls[next - 1];
-        grid->slots[slot] = 0;
-    }
+    uint32_t count = 0;
+    for (grid_bucket *b = grid->buckets; b < grid->buckets + grid->bucket_count; b++)
+        for (unsigned lane = 0; b->used >> lane; lane++) {
+            tidy[count] = grid->balls[b->balls[lane]];
+            b->balls[lane] = count++;
+        }
     octray_free(host, grid->balls);
     grid->balls = tidy;
     grid->tidy_count = count;
-    for (size_t i = 0; i < count; i++)
-        file_ball(grid, i);
     return true;
 }
 
-/* Lists the last ball of each voxel that may hold one which reaches between the two places. */
-static inline size_t list_voxels(const hash_grid *grid, grid_place low, grid_place high,
-                                 unsigned level, uint32_t *queue) {
-    size_t count = 0;
-    for (uint64_t z = (low.z - 1) / 2; z <= (high.z + 1) / 2; z++)
-        for (uint64_t y = (low.y - 1) / 2; y <= (high.y + 1) / 2; y++)
-            for (uint64_t x = (low.x - 1) / 2; x <= (high.x + 1) / 2; x++) {
-                queue[count] = grid->slots[slot_of(grid, x, y, z, level)];
-                __builtin_prefetch(&grid->balls[queue[count] - (queue[count] != 0)]);
-                count += queue[count] != 0;
-            }
-    return count;
+/* The places from which a ball of one level can reach a box. */
+typedef struct grid_span {
+    grid_place low, high;
+    unsigned level;
+} grid_span;
+
+static inline grid_span span_of(const hash_grid *grid, vec3 min, vec3 max, unsigned level) {
+    grid_place low = place_of(grid, min, level), high = place_of(grid, max, level);
+    const uint64_t reach = TICKS_PER_RADIUS;
+    return (grid_span){{low.x - reach, low.y - reach, low.z - reach},
+                       {high.x + reach, high.y + reach, high.z + reach},
+                       level};
 }
 
-/* The voxels' lists are followed side by side, which overlaps their cache misses and leaves one
- * unpredictable branch in place of one for each list. */
-typedef struct ball_queue {
-    uint32_t items[QUEUE_SIZE];
-    size_t first, end;
-} ball_queue;
+/* Picks out the lanes whose places lie in a span, and a few others. Only signed bytes compare in
+ * one instruction, so the span is moved to start at the least of those. */
+typedef struct sieve {
+    bytes start[3];
+    signed_bytes end[3];
+} sieve;
 
-static inline const grid_ball *take_ball(const hash_grid *grid, ball_queue *queue) {
-    uint32_t index = queue->items[queue->first++ % QUEUE_SIZE] - 1, earlier = grid->earlier[index];
-    queue->items[queue->end % QUEUE_SIZE] = earlier;
-    queue->end += earlier != 0;
-    return &grid->balls[index];
+static inline sieve sieve_of(grid_span span) {
+    grid_place low = span.low, high = span.high;
+    return (sieve){{bytes_splat(low.x + 128), bytes_splat(low.y + 128), bytes_splat(low.z + 128)},
+                   {(signed_bytes)bytes_splat(high.x - low.x + 128),
+                    (signed_bytes)bytes_splat(high.y - low.y + 128),
+                    (signed_bytes)bytes_splat(high.z - low.z + 128)}};
 }
 
-bool grid_has_conflict(const hash_grid *grid, const grid_ball *ball) {
-    ball_queue queue;
-    for (unsigned levels = grid->levels; levels; levels &= levels - 1) {
-        unsigned level = (unsigned)__builtin_ctz(levels);
-        grid_place place = place_of(grid, ball->centre, level);
-        queue.first = 0;
-        queue.end = list_voxels(grid, place, place, level, queue.items);
-        while (queue.first < queue.end) {
-            const grid_ball *other = take_ball(grid, &queue);
-            vec3 offset = vec3_sub(ball->centre, other->centre);
-            double reach = min_double(ball->radius, other->radius);
-            if (vec3_dot(offset, offset) < reach * reach)
+static inline unsigned sift(const sieve *s, const grid_bucket *b) {
+    return b->used & ~bytes_bits(((signed_bytes)(b->x - s->start[0]) > s->end[0]) |
+                                 ((signed_bytes)(b->y - s->start[1]) > s->end[1]) |
+                                 ((signed_bytes)(b->z - s->start[2]) > s->end[2]));
+}
+
+/* For a span of at most a voxel: writes eight indices of buckets, and says how many of them count.
+ */
+static inline size_t list_heads(const hash_grid *grid, grid_span span, uint32_t *heads) {
+    static const uint32_t steps[8][8] = {
+        {0},
+        {0, HASH_X},
+        {0, HASH_Y},
+        {0, HASH_X, HASH_Y, HASH_X + HASH_Y},
+        {0, HASH_Z},
+        {0, HASH_X, HASH_Z, HASH_X + HASH_Z},
+        {0, HASH_Y, HASH_Z, HASH_Y + HASH_Z},
+        {0, HASH_X, HASH_Y, HASH_X + HASH_Y, HASH_Z, HASH_X + HASH_Z, HASH_Y + HASH_Z,
+         HASH_X + HASH_Y + HASH_Z},
+    };
+    grid_place low = voxel_of(span.low), high = voxel_of(span.high);
+    uint64_t x = high.x - low.x, y = high.y - low.y, z = high.z - low.z;
+    uint32_t hash = hash_of(low, span.level), shift = grid->hash_shift;
+#pragma GCC unroll 1
+    for (size_t i = 0; i < 8; i++)
+        heads[i] = (hash + steps[x + 2 * y + 4 * z][i]) >> shift;
+    return (size_t)1 << (x + y + z);
+}
+
+/* Lanes to look at, for one of several queries. The searches below pass lists from one loop to the
+ * next, which overlaps their cache misses and leaves few branches to mispredict. */
+typedef struct probe {
+    const uint32_t *balls;
+    uint32_t query, lanes;
+} probe;
+
+/* Takes a lane from the probe, and passes on to the next probe after its last. */
+static inline uint32_t take_ball(probe **cursor) {
+    probe *p = *cursor;
+    uint32_t index = p->balls[__builtin_ctz(p->lanes)];
+    p->lanes &= p->lanes - 1;
+    *cursor += p->lanes == 0;
+    return index;
+}
+
+static bool clashes_in_chain(const hash_grid *grid, uint32_t next, const sieve *s,
+                             const grid_ball *ball) {
+    for (; next; next = grid->buckets[next].next)
+        for (unsigned lanes = sift(s, &grid->buckets[next]); lanes; lanes &= lanes - 1)
+            if (balls_clash(ball, &grid->balls[grid->buckets[next].balls[__builtin_ctz(lanes)]]))
                 return true;
-        }
-    }
     return false;
 }
 
-void grid_prefetch_slots(const hash_grid *grid, const vec3 *point) {
-    grid_place p = place_of(grid, *point, 0);
-    for (unsigned row = 0; row < 4; row++)
-        __builtin_prefetch(&grid->slots[slot_of(grid, p.x / 2, (p.y - 1) / 2 + (row & 1),
-                                                (p.z - 1) / 2 + (row >> 1), 0)]);
-}
-
-void grid_prefetch_balls(const hash_grid *grid, const vec3 *point) {
-    grid_place place = place_of(grid, *point, 0);
-    uint32_t lasts[QUEUE_SIZE];
-    for (size_t count = list_voxels(grid, place, place, 0, lasts); count > 0; count--) {
-        uint32_t earlier = grid->earlier[lasts[count - 1] - 1];
-        __builtin_prefetch(&grid->balls[earlier - (earlier != 0)]);
+static uint32_t conflicts_at(const hash_grid *grid, unsigned level, const grid_ball *balls,
+                             size_t count) {
+    sieve sieves[GRID_BATCH];
+    uint32_t heads[8 * GRID_BATCH], found = 0;
+    uint8_t queries[8 * GRID_BATCH];
+    size_t head_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        grid_span span = span_of(grid, balls[i].centre, balls[i].centre, level);
+        sieves[i] = sieve_of(span);
+        memset(queries + head_count, (int)i, 8);
+        head_count += list_heads(grid, span, heads + head_count);
     }
+    const grid_bucket *buckets = grid->buckets;
+    for (size_t i = 0; i < head_count; i++)
+        __builtin_prefetch(&buckets[heads[i]]);
+    probe probes[8 * GRID_BATCH], *end = probes;
+    for (size_t i = 0; i < head_count; i++) {
+        const grid_bucket *b = &buckets[heads[i]];
+        uint32_t query = queries[i];
+        if (b->next && clashes_in_chain(grid, b->next, &sieves[query], &balls[query]))
+            found |= 1u << query;
+        *end = (probe){b->balls, query, sift(&sieves[query], b)};
+        __builtin_prefetch((const char *)b + offsetof(grid_bucket, balls) * (end->lanes != 0));
+        end += end->lanes != 0;
+    }
+    for (probe *p = probes; p < end; p++)
+        __builtin_prefetch(&grid->balls[p->balls[__builtin_ctz(p->lanes)]]);
+    for (probe *p = probes; p < end;) {
+        uint32_t query = p->query;
+        found |= (uint32_t)balls_clash(&balls[query], &grid->balls[take_ball(&p)]) << query;
+    }
+    return found;
 }
 
-/* False if it had to leave some out. */
-static bool gather_level(const hash_grid *grid, unsigned level, grid_nearby *nearby) {
-    vec3 min = vec3_load(nearby->box.min), max = vec3_load(nearby->box.max);
-    grid_place low = place_of(grid, min, level), high = place_of(grid, max, level);
-    if (((high.x - low.x) | (high.y - low.y) | (high.z - low.z)) > MAX_HALVES_GATHERED)
-        return false;
-    ball_queue queue;
-    queue.first = 0;
-    queue.end = list_voxels(grid, low, high, level, queue.items);
-    size_t count = nearby->count;
-    while (queue.first < queue.end && count <= GRID_MAX_NEARBY) {
-        const grid_ball *ball = take_ball(grid, &queue);
+uint32_t grid_conflicts(const hash_grid *grid, const grid_ball *balls, size_t count) {
+    uint32_t found = 0;
+    for (unsigned levels = grid->levels; levels; levels &= levels - 1)
+        found |= conflicts_at(grid, (unsigned)__builtin_ctz(levels), balls, count);
+    return found;
+}
+
+/* Returns the new end, or NULL if the span is too wide or the list would pass `limit`. */
+static probe *sift_span(const hash_grid *grid, grid_span span, probe *end, const probe *limit) {
+    if (span.high.x - span.low.x > MAX_TICKS_GATHERED ||
+        span.high.y - span.low.y > MAX_TICKS_GATHERED ||
+        span.high.z - span.low.z > MAX_TICKS_GATHERED)
+        return NULL;
+    sieve s = sieve_of(span);
+    grid_place low = voxel_of(span.low), high = voxel_of(span.high);
+    for (grid_place voxel = low; voxel.z <= high.z;) {
+        for (const grid_bucket *b = head_of(grid, voxel, span.level);;
+             b = &grid->buckets[b->next]) {
+            *end = (probe){b->balls, 0, sift(&s, b)};
+            end += end->lanes != 0;
+            if (end == limit)
+                return NULL;
+            if (!b->next)
+                break;
+        }
+        bool row_ends = voxel.x == high.x, sheet_ends = row_ends & (voxel.y == high.y);
+        voxel = (grid_place){voxel.x + 1 - row_ends * (high.x + 1 - low.x),
+                             voxel.y + row_ends - sheet_ends * (high.y + 1 - low.y),
+                             voxel.z + sheet_ends};
+    }
+    return end;
+}
+
+bool grid_gather(const hash_grid *grid, const octray_box *box, grid_nearby *nearby) {
+    if (region_holds(&nearby->box, vec3_load(box->min)) &&
+        region_holds(&nearby->box, vec3_load(box->max)))
+        return true;
+    octray_box grown = box_grown(*box, gather_margin * grid->least_radius);
+    vec3 min = vec3_load(grown.min), max = vec3_load(grown.max);
+    probe probes[GRID_MAX_NEARBY], *end = probes;
+    bool complete = true;
+    for (unsigned levels = grid->levels; levels; levels &= levels - 1) {
+        grid_span span = span_of(grid, min, max, (unsigned)__builtin_ctz(levels));
+        probe *longer = sift_span(grid, span, end, probes + GRID_MAX_NEARBY);
+        complete &= longer != NULL;
+        end = longer ? longer : end;
+    }
+    size_t count = 0;
+    for (probe *p = probes; p < end && count < GRID_MAX_NEARBY;) {
+        const grid_ball *ball = &grid->balls[take_ball(&p)];
         vec3 gap = vec3_sub(ball->centre, vec3_min(vec3_max(ball->centre, min), max));
-        nearby->balls[count] = *ball;
         double reach = ball->radius + grid->padding;
+        nearby->balls[count] = *ball;
         count += vec3_dot(gap, gap) < reach * reach;
     }
     nearby->count = count;
-    return count <= GRID_MAX_NEARBY;
-}
-
-void grid_gather(const hash_grid *grid, const octray_box *box, grid_nearby *nearby) {
-    if (region_holds(&nearby->box, vec3_load(box->min)) &&
-        region_holds(&nearby->box, vec3_load(box->max)))
-        return;
-    nearby->box = box_grown(*box, gather_margin * grid->least_radius);
-    nearby->count = 0;
-    bool complete = true;
-    for (unsigned levels = grid->levels; levels; levels &= levels - 1)
-        complete &= gather_level(grid, (unsigned)__builtin_ctz(levels), nearby);
-    if (!complete)
-        nearby->box = box_empty();
+    complete &= count < GRID_MAX_NEARBY;
+    nearby->box = complete ? grown : box_empty();
+    return complete;
 }
 
 static inline bool overlaps_all(const grid_ball *ball, const vec3 *points, size_t count,
@@ -229,15 +345,19 @@ bool grid_overlaps(const hash_grid *grid, const grid_nearby *nearby, const vec3 
             found |= overlaps_all(&nearby->balls[i], points, count, radius);
         return found;
     }
-    ball_queue queue;
     size_t looked = 0;
     for (unsigned levels = grid->levels; levels && !found; levels &= levels - 1) {
-        unsigned level = (unsigned)__builtin_ctz(levels);
-        grid_place place = place_of(grid, *points, level);
-        queue.first = 0;
-        queue.end = list_voxels(grid, place, place, level, queue.items);
-        for (; queue.first < queue.end && !found; looked++)
-            found = overlaps_all(take_ball(grid, &queue), points, count, radius);
+        grid_span span = span_of(grid, *points, *points, (unsigned)__builtin_ctz(levels));
+        sieve s = sieve_of(span);
+        uint32_t heads[8];
+        for (size_t left = list_heads(grid, span, heads); left > 0 && !found; looked++) {
+            const grid_bucket *b = &grid->buckets[heads[left - 1]];
+            for (unsigned lanes = sift(&s, b); lanes; lanes &= lanes - 1, looked++)
+                found |= overlaps_all(&grid->balls[b->balls[__builtin_ctz(lanes)]], points, count,
+                                      radius);
+            heads[left - 1] = b->next;
+            left -= b->next == 0;
+        }
     }
     *steps += looked / BALLS_PER_STEP;
     return found;

@@ -10,6 +10,7 @@
 enum {
     GRID_TOP_LEVEL = 15, /* radii may be up to 2 to this power times the grid's least */
     GRID_MAX_NEARBY = 48,
+    GRID_BATCH = 32,
 };
 
 typedef struct grid_ball {
@@ -17,17 +18,32 @@ typedef struct grid_ball {
     double radius;
 } grid_ball;
 
+static inline bool balls_clash(const grid_ball *a, const grid_ball *b) {
+    vec3 offset = vec3_sub(a->centre, b->centre);
+    double reach = min_double(a->radius, b->radius);
+    return vec3_dot(offset, offset) < reach * reach;
+}
+
+static inline bool clashes_with_any(const grid_ball *ball, const grid_ball *others, size_t count) {
+    bool found = false;
+    for (size_t i = 0; i < count; i++)
+        found |= balls_clash(ball, &others[i]);
+    return found;
+}
+
+typedef struct grid_bucket grid_bucket;
+
 typedef struct hash_grid {
     vec3 origin;
     double least_radius;
     double padding;  /* for footprints: the widest that will be asked about. Set it while empty. */
-    vec3 per_voxel;  /* at level 0; each level's voxels are twice as wide as the last one's */
+    vec3 per_tick;   /* at level 0; each level's ticks are twice as wide as the last one's */
     unsigned levels; /* a bit for each that holds a ball */
     grid_ball *balls;
-    uint32_t *earlier; /* for each ball, the one before it in its slot, counted from 1 */
     size_t count, capacity, tidy_count;
-    uint32_t *slots; /* the last ball in each, counted from 1 */
-    unsigned slot_bits;
+    grid_bucket *buckets; /* those that voxels hash to, and then the full ones */
+    size_t bucket_count;
+    unsigned hash_shift;
 } hash_grid;
 
 /* For centres within about `bounds`. Allocates nothing. */
@@ -41,38 +57,19 @@ void grid_add(hash_grid *grid, const grid_ball *ball);
 /* Moves the balls of each voxel together in memory, if many have come since the last time. */
 bool grid_tidy(hash_grid *grid, const octray_host *host, octray_error *error);
 
-bool grid_has_conflict(const hash_grid *grid, const grid_ball *ball);
-
-/* Each fetches some of what `grid_has_conflict` will read about a point: call them in this order,
- * with other work in between. */
-void grid_prefetch_slots(const hash_grid *grid, const vec3 *point);
-void grid_prefetch_balls(const hash_grid *grid, const vec3 *point);
+/* A bit for each of up to GRID_BATCH balls that clashes with one in the grid. It takes far less
+ * time to ask about many at once. */
+uint32_t grid_conflicts(const hash_grid *grid, const grid_ball *balls, size_t count);
 
 /* Copies of all the balls that reach into a box, which are much quicker to ask than the grid. */
 typedef struct grid_nearby {
     octray_box box; /* empty if some are missing, as for a box that is too large */
     size_t count;
-    grid_ball balls[GRID_MAX_NEARBY + 1];
+    grid_ball balls[GRID_MAX_NEARBY];
 } grid_nearby;
 
-/* Makes `nearby` serve `box`, unless it does already. */
-void grid_gather(const hash_grid *grid, const octray_box *box, grid_nearby *nearby);
-
-/* Whether one of them clashes with every ball of `radius` between the points, with `rounding` to
- * spare. The points lie in the box. */
-static inline bool nearby_covers(const grid_nearby *nearby, const vec3 *points, size_t count,
-                                 double radius, double rounding) {
-    bool covered = false;
-    for (const grid_ball *ball = nearby->balls; ball < nearby->balls + nearby->count; ball++) {
-        double reach = max_double(min_double(ball->radius, radius) - rounding, 0), farthest = 0;
-        for (size_t i = 0; i < count; i++) {
-            vec3 offset = vec3_sub(points[i], ball->centre);
-            farthest = max_double(farthest, vec3_dot(offset, offset));
-        }
-        covered |= farthest < reach * reach;
-    }
-    return covered;
-}
+/* Makes `nearby` serve `box`, unless it does already. False if some balls are missing. */
+bool grid_gather(const hash_grid *grid, const octray_box *box, grid_nearby *nearby);
 
 /* Whether one footprint overlaps every footprint of `radius` between the points. `nearby` is asked
  * in the grid's place if it serves them, and may be NULL. Adds the balls looked at to `*steps`. */

@@ -7,7 +7,6 @@ enum {
     LEAST_DEPTH = 3,
     LEAST_DEPTH_EXPOSED = 1,
     STEPS_PER_POLL = 4096,
-    PREFETCH_DISTANCE = 3,
 };
 
 /* As shares of the spacing. Sealed surface never fills up and costs many rays a candidate, so with
@@ -18,13 +17,10 @@ static const double finest_cell = 0x1p-10, finest_costly_cell = 0.5;
 /* Where footprints vary, the last gaps take only the very smallest, and wait long for one. */
 static const double finest_varied_cell = 0x1p-3;
 
-/* In spacings. Past this, asking the grid about each arrival is quicker. */
-static const double widest_gathered = 2.5;
-
 /* A cell in doubt is at most one spacing across, and so lies this near to its centre. */
 static const double doubt_radius = 0.5 + 0x1p-10;
 
-static double radius_for(const poisson_disk *spacing, double weight) {
+double disk_radius(const poisson_disk *spacing, double weight) {
     const disk_rule *rule = &spacing->rule;
     if (rule->even == 0 || weight == 1)
         return spacing->kept.least_radius;
@@ -54,7 +50,7 @@ void disk_finish(poisson_disk *spacing) {
 static bool is_in_doubt(const poisson_disk *spacing, vec3 position) {
     return spacing->rule.tile &&
            (!region_holds(&spacing->known, position) ||
-            grid_has_conflict(&spacing->doubts, &(grid_ball){position, INFINITY}));
+            grid_conflicts(&spacing->doubts, &(grid_ball){position, INFINITY}, 1));
 }
 
 static void add_doubt(poisson_disk *spacing, const grid_ball *ball) {
@@ -63,37 +59,26 @@ static void add_doubt(poisson_disk *spacing, const grid_ball *ball) {
     grid_add(&spacing->doubts, ball);
 }
 
-disk_verdict disk_test_cell(const poisson_disk *spacing, const cell_corners *extent, size_t depth,
-                            double weight, double rounding, grid_nearby *nearby) {
-    double radius = radius_for(spacing, weight);
-    vec3 size = vec3_scale(box_size(extent->box), 1 / radius);
-    double square = vec3_dot(size, size);
-    if (square > widest_gathered * widest_gathered)
-        return DISK_OPEN;
-    grid_gather(&spacing->kept, &extent->box, nearby);
-    /* One point seldom covers a cell much wider than the spacing. */
-    if (square < 2 && nearby_covers(nearby, extent->corners, 4, radius, rounding))
-        return DISK_FULL;
-    if (square <= 1 && is_in_doubt(spacing, box_centre(extent->box)))
-        return DISK_UNCERTAIN;
-    const scatter_context *ctx = spacing->ctx;
-    bool exposed = ctx->options->exposed;
-    /* Only the options may decide this, since a tile can lack the earlier layers' points. */
-    bool varied = ctx->footprint.min < ctx->footprint.max;
-    double finest = exposed || depth == CELL_MAX_DEPTH ? finest_costly_cell
-                    : varied                           ? finest_varied_cell
-                                                       : finest_cell;
-    return square < finest * finest && depth >= (exposed ? LEAST_DEPTH_EXPOSED : LEAST_DEPTH)
-               ? DISK_FINEST
-               : DISK_OPEN;
+/* Only the options may decide this, since a tile can lack the earlier layers' points. */
+static double finest_at(const scatter_context *ctx, size_t depth) {
+    if (ctx->options->exposed || depth == CELL_MAX_DEPTH)
+        return finest_costly_cell;
+    return ctx->footprint.min < ctx->footprint.max ? finest_varied_cell : finest_cell;
 }
 
-bool disk_rejects(const poisson_disk *spacing, const vec3 *position, double weight,
-                  const grid_nearby *nearby) {
-    double radius = radius_for(spacing, weight);
-    if (region_holds(&nearby->box, *position))
-        return nearby_covers(nearby, position, 1, radius, 0);
-    return grid_has_conflict(&spacing->kept, &(grid_ball){*position, radius});
+bool disk_may_be_finest(const poisson_disk *spacing, const cell *c, size_t depth, double rounding) {
+    double side = 2 * (finest_at(spacing->ctx, depth) * spacing->kept.least_radius + rounding);
+    return side * side * c->mean_interarrival >= 1;
+}
+
+disk_verdict disk_test_cell(const poisson_disk *spacing, const cell_corners *extent, size_t depth,
+                            double weight) {
+    vec3 size = vec3_scale(box_size(extent->box), 1 / disk_radius(spacing, weight));
+    double square = vec3_dot(size, size), finest = finest_at(spacing->ctx, depth);
+    if (square <= 1 && is_in_doubt(spacing, box_centre(extent->box)))
+        return DISK_UNCERTAIN;
+    size_t least_depth = spacing->ctx->options->exposed ? LEAST_DEPTH_EXPOSED : LEAST_DEPTH;
+    return square < finest * finest && depth >= least_depth ? DISK_FINEST : DISK_OPEN;
 }
 
 bool disk_mark_uncertain(poisson_disk *spacing, const vec3 *centres, size_t count,
@@ -116,7 +101,7 @@ static grid_ball ball_of(const poisson_disk *spacing, const candidate *c) {
     size_t steps = 0;
     if (ctx->falloff_weighs)
         weight *= avoid_share(&ctx->avoid, &f, c->position, &steps);
-    return (grid_ball){c->position, radius_for(spacing, weight)};
+    return (grid_ball){c->position, disk_radius(spacing, weight)};
 }
 
 /* Settles a candidate that no ball of the least distance rules out, and returns whether it stays.
@@ -146,22 +131,29 @@ bool disk_accept(poisson_disk *spacing, sort_key_list *keys, size_t wanted, octr
         !grid_reserve(&spacing->footprints, spacing->by_footprint ? most : 0, host, error) ||
         !grid_reserve(&spacing->doubts, spacing->rule.tile ? count : 0, host, error))
         return false;
-    for (size_t i = 0, steps = 0; i < count && kept < wanted; i++) {
-        if (++steps > STEPS_PER_POLL) {
+    for (size_t first = 0, steps = 0; first < count && kept < wanted; first += GRID_BATCH) {
+        if ((steps += GRID_BATCH) > STEPS_PER_POLL) {
             steps = 0;
             if (!octray_keep_going(host, error))
                 return false;
         }
-        if (i + 3 * PREFETCH_DISTANCE < count) {
-            const sort_key *ahead = &keys->items[i + PREFETCH_DISTANCE];
-            __builtin_prefetch(&ahead[2 * PREFETCH_DISTANCE].candidate->position);
-            grid_prefetch_slots(&spacing->kept, &ahead[PREFETCH_DISTANCE].candidate->position);
-            grid_prefetch_balls(&spacing->kept, &ahead->candidate->position);
+        const sort_key *batch = keys->items + first;
+        size_t size = count - first < GRID_BATCH ? count - first : GRID_BATCH;
+        grid_ball balls[GRID_BATCH];
+        for (size_t i = 0; i < size; i++) {
+            if (first + i + GRID_BATCH < count)
+                __builtin_prefetch(&batch[i + GRID_BATCH].candidate->position);
+            balls[i] = ball_of(spacing, batch[i].candidate);
         }
-        grid_ball ball = ball_of(spacing, keys->items[i].candidate);
-        if (!grid_has_conflict(&spacing->kept, &ball) &&
-            admit(spacing, keys->items[i].candidate, ball, &steps))
-            keys->items[kept++] = keys->items[i];
+        hash_grid *grid = &spacing->kept;
+        size_t before = grid->count;
+        uint32_t clear = ~grid_conflicts(grid, balls, size) & UINT32_MAX >> (GRID_BATCH - size);
+        for (; clear && kept < wanted; clear &= clear - 1) {
+            int i = __builtin_ctz(clear);
+            if (!clashes_with_any(&balls[i], grid->balls + before, grid->count - before) &&
+                admit(spacing, batch[i].candidate, balls[i], &steps))
+                keys->items[kept++] = batch[i];
+        }
     }
     keys->count = kept;
     return kept == wanted ||

@@ -30,7 +30,6 @@ typedef struct poisson_disk {
 typedef enum disk_verdict {
     DISK_OPEN,
     DISK_FINEST,    /* open, but too small to be worth halving */
-    DISK_FULL,      /* no later arrival in it can stay */
     DISK_UNCERTAIN, /* pass its centre to `disk_mark_uncertain` in place of its arrivals */
 } disk_verdict;
 
@@ -39,12 +38,14 @@ void disk_init(poisson_disk *spacing, const scatter_context *ctx, disk_rule rule
                const octray_box *domain);
 void disk_finish(poisson_disk *spacing);
 
-/* Any number of threads may ask these two at once, each with its own `nearby`, which must have an
- * empty box after any call below that changes the state. `weight` is the most in the cell. */
+double disk_radius(const poisson_disk *spacing, double weight);
+
+/* Without weights or a tile, any other cell is open. */
+bool disk_may_be_finest(const poisson_disk *spacing, const cell *c, size_t depth, double rounding);
+
+/* Any number of threads may ask at once. `weight` is the most in the cell. */
 disk_verdict disk_test_cell(const poisson_disk *spacing, const cell_corners *extent, size_t depth,
-                            double weight, double rounding, grid_nearby *nearby);
-bool disk_rejects(const poisson_disk *spacing, const vec3 *position, double weight,
-                  const grid_nearby *nearby);
+                            double weight);
 
 bool disk_mark_uncertain(poisson_disk *spacing, const vec3 *centres, size_t count,
                          octray_error *error);

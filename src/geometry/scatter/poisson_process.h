@@ -10,10 +10,9 @@
 #ifndef GEOMETRY_SCATTER_POISSON_PROCESS_H
 #define GEOMETRY_SCATTER_POISSON_PROCESS_H
 
-#include <string.h>
-
 #include "geometry/scatter/streams.h"
 #include "geometry/scatter/world_triangle.h"
+#include "simd/doubles.h"
 
 enum {
     CELL_ARRIVALS = 4,
@@ -80,6 +79,11 @@ static inline cell cell_half_of_root(const world_triangle *f, unsigned side) {
                   .width = min_double(run, rise)};
 }
 
+/* Whether its halves are the near and the far, and not the left and the right. */
+static inline bool cell_is_long(const cell *c) {
+    return c->length * (c->far - c->near) >= c->width * c->far;
+}
+
 /* The cell that `path` names, from its parent. Its mean interarrival time is infinite if it has no
  * area. */
 static inline cell cell_child(const world_triangle *f, const cell *parent, cell_path path) {
@@ -87,14 +91,15 @@ static inline cell cell_child(const world_triangle *f, const cell *parent, cell_
     cell child = *parent;
     if (path >> 1 == CELL_ROOT) {
         child = cell_half_of_root(f, side);
-    } else if (child.length * (child.far - child.near) >= child.width * child.far) {
-        double middle = (child.near + child.far) / 2;
-        child.near = side ? middle : child.near;
-        child.far = side ? child.far : middle;
+    } else if (cell_is_long(parent)) {
+        double ends[] = {child.near, (child.near + child.far) / 2, child.far};
+        child.near = ends[side];
+        child.far = ends[side + 1];
     } else {
         vec2 middle = vec2_mul_add(child.left, vec2_sub(child.right, child.left), 0.5);
-        child.left = side ? middle : child.left;
-        child.right = side ? child.right : middle;
+        vec2 ends[] = {child.left, middle, child.right};
+        child.left = ends[side];
+        child.right = ends[side + 1];
         child.width /= 2;
     }
     child.mean_interarrival =
@@ -137,31 +142,43 @@ static inline double arrival_least_wait(uint64_t triangle_key, uint64_t number) 
     return random_unit(triangle_key, 2 * number);
 }
 
-/* The wait in mean interarrival times: exponential, as -log(1 - x) within 1e-10. Unlike the C
- * library's logarithm, this series gives the same bits on every machine. */
-static inline double arrival_wait(uint64_t triangle_key, uint64_t number) {
+/* The waits before the arrivals from `number` on, in mean interarrival times: exponential, as
+ * -log(1 - x) within 1e-10. Unlike the C library's logarithm, this series gives the same bits on
+ * every machine. */
+static inline doubles arrival_waits(uint64_t triangle_key, uint64_t number) {
+    typedef uint64_t words __attribute__((vector_size(sizeof(doubles))));
     static const uint64_t root_half_bits = 0x3fe6a09e667f3bcd;
     static const double log_two = 0.6931471805599453;
-    double rest = 1 - arrival_least_wait(triangle_key, number);
-    uint64_t bits;
-    memcpy(&bits, &rest, sizeof bits);
+    doubles rest;
+    for (unsigned lane = 0; lane < DOUBLES_LANES; lane++)
+        rest[lane] = arrival_least_wait(triangle_key, number + lane);
+    rest = 1 - rest;
     /* Doubling it this often brings it within a factor of root two of 1. */
-    uint64_t doublings = (root_half_bits - bits + ((UINT64_C(1) << 52) - 1)) >> 52;
-    bits += doublings << 52;
-    memcpy(&rest, &bits, sizeof rest);
-    double z = (1 - rest) / (1 + rest), z2 = z * z, z4 = z2 * z2;
-    double series =
+    words doublings = (root_half_bits - (words)rest + ((UINT64_C(1) << 52) - 1)) >> 52;
+    rest = (doubles)((words)rest + (doublings << 52));
+    doubles z = (1 - rest) / (1 + rest), z2 = z * z, z4 = z2 * z2;
+    doubles series =
         (2 + z2 * (2.0 / 3)) + z4 * ((2.0 / 5 + z2 * (2.0 / 7)) + z4 * (2.0 / 9 + z2 * (2.0 / 11)));
-    return (double)(int64_t)doublings * log_two + z * series;
+    return ((doubles)(doublings | (words)doubles_splat(0x1p52)) - 0x1p52) * log_two + z * series;
 }
 
+typedef struct cell_place {
+    double s, blend; /* the second from 0, on the left, to 1 */
+} cell_place;
+
 /* Uniform over the cell, by the square-root map. */
-static inline vec2 arrival_place(const cell *c, uint64_t triangle_key, uint64_t number) {
+static inline cell_place arrival_place_in_cell(const cell *c, uint64_t triangle_key,
+                                               uint64_t number) {
     uint64_t bits = random_bits(triangle_key, 2 * number + 1);
     double spread = (c->far - c->near) * (c->far + c->near);
-    double s = sqrt(c->near * c->near + spread * unit_from_high(bits));
-    vec2 blend = vec2_mul_add(c->left, vec2_sub(c->right, c->left), unit_from_low(bits));
-    vec2 at = vec2_mul_add(c->apex, blend, s);
+    return (cell_place){sqrt(c->near * c->near + spread * unit_from_high(bits)),
+                        unit_from_low(bits)};
+}
+
+static inline vec2 arrival_place(const cell *c, uint64_t triangle_key, uint64_t number) {
+    cell_place place = arrival_place_in_cell(c, triangle_key, number);
+    vec2 blend = vec2_mul_add(c->left, vec2_sub(c->right, c->left), place.blend);
+    vec2 at = vec2_mul_add(c->apex, blend, place.s);
     double u = clamp(at.u, 0, 1);
     return (vec2){u, clamp(at.v, 0, 1 - u)};
 }

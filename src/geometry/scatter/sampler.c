@@ -18,11 +18,11 @@ enum {
 
 /* A window at this density, times the spacing squared, has about as many candidates as will fit. */
 static const double first_spaced_density = 0.8;
-/* The last points take longest to find room, so a spaced window outgrows its shortfall. */
-static const double spaced_boost = 2.1;
+static const double late_share = 0.2;
 /* Each window visits every triangle again, so a likely time is reached in just two. */
 static const double likely_growth = 6;
-static const double careful_growth = 4, max_growth = 64, end_of_time = 1e300;
+static const double least_spaced_growth = 1.25, careful_growth = 4;
+static const double max_growth = 64, end_of_time = 1e300;
 
 typedef struct harvester {
     const scatter_context *ctx;
@@ -31,6 +31,7 @@ typedef struct harvester {
     scatter_sweep sweep;
     sample_set *samples;
     bool is_inside_out;
+    size_t late_count; /* of the points that came in the `late_share` of the time so far */
 } harvester;
 
 /* Expecting this many, one all but surely gets `count`. */
@@ -56,6 +57,15 @@ static double first_time(const harvester *h, double area) {
     return is_wary(h) ? min_double(time, FIRST_WARY_COUNT / area) : time;
 }
 
+/* By Feder's law the room that is left falls as one over the root of time, so it would fill in
+ * twice the time so far at the present rate. That is a little below the rate of late. */
+static double spaced_growth(const harvester *h) {
+    double room = 2 * (double)h->late_count / late_share * (1 - late_share);
+    double share = with_spare(h->goal.count - h->samples->points.count) / room;
+    return share < 1 ? clamp(1 / ((1 - share) * (1 - share)), least_spaced_growth, careful_growth)
+                     : careful_growth;
+}
+
 static double growth_after(const harvester *h, size_t candidates) {
     double shortfall = with_spare(h->goal.count) / (double)(h->samples->points.count + 1);
     if (candidates == 0)
@@ -65,7 +75,7 @@ static double growth_after(const harvester *h, size_t candidates) {
     if (h->sweep.plan.window.max < h->goal.likely_time / 2)
         return min_double(h->goal.likely_time / h->sweep.plan.window.max, likely_growth);
     if (h->sweep.spacing)
-        return min_double(spaced_boost * shortfall, careful_growth);
+        return spaced_growth(h);
     return min_double(shortfall, is_wary(h) ? careful_growth : max_growth);
 }
 
@@ -102,6 +112,10 @@ static bool take_window(harvester *h, octray_error *error) {
               (!h->ctx->options->exposed || exposure_filter(h->ctx, &keys, &sweep->stats, error)) &&
               (!sweep->spacing || disk_accept(sweep->spacing, &keys, wanted, error)) &&
               keep(h, keys.items, keys.count < wanted ? keys.count : wanted, error);
+    double late = sweep->plan.window.max * (1 - late_share);
+    for (h->late_count = 0; ok && h->late_count < keys.count; h->late_count++)
+        if (keys.items[keys.count - 1 - h->late_count].time < late)
+            break;
     octray_free(h->ctx->host, keys.items);
     return ok;
 }

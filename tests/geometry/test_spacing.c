@@ -1,0 +1,131 @@
+/* The searches behind `min_distance`, against brute force. */
+#include "support/check.h"
+
+#include "geometry/scatter/coverage.h"
+#include "geometry/scatter/region.h"
+#include "support/shapes.h"
+
+enum {
+    BALL_COUNT = 1500
+};
+
+static const vec3 origins[] = {{0, 0, 0}, {5e5, 90, 4.6e6}};
+
+/* Radii are from 1 to `widest`, and a small `side` crowds hundreds into a voxel. */
+static void fill_grid(hash_grid *grid, vec3 origin, double side, double widest, uint64_t *seed) {
+    octray_error error;
+    grid_init(grid, box_grown(box_between(origin, origin), side), 1);
+    for (size_t i = 0; i < BALL_COUNT; i++) {
+        assert_ok(grid_reserve(grid, 1, NULL, &error), error);
+        grid_add(grid, &(grid_ball){vec3_add(origin, random_in_cube(seed, side)),
+                                    random_between(seed, 1, widest)});
+        if (i % 400 == 0)
+            assert_ok(grid_tidy(grid, NULL, &error), error);
+    }
+}
+
+static bool is_within(vec3 a, vec3 b, double distance) {
+    return vec3_length(vec3_sub(a, b)) < distance;
+}
+
+static bool is_refused(const grid_ball *ball, const grid_ball *others, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (is_within(ball->centre, others[i].centre, fmin(ball->radius, others[i].radius)))
+            return true;
+    return false;
+}
+
+static size_t check_batch(const hash_grid *grid, vec3 origin, double side, uint64_t *seed) {
+    grid_ball balls[GRID_BATCH];
+    for (size_t i = 0; i < GRID_BATCH; i++)
+        balls[i] = (grid_ball){vec3_add(origin, random_in_cube(seed, side + 2)),
+                               random_between(seed, 1, 5)};
+    uint32_t conflicts = grid_conflicts(grid, balls, GRID_BATCH);
+    for (size_t i = 0; i < GRID_BATCH; i++) {
+        bool refused = is_refused(&balls[i], grid->balls, grid->count);
+        assert_int_equal(conflicts >> i & 1, refused);
+        octray_box box = box_grown(box_between(balls[i].centre, balls[i].centre), 0.5);
+        grid_nearby nearby = {.box = box_empty()};
+        if (grid_gather(grid, &box, &nearby))
+            assert_int_equal(is_refused(&balls[i], nearby.balls, nearby.count), refused);
+        size_t steps = 0;
+        assert_int_equal(grid_overlaps(grid, NULL, &balls[i].centre, 1, 0, &steps),
+                         is_refused(&(grid_ball){balls[i].centre, 9}, grid->balls, grid->count));
+    }
+    return (size_t)__builtin_popcount(conflicts);
+}
+
+TEST(the_grid_finds_every_conflict_and_no_other) {
+    static const double sides[] = {2, 12, 40};
+    uint64_t seed = 1;
+    for (size_t i = 0; i < 12; i++) {
+        hash_grid grid;
+        fill_grid(&grid, origins[i % 2], sides[i % 3], i < 6 ? 1 : 5, &seed);
+        size_t conflicts = 0, batches = 20;
+        for (size_t batch = 0; batch < batches; batch++)
+            conflicts += check_batch(&grid, origins[i % 2], sides[i % 3], &seed);
+        assert_in_range(conflicts, 1, batches * GRID_BATCH - 1);
+        grid_finish(&grid, NULL);
+    }
+}
+
+static vec3 place_in(const cell_corners *extent, double row, double column) {
+    const vec3 *p = extent->corners;
+    vec3 left = vec3_mul_add(p[0], vec3_sub(p[2], p[0]), row / PATCHES_A_SIDE);
+    vec3 right = vec3_mul_add(p[1], vec3_sub(p[3], p[1]), row / PATCHES_A_SIDE);
+    return vec3_mul_add(left, vec3_sub(right, left), column / PATCHES_A_SIDE);
+}
+
+/* Returns how many patches are closed. */
+static size_t check_closed(patch_mask open, const cell_corners *extent, const grid_nearby *nearby) {
+    for (unsigned row = 0; row < PATCHES_A_SIDE; row++)
+        for (unsigned column = 0; column < PATCHES_A_SIDE; column++)
+            for (unsigned i = 0; i < 4 && !(open >> (row * PATCHES_A_SIDE + column) & 1); i++) {
+                grid_ball corner = {place_in(extent, row + (i & 1), column + (i >> 1)), 1};
+                assert_true(is_refused(&corner, nearby->balls, nearby->count));
+            }
+    return (size_t)__builtin_popcountll(~open);
+}
+
+/* Each ball's edge runs through the cell, which may be a hundred thousand times smaller. */
+TEST(closed_patches_are_covered_in_a_cell_and_in_its_halves) {
+    uint64_t seed = 2;
+    size_t closed = 0, patches = 0;
+    for (size_t trial = 0; trial < 1500; trial++) {
+        world_triangle f = {.first = origins[trial % 2],
+                            .along = {random_in_cube(&seed, 3), random_in_cube(&seed, 3)}};
+        f.area = vec3_length(vec3_cross(f.along[0], f.along[1])) / 2;
+        cell c = cell_root(&f);
+        cell_path path = CELL_ROOT;
+        for (size_t depth = 0; depth < trial % 35; depth++) {
+            path = 2 * path + (random_between(&seed, 0, 1) < 0.5);
+            c = cell_child(&f, &c, path);
+        }
+        cell_corners extent, half_extent;
+        cell_corners_init(&extent, &f, &c);
+        grid_nearby nearby = {.count = 1 + trial % 3};
+        for (size_t i = 0; i < nearby.count; i++) {
+            vec3 edge = place_in(&extent, random_between(&seed, 0, 8), random_between(&seed, 0, 8));
+            nearby.balls[i] = (grid_ball){vec3_add(edge, random_direction(&seed)), 1};
+        }
+        cell half = cell_child(&f, &c, 2 * path + 1);
+        cell_corners_init(&half_extent, &f, &half);
+        for (octray_isa isa = OCTRAY_PORTABLE; isa <= octray_isa_best(); isa++) {
+            ball_reach reach = {1, -0x1p-48 * vec3_max_abs(f.first), 1};
+            patch_mask open = KERNEL_FOR(isa, open_patches)(&extent, &nearby, &reach);
+            closed += check_closed(open, &extent, &nearby);
+            patches += (size_t)PATCHES_A_SIDE * PATCHES_A_SIDE;
+            if (path != CELL_ROOT)
+                check_closed(patches_of_half(open, &c, 1), &half_extent, &nearby);
+        }
+    }
+    assert_in_range(closed, patches * 2 / 5, patches * 4 / 5);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_grid_finds_every_conflict_and_no_other),
+        cmocka_unit_test(closed_patches_are_covered_in_a_cell_and_in_its_halves),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
