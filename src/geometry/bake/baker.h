@@ -55,10 +55,12 @@ bool baker_shade(baker *job, burial_rule rule, octray_error *error);
 
 /* Writes the bake's channels. A vector is made unit. */
 static inline void baker_store(const baker *job, float *out, vec3 value) {
-    double all[3];
-    vec3_store(all, job->channels == 3 ? vec3_direction(value) : value);
-    for (size_t i = 0; i < job->channels; i++)
-        out[i] = (float)all[i];
+    if (job->channels == 3) {
+        value = vec3_direction(value);
+        out[1] = (float)value.y;
+        out[2] = (float)value.z;
+    }
+    out[0] = (float)value.x;
 }
 
 /* What stands where nothing is baked. */

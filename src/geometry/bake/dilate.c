@@ -36,16 +36,16 @@ static bool touches_filled(const texel_grid *grid, uint32_t texel) {
 static void take_mean(const texel_grid *grid, uint32_t texel) {
     uint32_t around[NEIGHBOURS];
     list_neighbours(grid, texel, around);
-    float sums[3] = {0, 0, 0}, count = 0;
-    for (size_t i = 0; i < NEIGHBOURS && (i != SIDES || count == 0); i++) {
-        if (grid->states[around[i]] != TEXEL_FILLED)
-            continue;
-        count++;
-        for (size_t k = 0; k < grid->channels; k++)
-            sums[k] += grid->values[around[i] * grid->channels + k];
+    size_t count = 0;
+    for (size_t i = 0; i < NEIGHBOURS && (i != SIDES || count == 0); i++)
+        if (grid->states[around[i]] == TEXEL_FILLED)
+            around[count++] = around[i];
+    for (size_t k = 0; k < grid->channels; k++) {
+        float sum = 0;
+        for (size_t i = 0; i < count; i++)
+            sum += grid->values[around[i] * grid->channels + k];
+        grid->values[texel * grid->channels + k] = sum / (float)count;
     }
-    for (size_t k = 0; k < grid->channels; k++)
-        grid->values[texel * grid->channels + k] = sums[k] / count;
 }
 
 static bool enqueue(const texel_grid *grid, texel_queue *queue, uint32_t texel,

@@ -61,7 +61,7 @@ static void read_disposition(span header, form_part *part) {
         is_extended || find_parameter(header, "filename=", name, sizeof part->file_name);
     const char *quote = is_extended ? strrchr(name, '\'') : NULL;
     if (quote)
-        memmove(name, quote + 1, strlen(quote));
+        memmove(name, quote + 1, strlen(quote + 1) + 1);
     path_decode_percents(name, is_extended ? NULL : "\"\r\n");
 }
 
