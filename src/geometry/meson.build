@@ -1,6 +1,6 @@
 geometry_sources = files(
   'bake/baker.c', 'bake/corners.c', 'bake/dilate.c', 'bake/inside_out.c', 'bake/rasterise.c',
-  'bake/reach.c', 'bake/texture.c', 'bake/thickness.c', 'bake/wedges.c',
+  'bake/reach.c', 'bake/spans.c', 'bake/texture.c', 'bake/thickness.c', 'bake/wedges.c',
   'materials/materials.c', 'materials/prepare.c', 'materials/texture.c',
   'nearest/inside.c', 'nearest/local_point.c', 'nearest/nearest.c', 'nearest/winding.c',
   'occlusion/buried.c', 'occlusion/hemisphere.c', 'occlusion/occlusion.c', 'occlusion/vertices.c',

@@ -1,6 +1,7 @@
 #include "geometry/bake/baker.h"
 
 #include "base/parallel.h"
+#include "geometry/bake/spans.h"
 #include "geometry/bake/thickness.h"
 #include "geometry/occlusion/occlusion.h"
 #include "geometry/scene/normals.h"
@@ -8,10 +9,6 @@
 /* A smooth normal that leans farther from its facet than this cosine is a fault in the file. */
 static const double least_smooth_cosine = 0.1;
 static const double dark = 0.9; /* an occlusion */
-
-enum {
-    DARK_SPOTS_PER_TASK = 256
-};
 
 bool baker_init(baker *job, const octray_view *view, const octray_bake *bake, bool needs_wedges,
                 const octray_host *host, octray_error *error) {
@@ -111,6 +108,12 @@ static void try_backs(const baker *job, const test_points *buried) {
         job->is_buried[backs.places[k]] = true;
 }
 
+static bool keep_buried_spots(const burial_test *test, test_points *list, octray_error *error) {
+    (void)error;
+    keep_buried(test, list);
+    return true;
+}
+
 static void sense_spots(void *argument, size_t first, size_t end) {
     const baker *job = ((const sensing *)argument)->job;
     burial_rule rule = ((const sensing *)argument)->rule;
@@ -122,7 +125,7 @@ static void sense_spots(void *argument, size_t first, size_t end) {
         if (rule != BURIAL_IGNORED)
             add_test_point(&list, &job->sensors[i], i);
     }
-    keep_buried(&job->burial, &list);
+    filter_by_spans(&job->burial, &list, keep_buried_spots, NULL);
     for (size_t k = 0; k < list.count; k++)
         job->is_buried[list.places[k]] = true;
     try_backs(job, &list);
@@ -166,10 +169,15 @@ static bool shade(baker *job, octray_error *error) {
 /* Only a dark spot does harm if it is taken for visible. */
 static bool check_dark_spots(void *argument, size_t first, size_t end, octray_error *error) {
     const baker *job = argument;
+    test_points list;
+    list.count = 0;
     for (size_t i = first; i < end; i++)
-        if (!job->is_buried[i] && job->occlusion[i] > dark &&
-            !check_within_solid(&job->burial, &job->sensors[i], &job->is_buried[i], error))
-            return false;
+        if (!job->is_buried[i] && job->occlusion[i] > dark)
+            add_test_point(&list, &job->sensors[i], i);
+    if (!filter_by_spans(&job->burial, &list, keep_within_solid, error))
+        return false;
+    for (size_t k = 0; k < list.count; k++)
+        job->is_buried[list.places[k]] = true;
     return true;
 }
 
@@ -178,8 +186,7 @@ bool baker_shade(baker *job, burial_rule rule, octray_error *error) {
     if (!octray_run_ranges(job->host, job->count, OFFSET_BATCH, sense_spots, &task, error) ||
         !shade(job, error) ||
         (task.rule != BURIAL_IGNORED &&
-         !parallel_try_ranges(job->host, job->count, DARK_SPOTS_PER_TASK, check_dark_spots, job,
-                              error)))
+         !parallel_try_ranges(job->host, job->count, OFFSET_BATCH, check_dark_spots, job, error)))
         return false;
     job->done = job->done + job->count < job->total ? job->done + job->count : job->total;
     if (job->bake->report)

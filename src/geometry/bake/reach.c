@@ -33,9 +33,11 @@ static int compare_numbers(const void *first, const void *second) {
 static bool probe(void *argument, size_t index, octray_error *error) {
     const baker *job = ((probing *)argument)->job;
     octray_sensor sensor = baker_sensor(job, &job->spots[index]);
-    bool is_buried = false;
-    if (job->bake->map != OCTRAY_BAKE_THICKNESS &&
-        !check_within_solid(&job->burial, &sensor, &is_buried, error))
+    test_points buried;
+    buried.count = 0;
+    if (job->bake->map != OCTRAY_BAKE_THICKNESS)
+        add_test_point(&buried, &sensor, 0);
+    if (!keep_within_solid(&job->burial, &buried, error))
         return false;
     octray_ray rays[PROBE_RAYS];
     octray_spot hits[PROBE_RAYS];
@@ -43,7 +45,7 @@ static bool probe(void *argument, size_t index, octray_error *error) {
     for (size_t i = 0; i < PROBE_RAYS; i++)
         rays[i] =
             probe_ray(vec3_load(sensor.point), vec3_load(sensor.normal), index * PROBE_RAYS + i);
-    if (!is_buried)
+    if (buried.count == 0)
         octray_cast_closest(job->view,
                             &(octray_batch){rays, PROBE_RAYS, .skip_self = true, .host = job->host},
                             hits, distances);

@@ -26,6 +26,18 @@ static bool meets_front(const burial_test *test, octray_spot hit, const double n
     return (vec3_dot(vec3_load(normal), vec3_load(ray->direction)) < 0) != is_turned;
 }
 
+static octray_batch aim(const burial_test *test, const test_points *list, size_t round,
+                        bool skip_self, octray_ray *rays) {
+    vec3 offset = test_direction(round);
+    for (size_t i = 0; i < list->count; i++) {
+        rays[i] = (octray_ray){.max_distance = INFINITY};
+        vec3_store(rays[i].origin, list->points[i].point);
+        vec3_store(rays[i].direction, vec3_add(list->points[i].normal, offset));
+    }
+    return (octray_batch){rays, list->count, .skip_self = skip_self, .host = test->offsets.host,
+                          .tolerance = test->offsets.tolerance};
+}
+
 /* Keeps the points whose rays all hit, and at least half of them a back. */
 static void keep_enclosed(const burial_test *test, test_points *list, size_t rounds,
                           bool skip_self) {
@@ -35,14 +47,7 @@ static void keep_enclosed(const burial_test *test, test_points *list, size_t rou
         octray_ray rays[OFFSET_BATCH];
         octray_spot hits[OFFSET_BATCH];
         double distances[OFFSET_BATCH], normals[OFFSET_BATCH][3];
-        vec3 offset = test_direction(round);
-        for (size_t i = 0; i < list->count; i++) {
-            rays[i] = (octray_ray){.max_distance = INFINITY};
-            vec3_store(rays[i].origin, list->points[i].point);
-            vec3_store(rays[i].direction, vec3_add(list->points[i].normal, offset));
-        }
-        octray_batch batch = {rays, list->count, .skip_self = skip_self, .host = options->host,
-                              .tolerance = options->tolerance};
+        octray_batch batch = aim(test, list, round, skip_self, rays);
         octray_cast_closest(options->view, &batch, hits, distances);
         list->count = 0;
         if (host_has_stopped(options->host))
@@ -54,8 +59,7 @@ static void keep_enclosed(const burial_test *test, test_points *list, size_t rou
             if (hits[i].triangle < 0 || 2 * fronts[i] > rounds)
                 continue;
             fronts[list->count] = fronts[i];
-            list->points[list->count] = list->points[i];
-            list->places[list->count++] = list->places[i];
+            keep_point(list, i);
         }
     }
 }
@@ -66,34 +70,34 @@ void keep_buried(const burial_test *test, test_points *list) {
     keep_enclosed(test, list, TEST_RAYS, false);
 }
 
-static bool leaves_solid(const burial_test *test, const octray_ray *ray,
-                         const octray_crossings *crossings) {
+/* Takes the crossings of one ray, which start at `*next`. */
+static bool leaves_solid(const burial_test *test, const octray_ray *rays, size_t ray,
+                         const octray_crossings *crossings, size_t *next) {
     int exits = 0;
-    for (size_t i = 0; i < crossings->count && exits < 1; i++) {
+    for (; *next < crossings->count && crossings->items[*next].ray == ray; ++*next) {
+        const octray_spot *spot = &crossings->items[*next].spot;
         double normal[1][3];
-        octray_surface_describe(test->offsets.view, &crossings->items[i].spot, 1,
+        if (exits == 1)
+            continue;
+        octray_surface_describe(test->offsets.view, spot, 1,
                                 &(octray_surface_columns){.normal = normal});
-        exits += meets_front(test, crossings->items[i].spot, *normal, ray) ? -1 : 1;
+        exits += meets_front(test, *spot, *normal, &rays[ray]) ? -1 : 1;
     }
     return exits == 1;
 }
 
-bool check_within_solid(const burial_test *test, const octray_sensor *sensor, bool *is_within,
-                        octray_error *error) {
+bool keep_within_solid(const burial_test *test, test_points *list, octray_error *error) {
     const offset_options *options = &test->offsets;
     octray_crossings crossings = {0};
-    octray_ray ray = {.max_distance = INFINITY};
-    vec3_store(ray.origin, vec3_load(sensor->point));
-    bool ok = *is_within = true;
-    for (size_t i = 0; *is_within && i < EXIT_RAYS; i++) {
-        vec3_store(ray.direction,
-                   vec3_add(vec3_load(sensor->normal), test_direction(i * TEST_RAYS / EXIT_RAYS)));
-        crossings.count = 0;
-        ok = octray_cast_all(options->view,
-                             &(octray_batch){&ray, 1, .skip_self = true, .host = options->host,
-                                             .tolerance = options->tolerance},
-                             MOST_CROSSINGS, &crossings, error);
-        *is_within = ok && leaves_solid(test, &ray, &crossings);
+    bool ok = true;
+    for (size_t round = 0; ok && round < EXIT_RAYS && list->count > 0; round++) {
+        octray_ray rays[OFFSET_BATCH];
+        octray_batch batch = aim(test, list, round * TEST_RAYS / EXIT_RAYS, true, rays);
+        crossings.count = list->count = 0;
+        ok = octray_cast_all(options->view, &batch, MOST_CROSSINGS, &crossings, error);
+        for (size_t i = 0, next = 0; ok && i < batch.count; i++)
+            if (leaves_solid(test, rays, i, &crossings, &next))
+                keep_point(list, i);
     }
     octray_free(options->host, crossings.items);
     return ok;

@@ -20,6 +20,12 @@ static inline void add_test_point(test_points *list, const octray_sensor *sensor
     list->places[list->count++] = place;
 }
 
+/* For a list that is being filled again from its own start. */
+static inline void keep_point(test_points *list, size_t index) {
+    list->points[list->count] = list->points[index];
+    list->places[list->count++] = list->places[index];
+}
+
 typedef struct burial_test {
     offset_options offsets;
     size_t instance;
@@ -29,9 +35,8 @@ typedef struct burial_test {
 /* Drops the other points from the list. */
 void keep_buried(const burial_test *test, test_points *list);
 
-/* A dearer test, for a point from which other buried parts hide those backs: whether every ray
- * comes to leave more solids than it has entered. */
-bool check_within_solid(const burial_test *test, const octray_sensor *sensor, bool *is_within,
-                        octray_error *error);
+/* A dearer test, for points from which other buried parts hide those backs. It keeps those whose
+ * every ray comes to leave more solids than it has entered. */
+bool keep_within_solid(const burial_test *test, test_points *list, octray_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 /* Every crossing of every ray: gathered as the kernel finds them, then put in order. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/parallel.h"
 #include "geometry/rays/cast.h"
@@ -22,7 +23,7 @@ typedef struct crossing_list {
 
 typedef struct collector {
     crossing_list found, sorted;
-    size_t max_hits, trim_at;
+    size_t ray_count, max_hits, trim_at;
     const octray_host *host;
     octray_error *error;
     bool failed;
@@ -65,16 +66,17 @@ static void sort_and_trim(collector *self) {
     if (found->count == 0 || host_has_stopped(self->host) ||
         !make_room(self, &self->sorted, found->count))
         return;
-    size_t starts[SLICE + 2] = {0};
+    size_t starts[SLICE + 2];
+    memset(starts, 0, (self->ray_count + 2) * sizeof *starts);
     for (size_t i = 0; i < found->count; i++)
         starts[found->items[i].crossing.ray + 2]++;
-    for (size_t ray = 0; ray < SLICE; ray++)
+    for (size_t ray = 0; ray < self->ray_count; ray++)
         starts[ray + 2] += starts[ray + 1];
     for (size_t i = 0; i < found->count; i++)
         self->sorted.items[starts[found->items[i].crossing.ray + 1]++] = found->items[i];
 
     found->count = 0;
-    for (size_t ray = 0; ray < SLICE; ray++) {
+    for (size_t ray = 0; ray < self->ray_count; ray++) {
         placed_crossing *items = self->sorted.items + starts[ray];
         size_t count = starts[ray + 1] - starts[ray];
         if (count > INSERTION_SORT && host_has_stopped(self->host))
@@ -97,6 +99,7 @@ static void collector_add(collector *into, octray_crossing crossing, double plac
 static bool add_slice(collector *self, const octray_view *view, const octray_batch *batch,
                       size_t first, octray_crossings *crossings) {
     octray_batch slice = batch_slice(batch, first, SLICE);
+    self->ray_count = slice.count;
     self->found.count = 0;
     self->trim_at = FIRST_TRIM;
     cast_run(&(cast){view, &slice, CAST_ALL, .add_crossing = collector_add, .collector = self});

@@ -1,0 +1,96 @@
+#include "geometry/bake/spans.h"
+
+#include "octray/rays.h"
+
+enum {
+    LEAST_SPAN = 4,
+    LONGEST_SPAN = 16,
+    MOST_SPANS = OFFSET_BATCH / (LEAST_SPAN - 1),
+};
+
+_Static_assert(OFFSET_BATCH <= 64, "a word has a bit for each point");
+
+/* In steps from one point to the next: how far a step may differ from the first, how far it may
+ * leave the plane, and how high a span's ray runs, so that it surely meets what stands on the
+ * plane. */
+static const double most_swerve = 0x1p-6, most_rise = 0x1p-16, lift = 0x1p-10;
+
+/* How many points from `first` on are evenly spaced along a line in their own plane. */
+static size_t measure_line(const test_points *list, size_t first) {
+    const ray_origin *p = list->points + first;
+    vec3 step = vec3_sub(p[1].point, p[0].point);
+    double size = vec3_max_abs(step);
+    size_t count = 1;
+    for (; count < LONGEST_SPAN && first + count < list->count; count++) {
+        vec3 next = vec3_sub(p[count].point, p[count - 1].point);
+        if (!(vec3_dot(p[count].normal, p->normal) > 1 - most_rise &&
+              vec3_max_abs(vec3_sub(next, step)) < most_swerve * size &&
+              fabs(vec3_dot(next, p->normal)) < most_rise * size))
+            break;
+    }
+    return count;
+}
+
+/* A bit for each point that lies between the ends of a span. */
+static uint64_t find_inner_points(const burial_test *test, const test_points *list) {
+    octray_ray rays[MOST_SPANS];
+    uint64_t inners[MOST_SPANS], all = 0;
+    size_t count = 0;
+    for (size_t first = 0, length; first + LEAST_SPAN <= list->count; first += length - 1) {
+        length = measure_line(list, first);
+        if (length < LEAST_SPAN) {
+            length = 2;
+            continue;
+        }
+        const ray_origin *p = list->points + first;
+        vec3 line = vec3_sub(p[length - 1].point, p->point);
+        rays[count] = (octray_ray){.max_distance = vec3_length(line)};
+        double height = lift * rays[count].max_distance / (double)(length - 1);
+        vec3_store(rays[count].origin, vec3_mul_add(p->point, p->normal, height));
+        vec3_store(rays[count].direction, line);
+        inners[count++] = ((UINT64_C(1) << (length - 2)) - 1) << (first + 1);
+    }
+    bool is_crossed[MOST_SPANS] = {false};
+    if (count > 0)
+        octray_cast_any(test->offsets.view,
+                        &(octray_batch){rays, count, .host = test->offsets.host}, is_crossed);
+    for (size_t i = 0; i < count; i++)
+        all |= is_crossed[i] ? 0 : inners[i];
+    return all;
+}
+
+/* Sets the bits of those among the `chosen` points that the filter keeps. */
+static bool filter_some(const burial_test *test, const test_points *list, uint64_t chosen,
+                        point_filter *filter, uint64_t *kept, octray_error *error) {
+    test_points some;
+    for (some.count = 0; chosen; chosen &= chosen - 1, some.count++) {
+        some.places[some.count] = (size_t)__builtin_ctzll(chosen);
+        some.points[some.count] = list->points[some.places[some.count]];
+    }
+    if (some.count > 0 && !filter(test, &some, error))
+        return false;
+    for (size_t i = 0; i < some.count; i++)
+        *kept |= UINT64_C(1) << some.places[i];
+    return true;
+}
+
+bool filter_by_spans(const burial_test *test, test_points *list, point_filter *filter,
+                     octray_error *error) {
+    if (list->count == 0)
+        return true;
+    uint64_t inner = find_inner_points(test, list), kept = 0, undecided = 0;
+    if (!filter_some(test, list, ~inner & UINT64_MAX >> (64 - list->count), filter, &kept, error))
+        return false;
+    while (inner) {
+        uint64_t first = inner & -inner, after = (inner + first) & ~inner, between = after - first;
+        bool keeps_start = kept & first >> 1, keeps_end = kept & after;
+        kept |= keeps_start && keeps_end ? between : 0;
+        undecided |= keeps_start != keeps_end ? between : 0;
+        inner ^= between;
+    }
+    if (!filter_some(test, list, undecided, filter, &kept, error))
+        return false;
+    for (list->count = 0; kept; kept &= kept - 1)
+        keep_point(list, (size_t)__builtin_ctzll(kept));
+    return true;
+}
