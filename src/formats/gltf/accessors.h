@@ -36,6 +36,11 @@ static inline const char *accessor_item(const gltf_accessor *accessor, size_t in
 /* Writes `width` numbers. */
 static inline void accessor_read(const gltf_accessor *accessor, size_t index, double *values) {
     const char *item = accessor_item(accessor, index);
+    if (accessor->type == SCALAR_FLOAT32 && !accessor->normalized) {
+        for (size_t i = 0; i < accessor->width; i++)
+            values[i] = scalar_load(item + i * sizeof(float), SCALAR_FLOAT32, false);
+        return;
+    }
     for (size_t i = 0; i < accessor->width; i++) {
         values[i] = scalar_load(item + i * scalar_size(accessor->type), accessor->type, false);
         if (accessor->normalized)

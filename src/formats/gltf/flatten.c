@@ -153,6 +153,30 @@ static bool write_triangle(const flattening *job, const piece *from, size_t row,
     return true;
 }
 
+/* Most files list triangles with one of two types of index. Returns the first row that is left for
+ * `write_triangle`, which finds what is wrong with it. */
+static inline size_t copy_triangles(const flattening *job, const piece *from, size_t row,
+                                    size_t end, scalar_type type) {
+    const gltf_accessor *indices = from->primitive->indices;
+    if (!indices || indices->type != type || from->primitive->mode != GLTF_TRIANGLES)
+        return row;
+    size_t count = from->primitive->channels[CHANNEL_POSITION]->count, stride = indices->stride;
+    const char *item = accessor_item(indices, 3 * (row - from->firsts[ROW_TRIANGLE]));
+    uint32_t base = from->base_vertex, second = 1 + from->is_mirrored;
+    for (; row < end; row++, item += 3 * stride) {
+        uint32_t corners[3], *out = job->mesh->triangles[row];
+        for (size_t i = 0; i < 3; i++)
+            corners[i] = type == SCALAR_UINT16 ? load_16(item + i * stride, false)
+                                               : load_32(item + i * stride, false);
+        if (corners[0] >= count || corners[1] >= count || corners[2] >= count)
+            break;
+        out[0] = base + corners[0];
+        out[second] = base + corners[1];
+        out[3 - second] = base + corners[2];
+    }
+    return row;
+}
+
 static bool write_rows(void *argument, size_t index, octray_error *error) {
     const flattening *job = argument;
     size_t row = index * ROWS_PER_TASK, end = row + ROWS_PER_TASK, low = 0;
@@ -162,7 +186,12 @@ static bool write_rows(void *argument, size_t index, octray_error *error) {
     }
     for (; low < job->piece_count && row < end; low++) {
         const piece *from = &job->pieces[low];
-        for (; row < end && row < from[1].firsts[job->kind]; row++)
+        size_t stop = end < from[1].firsts[job->kind] ? end : from[1].firsts[job->kind];
+        if (job->kind == ROW_TRIANGLE) {
+            row = copy_triangles(job, from, row, stop, SCALAR_UINT16);
+            row = copy_triangles(job, from, row, stop, SCALAR_UINT32);
+        }
+        for (; row < stop; row++)
             if (job->kind == ROW_VERTEX ? !write_vertex(job, from, row, error)
                                         : !write_triangle(job, from, row, error))
                 return false;

@@ -4,7 +4,7 @@
 
 enum {
     LEAST_SPAN = 4,
-    LONGEST_SPAN = 16,
+    LONGEST_SPAN = 32,
     MOST_SPANS = OFFSET_BATCH / (LEAST_SPAN - 1),
 };
 
