@@ -56,7 +56,8 @@ static inline uint32_t arrivals_on_patches(patch_mask open, const cell *c, uint6
         if (product < least_product)
             break;
         cell_place place = arrival_place_in_cell(c, triangle_key, number);
-        int row = (int)clamp((place.s - c->near) * rows_per_s, 0, PATCHES_A_SIDE - 1);
+        int row = (int)((place.s - c->near) * rows_per_s);
+        row = row < 0 ? 0 : row < PATCHES_A_SIDE ? row : PATCHES_A_SIDE - 1;
         int column = (int)(place.blend * PATCHES_A_SIDE);
         arrivals |= (uint32_t)(open >> (PATCHES_A_SIDE * row + column) & 1) << i;
     }

@@ -13,7 +13,6 @@ enum {
     /* Places are counted in ticks. */
     TICKS_PER_VOXEL = 64,
     TICKS_PER_RADIUS = 16,
-    MAX_TICKS_GATHERED = 96,
     BALLS_PER_HEAD = 8, /* at most, and at least half as many */
     LEAST_HEADS = 32,   /* of which voxels that touch never share one */
     BALLS_PER_STEP = 16,
@@ -27,7 +26,7 @@ struct grid_bucket {
 };
 
 /* In radii. A box a little larger than the one asked for often serves the next one too. */
-static const double gather_margin = 0.1;
+static const double gather_margin = 0.03;
 
 /* With at most 2^42 ticks a side, this covers the rounding of a place among them. */
 static const double tick_per_radius = (1 + 0x1p-10) / TICKS_PER_RADIUS;
@@ -183,8 +182,7 @@ static inline unsigned sift(const sieve *s, const grid_bucket *b) {
                                  ((signed_bytes)(b->z - s->start[2]) > s->end[2]));
 }
 
-/* For a span of at most a voxel: writes eight indices of buckets, and says how many of them count.
- */
+/* For a span within two voxels a side: writes eight indices of buckets, and says how many count. */
 static inline size_t list_heads(const hash_grid *grid, grid_span span, uint32_t *heads) {
     static const uint32_t steps[8][8] = {
         {0},
@@ -274,15 +272,14 @@ uint32_t grid_conflicts(const hash_grid *grid, const grid_ball *balls, size_t co
 
 /* Returns the new end, or NULL if the span is too wide or the list would pass `limit`. */
 static probe *sift_span(const hash_grid *grid, grid_span span, probe *end, const probe *limit) {
-    if (span.high.x - span.low.x > MAX_TICKS_GATHERED ||
-        span.high.y - span.low.y > MAX_TICKS_GATHERED ||
-        span.high.z - span.low.z > MAX_TICKS_GATHERED)
+    grid_place low = voxel_of(span.low), high = voxel_of(span.high);
+    if (((high.x - low.x) | (high.y - low.y) | (high.z - low.z)) > 1)
         return NULL;
     sieve s = sieve_of(span);
-    grid_place low = voxel_of(span.low), high = voxel_of(span.high);
-    for (grid_place voxel = low; voxel.z <= high.z;) {
-        for (const grid_bucket *b = head_of(grid, voxel, span.level);;
-             b = &grid->buckets[b->next]) {
+    uint32_t heads[8];
+    for (size_t i = 0, count = list_heads(grid, span, heads); i < count; i++)
+        for (const grid_bucket *b = &grid->buckets[heads[i]];; b = &grid->buckets[b->next]) {
+            __builtin_prefetch(b->balls);
             *end = (probe){b->balls, 0, sift(&s, b)};
             end += end->lanes != 0;
             if (end == limit)
@@ -290,11 +287,6 @@ static probe *sift_span(const hash_grid *grid, grid_span span, probe *end, const
             if (!b->next)
                 break;
         }
-        bool row_ends = voxel.x == high.x, sheet_ends = row_ends & (voxel.y == high.y);
-        voxel = (grid_place){voxel.x + 1 - row_ends * (high.x + 1 - low.x),
-                             voxel.y + row_ends - sheet_ends * (high.y + 1 - low.y),
-                             voxel.z + sheet_ends};
-    }
     return end;
 }
 
