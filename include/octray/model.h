@@ -33,6 +33,12 @@ typedef struct octray_model_facts {
  * model is the same on any host, and does not keep `host`. */
 octray_model *octray_model_create(octray_mesh *mesh, const octray_host *host, octray_error *error);
 
+/* The same mesh with copies of other `positions`, one for each vertex. It shares all else with
+ * `source`, which must outlive it, but for the file's normals: they no longer fit, and are left
+ * out. */
+octray_model *octray_model_deform(const octray_model *source, const double (*positions)[3],
+                                  const octray_host *host, octray_error *error);
+
 /* `model` may be NULL. No scene, view or query may still use it. */
 void octray_model_destroy(octray_model *model);
 

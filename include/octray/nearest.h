@@ -19,6 +19,15 @@ void octray_find_nearest(const octray_view *view, const double (*points)[3], siz
                          double max_distance, octray_spot *spots, double *distances,
                          const octray_host *host);
 
+/* Points that include both ends on each axis, with z varying fastest. An axis of one has `min`. */
+typedef struct octray_grid {
+    double min[3], max[3];
+    size_t shape[3];
+} octray_grid;
+
+/* Writes `count` of them from point `first`, with the bits that `numpy.linspace` gives. */
+void octray_grid_points(const octray_grid *grid, size_t first, size_t count, double (*points)[3]);
+
 /* What `octray_find_inside` needs to know about a view, which must outlive it unchanged. The costly
  * part stays with each model, unless the view hides some of that model's groups. */
 typedef struct octray_winding octray_winding;
@@ -38,6 +47,12 @@ void octray_winding_destroy(octray_winding *winding, const octray_host *host);
  * exactly on a triangle is outside. Runs and stops as `octray_find_nearest` does. */
 void octray_find_inside(const octray_winding *winding, const double (*points)[3], size_t count,
                         bool *inside, const octray_host *host);
+
+/* The same answers, sooner where points lie close together, as a grid's do. No surface may be
+ * nearer to a point than its `clearance`, which is what `octray_find_nearest` tells. */
+void octray_find_inside_clear(const octray_winding *winding, const double (*points)[3],
+                              const double *clearances, size_t count, bool *inside,
+                              const octray_host *host);
 
 /* The numbers themselves, within 0.01; NaN for a point that is not finite. A triangle that the
  * point lies on adds nothing. */

@@ -18,6 +18,26 @@ typedef struct octray_sensor {
     double normal[3]; /* of any length; if it is zero, so are the answers */
 } octray_sensor;
 
+typedef struct octray_translucent_group {
+    const char *name;
+    double share; /* of light that passes each crossing, from 0 to 1 */
+    /* Takes 1 less the albedo's alpha in its place, which needs `octray_surface_prepare_albedo`. */
+    bool from_alpha;
+} octray_translucent_group;
+
+/* What lets light through in a view, which must outlive it unchanged. Other groups are opaque, and
+ * a triangle in several of these has the least of their shares. */
+typedef struct octray_transmittance octray_transmittance;
+
+/* The error for an unknown name points at its place in `groups`. */
+octray_transmittance *octray_transmittance_create(const octray_view *view,
+                                                  const octray_translucent_group *groups,
+                                                  size_t count, const octray_host *host,
+                                                  octray_error *error);
+
+/* `transmittance` may be NULL. */
+void octray_transmittance_destroy(octray_transmittance *transmittance, const octray_host *host);
+
 typedef struct octray_sky {
     size_t samples;      /* at least 1 */
     double max_distance; /* nothing beyond it blocks; may be infinite */
@@ -29,6 +49,9 @@ typedef struct octray_sky {
     const double *weights; /* of given directions, none negative; NULL for equal ones */
     bool cosine;           /* multiply those weights by the cosine, or by 0 behind the normal */
     double tolerance;      /* unless 0, how near a point must be to count as on the surface */
+    /* NULL, or one made for the same view. Tasks then use up to 768 kB of stack. */
+    const octray_transmittance *transmittance;
+    double up[3]; /* for `sky_view`; of any length, and all zeros for +y */
 } octray_sky;
 
 /* Writes each sensor's blocked weight over its total weight, or 1 if it has no weight at all.
@@ -38,6 +61,23 @@ typedef struct octray_sky {
 bool octray_occlude(const octray_view *view, const octray_sky *sky, const octray_sensor *sensors,
                     size_t count, double *occlusion, double (*bent_normals)[3],
                     const octray_host *host, octray_error *error);
+
+/* Where to write a row per sensor. Any may be NULL. */
+typedef struct octray_sky_columns {
+    double *occlusion;
+    double (*bent_normals)[3];
+    /* For spread directions: the cosine-weighted share that is open and above the horizon. */
+    double *sky_view;
+    /* For given ones: `(samples + 7) / 8` bytes a row, with a bit for each along which any light
+     * comes, whatever its weight. The first direction has the first byte's highest bit. */
+    uint8_t *visible;
+} octray_sky_columns;
+
+/* As `octray_occlude`, with a choice of columns. */
+bool octray_measure_sky(const octray_view *view, const octray_sky *sky,
+                        const octray_sensor *sensors, size_t count,
+                        const octray_sky_columns *columns, const octray_host *host,
+                        octray_error *error);
 
 /* A scene's vertices are those of each instance in turn, hidden or not. */
 size_t octray_count_vertices(const octray_scene *scene);
@@ -53,6 +93,12 @@ bool octray_sense_vertices(const octray_view *view, size_t first, size_t count,
 bool octray_occlude_vertices(const octray_view *view, const octray_sky *sky, size_t first,
                              size_t count, double *occlusion, double (*bent_normals)[3],
                              const octray_host *host, octray_error *error);
+
+/* The same with a choice of columns, in which `occlusion` may not be NULL. `visible` is always
+ * that of the vertex itself. */
+bool octray_measure_vertex_sky(const octray_view *view, const octray_sky *sky, size_t first,
+                               size_t count, const octray_sky_columns *columns,
+                               const octray_host *host, octray_error *error);
 
 #ifdef __cplusplus
 }

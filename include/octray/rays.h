@@ -18,6 +18,12 @@ typedef struct octray_ray {
     double min_distance, max_distance;
 } octray_ray;
 
+/* A pose takes a sensor's frame to the world. This fails unless it is rigid, to three decimals. */
+bool octray_pose_check(const octray_transform *pose, octray_error *error);
+
+/* Moves rays from that frame to the world, in place. */
+void octray_pose_rays(const octray_transform *pose, octray_ray *rays, size_t count);
+
 typedef enum octray_cull {
     OCTRAY_CULL_NONE,
     OCTRAY_CULL_BACK,
@@ -37,6 +43,9 @@ typedef struct octray_batch {
     const octray_host *host;
     /* Unless 0, the distance that `skip_self` takes for rounding error. */
     double tolerance;
+    /* Unless 0, the rays come in rows of so many, as a picture's do, which need not then be found.
+     * It never changes an answer. */
+    size_t row_length;
 } octray_batch;
 
 /* Each ray's nearest hit; ties go to the lower instance, then triangle. A miss has an infinite

@@ -32,6 +32,13 @@ typedef struct octray_scene_facts {
 /* Copies `instances`. With none, every query misses. */
 octray_scene *octray_scene_create(const octray_instance *instances, size_t count,
                                   const octray_host *host, octray_error *error);
+
+/* A scene of the instances of `base`, which must outlive it, and then these. It reuses the base's
+ * tree. A base keeps room for one such scene at a time, with up to an eighth as many instances
+ * more; that one takes time only for them and for the distinct models, and others copy the base. */
+octray_scene *octray_scene_extend(const octray_scene *base, const octray_instance *instances,
+                                  size_t count, const octray_host *host, octray_error *error);
+
 void octray_scene_destroy(octray_scene *scene);
 const octray_scene_facts *octray_scene_describe(const octray_scene *scene);
 

@@ -111,6 +111,9 @@ static void trim_and_unlock(entry_cache *cache) {
         octray_scene_destroy(entry->content.scene);
         octray_model_destroy(entry->content.model);
         octray_mask_destroy(entry->content.mask, NULL);
+        for (size_t i = 0; i < entry->content.deformed_count; i++)
+            octray_model_destroy(entry->content.deformed[i]);
+        octray_free(NULL, entry->content.deformed);
         octray_free(NULL, entry->content.meshes);
         octray_free(NULL, entry);
     }
@@ -386,9 +389,21 @@ bool cache_end_growth(entry_cache *cache, catalog_entry *entry, const octray_hos
     return fits;
 }
 
+void cache_hold(entry_cache *cache, catalog_entry *const *entries, size_t count) {
+    pthread_mutex_lock(&cache->mutex);
+    for (size_t i = 0; i < count; i++)
+        entries[i]->references++;
+    pthread_mutex_unlock(&cache->mutex);
+}
+
 void cache_release(entry_cache *cache, catalog_entry *entry) {
     if (!entry)
         return;
+    /* A scene with no ID has one user, and may extend another, which must outlive it. */
+    if (!entry->id.text[0]) {
+        octray_scene_destroy(entry->content.scene);
+        entry->content.scene = NULL;
+    }
     pthread_mutex_lock(&cache->mutex);
     let_go(cache, entry);
     trim_and_unlock(cache);

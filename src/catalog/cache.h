@@ -15,6 +15,8 @@ typedef struct cache_content {
     catalog_entry **meshes; /* a reference to each of the scene's meshes, in order of ID */
     size_t mesh_count;
     octray_mask *mask;
+    octray_model **deformed; /* a frame's own */
+    size_t deformed_count;
 } cache_content;
 
 typedef enum entry_state {
@@ -103,6 +105,9 @@ void cache_count_growth(entry_cache *cache, catalog_entry *entry, const octray_h
 
 /* Does so too, and ends the turn. False if the entry and its meshes are too large to be kept. */
 bool cache_end_growth(entry_cache *cache, catalog_entry *entry, const octray_host *host);
+
+/* Adds a reference to each of some entries that are held already. */
+void cache_hold(entry_cache *cache, catalog_entry *const *entries, size_t count);
 
 /* `entry` may be NULL. */
 void cache_release(entry_cache *cache, catalog_entry *entry);

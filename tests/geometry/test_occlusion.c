@@ -71,7 +71,7 @@ static void check_fans(test_world *world) {
         ray_fan traced[OCTRAY_ISA_COUNT];
         FOR_EACH_KERNEL(world->view) {
             traced[world->view.isa] = given;
-            fan_trace(&world->view, &traced[world->view.isa], NULL, NULL);
+            fan_trace(&world->view, &traced[world->view.isa], (fan_exact){0}, NULL);
             assert_memory_equal(traced[world->view.isa].open, traced[0].open, FAN_TILES);
         }
         for (size_t i = 0; i < count; i++) {

@@ -42,6 +42,7 @@ static bool need_picture(const octray_model *model, const octray_texture *textur
                          octray_error *error) {
     if (!texture || !texture->is_set)
         return true;
+    model = model->source ? model->source : model;
     const octray_picture *picture = &model->mesh.materials.pictures[texture->picture];
     _Atomic(decoded_picture *) *slot = &model->materials.pictures[texture->picture];
     decoded_picture *kept = *slot;

@@ -46,4 +46,10 @@ typedef double winding_kernel(const octray_winding *winding, const tree_space *r
                               const octray_host *host);
 winding_kernel KERNEL_COPIES(winding_number);
 
+/* True only if no triangle is within `radius` of `centre`, and the winding number rounds to
+ * `*turns` in all that ball, with room to spare. */
+typedef bool steady_kernel(const octray_winding *winding, const tree_space *root, vec3 centre,
+                           double radius, int32_t *turns);
+steady_kernel KERNEL_COPIES(winding_is_steady);
+
 #endif

@@ -3,6 +3,7 @@
  * one dipole (Barill and others 2018). The sum keeps an estimate of its own error, and is taken
  * again more finely while that leaves the answer in doubt. */
 #include "base/parallel.h"
+#include "geometry/nearest/distance_bounds.h"
 #include "geometry/nearest/solid_angle.h"
 #include "geometry/nearest/winding.h"
 #include "geometry/octree/traverse.h"
@@ -178,4 +179,77 @@ double KERNEL(winding_number)(const octray_winding *winding, const tree_space *r
     sum_init(&sum, winding, point, host);
     double error_estimate;
     return sum_angles(&sum, root, fine_ratio, &error_estimate) / (4 * PI);
+}
+
+/* In steradians: how far from a whole turn a steady sum may be, and the most that one part may add
+ * to its drift without being opened. */
+static const float most_drift = 5.5F, most_drift_of_part = 0.25F;
+
+/* From d away, the solid angle of an area changes by at most 2 * area / d^3 for each unit moved. */
+typedef struct drift_bound {
+    const tree_space *space;
+    const dipole_node *table;
+    local_point centre;
+    float radius, drift;
+} drift_bound;
+
+/* Very large for an area that the ball may touch. */
+ALWAYS_INLINE void find_drifts(const drift_bound *bound, wide areas, wide distances,
+                               float drifts[WIDE_LANES]) {
+    wide gap = wide_sub(wide_mul(distances, wide_splat(0.999F)), wide_splat(bound->radius));
+    wide least = wide_splat(0x1p-20F), safe = wide_max(gap, least);
+    wide drift = wide_div(wide_mul(areas, wide_splat(2 * bound->radius)),
+                          wide_mul(safe, wide_mul(safe, safe)));
+    wide_store(drifts, wide_if_less(least, gap, drift, wide_splat(FLT_MAX)));
+}
+
+ALWAYS_INLINE unsigned add_far_drifts(void *context, const octree_node *node, size_t depth) {
+    (void)depth;
+    drift_bound *bound = context;
+    const float *areas =
+        bound->table[node - (const octree_node *)bound->space->in.tree->data].areas;
+    float drifts[WIDE_LANES];
+    find_drifts(bound, wide_load(areas), wide_sqrt(box_distances_squared(&bound->centre, node)),
+                drifts);
+    unsigned near = 0;
+    for (size_t c = 0; c < OCTREE_WIDTH && node->children[c] != OCTREE_NOTHING; c++)
+        if (drifts[c] <= most_drift_of_part)
+            bound->drift += drifts[c];
+        else if (areas[c] > 0)
+            near |= 1U << c;
+    return near;
+}
+
+ALWAYS_INLINE bool add_leaf_drifts(void *context, octree_ref leaf) {
+    drift_bound *bound = context;
+    const char *data = bound->space->in.tree->data;
+    metric_triangles t = load_metric_triangles(&bound->centre, data, leaf);
+    wide3 cross = wide3_cross(t.base, t.side);
+    /* With what float32 may have taken from a sliver. */
+    wide area = wide_mul_add(wide_sqrt(wide3_dot(cross, cross)), wide_splat(0.5F),
+                             wide_mul(wide_add(wide3_max_abs(t.base), wide3_max_abs(t.side)),
+                                      wide_splat((float)LOCAL_ROUNDING)));
+    float drifts[WIDE_LANES];
+    find_drifts(bound, area, triangle_distance_bounds(t).least, drifts);
+    for (size_t lane = 0; lane < octree_kind(leaf); lane++)
+        bound->drift += octree_leaf_has_piece(data, leaf, lane) ? 0 : drifts[lane];
+    return bound->drift < most_drift;
+}
+
+bool KERNEL(winding_is_steady)(const octray_winding *winding, const tree_space *root, vec3 centre,
+                               double radius, int32_t *turns) {
+    if (!root || !root->in.mesh || !root->isotropic)
+        return false;
+    drift_bound bound = {root, .table = winding->models[0].dipoles};
+    local_point_init(&bound.centre, root, centre);
+    bound.radius = (float)min_double(radius / root->unit + bound.centre.error, OCTREE_NEAR * 1e3);
+    if (bound.centre.skipped > 0 ||
+        !octree_traverse(root->in.tree, add_far_drifts, add_leaf_drifts, &bound))
+        return false;
+    angle_sum sum;
+    sum_init(&sum, winding, centre, NULL);
+    double error_estimate, angle = sum_angles(&sum, root, far_ratios[0], &error_estimate);
+    double whole = floor(angle / (4 * PI) + 0.5);
+    *turns = (int32_t)whole;
+    return fabs(angle - 4 * PI * whole) + bound.drift + likely_share * error_estimate < most_drift;
 }

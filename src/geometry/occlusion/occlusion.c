@@ -4,13 +4,16 @@
 
 #include <string.h>
 
+#include "base/parallel.h"
+#include "geometry/occlusion/directions.h"
 #include "geometry/occlusion/hemisphere.h"
+#include "geometry/occlusion/transmittance.h"
 #include "geometry/rays/ray_offset.h"
 #include "math/vec3.h"
 #include "octray/surface.h"
 
 enum {
-    RAYS_PER_TASK = 64 * FAN_RAYS
+    RAYS_PER_TASK = SLICE_DIRECTIONS
 };
 
 /* A smooth normal that is this near its facet's is taken for it. */
@@ -18,7 +21,8 @@ static const double same_cosine = 1 - FAN_LEAST_COSINE * FAN_LEAST_COSINE / 64;
 
 typedef struct sky_sums {
     double blocked, total;
-    vec3 open; /* the weighted sum of the open directions */
+    vec3 open;                /* the weighted sum of the open directions */
+    double above, open_above; /* the samples above the horizon, and their light */
 } sky_sums;
 
 typedef struct occlusion_job {
@@ -26,13 +30,13 @@ typedef struct occlusion_job {
     const octray_sky *sky;
     const octray_sensor *sensors;
     size_t count;
-    double *occlusion;
-    double (*bent_normals)[3];
+    octray_sky_columns columns;
     const octray_host *host;
     const vec3 *smooth_normals; /* or NULL */
     offset_options offsets;
     cosine_sampler sampler;
-    vec3 *directions;          /* the sky's, made unit; or NULL */
+    sky_directions given;
+    vec3 up;
     size_t slices, run_length; /* for each sensor, and sensors for each task; one of them is 1 */
     sky_sums *partial_sums;    /* for each task, if there are several slices */
 } occlusion_job;
@@ -41,55 +45,134 @@ static size_t at_most(size_t value, size_t limit) {
     return value < limit ? value : limit;
 }
 
+/* What one task works with. */
+typedef struct sky_tracer {
+    ray_fan fan;
+    const occlusion_job *job;
+    vec3 facet;
+    double shares[FAN_RAYS]; /* of light along the fan's rays, under a transmittance */
+    double *slice_shares;    /* the same for a slice of given directions; or NULL */
+    octray_error *error;
+} sky_tracer;
+
+static bool trace_as_is(sky_tracer *self, ray_fan *fan, fan_exact exact) {
+    const occlusion_job *job = self->job;
+    if (job->sky->transmittance)
+        return fan_transmit(job->sky->transmittance, fan, exact, self->shares, job->host,
+                            self->error);
+    fan_trace(job->view, fan, exact, job->host);
+    return true;
+}
+
 /* Rays that would dip into the point's facet skim over it instead. */
-static void trace_over_facet(const occlusion_job *job, ray_fan *fan, vec3 facet, size_t count) {
-    ray_fan raised = *fan;
-    raised.normal = facet;
+static bool trace_over_facet(sky_tracer *self, size_t count) {
+    ray_fan raised = self->fan;
+    vec3 facet = raised.normal = self->facet;
     for (size_t i = 0; i < count; i++) {
-        vec3 direction = fan_direction(fan, i);
+        vec3 direction = fan_direction(&self->fan, i);
         double shortfall = FAN_LEAST_COSINE - vec3_dot(direction, facet);
         if (shortfall > 0)
             fan_set_direction(&raised, i,
                               vec3_normalize(vec3_mul_add(direction, facet, shortfall)));
     }
-    fan_trace(job->view, &raised, NULL, job->host);
-    memcpy(fan->open, raised.open, sizeof fan->open);
+    bool ok = trace_as_is(self, &raised, (fan_exact){0});
+    memcpy(self->fan.open, raised.open, sizeof raised.open);
+    return ok;
 }
 
-static void trace(const occlusion_job *job, ray_fan *fan, const double (*exact)[3], vec3 facet,
-                  size_t count) {
-    if (vec3_max_abs(facet) > 0)
-        trace_over_facet(job, fan, facet, count);
-    else
-        fan_trace(job->view, fan, exact, job->host);
+static bool trace(sky_tracer *self, fan_exact exact, size_t count) {
+    return octray_keep_going(self->job->host, self->error) &&
+           (vec3_max_abs(self->facet) > 0 ? trace_over_facet(self, count)
+                                          : trace_as_is(self, &self->fan, exact));
 }
 
-static void sum_given(const occlusion_job *job, ray_fan *fan, vec3 facet, size_t first,
-                      size_t count, sky_sums *sums) {
-    const octray_sky *sky = job->sky;
-    const vec3 *directions = job->directions + first;
-    double weights[FAN_RAYS];
-    memset(fan->open, 0, sizeof fan->open);
-    for (size_t i = 0; i < count; i++) {
-        double cosine = vec3_dot(directions[i], fan->normal);
-        weights[i] = (sky->weights ? sky->weights[first + i] : 1) *
-                     (sky->cosine ? max_double(cosine, 0) : 1);
-        fan->open[i / RAY_LANES] |= ((cosine >= 0) & (weights[i] > 0)) << i % RAY_LANES;
+static double weight_of(const octray_sky *sky, size_t direction, double cosine) {
+    return (sky->weights ? sky->weights[direction] : 1) * (sky->cosine ? max_double(cosine, 0) : 1);
+}
+
+/* Fills the fan with the next directions that need a ray, from `*next` in the slice's order. */
+static size_t gather_given(sky_tracer *self, size_t first, size_t count, size_t *next,
+                           uint16_t places[FAN_RAYS]) {
+    const occlusion_job *job = self->job;
+    const vec3 *units = job->given.units + first, normal = self->fan.normal;
+    const uint16_t *order = job->given.order + first;
+    const double *weights = job->columns.visible ? NULL : job->sky->weights;
+    size_t taken = 0, i = *next;
+    for (; i < count && taken < FAN_RAYS; i++) {
+        uint16_t place = places[taken] = order[i];
+        fan_set_direction(&self->fan, taken, units[place]);
+        taken += (vec3_dot(units[place], normal) >= 0) & (!weights || weights[first + place] > 0);
     }
-    for (size_t i = 0; i < count || i % RAY_LANES != 0; i++)
-        fan_set_direction(fan, i, directions[at_most(i, count - 1)]);
-    trace(job, fan, sky->directions + first, facet, count);
-    for (size_t i = 0; i < count; i++) {
-        double open = weights[i] * fan_is_open(fan, i);
-        sums->total += weights[i];
-        sums->blocked += weights[i] - open;
-        sums->open = vec3_mul_add(sums->open, directions[i], open);
-    }
+    *next = i;
+    for (i = taken; i % RAY_LANES != 0; i++)
+        fan_set_direction(&self->fan, i, fan_direction(&self->fan, taken - 1));
+    memset(self->fan.open, 0, sizeof self->fan.open);
+    memset(self->fan.open, UINT8_MAX, taken / RAY_LANES);
+    if (taken % RAY_LANES != 0)
+        self->fan.open[taken / RAY_LANES] = (uint8_t)((1U << taken % RAY_LANES) - 1);
+    return taken;
 }
 
-static void sum_sampled(const occlusion_job *job, ray_fan *fan, vec3 facet, size_t count,
-                        sky_sums *sums) {
-    trace(job, fan, NULL, facet, count);
+/* Sets the flags of a slice's open directions. */
+static bool trace_given(sky_tracer *self, size_t first, size_t count, uint8_t *is_open) {
+    uint16_t places[FAN_RAYS];
+    for (size_t next = 0, taken; (taken = gather_given(self, first, count, &next, places)) > 0;) {
+        if (!trace(self, (fan_exact){self->job->sky->directions + first, places}, taken))
+            return false;
+        for (size_t tile = 0; tile * RAY_LANES < taken; tile++)
+            for (unsigned lanes = self->fan.open[tile]; lanes; lanes &= lanes - 1)
+                is_open[places[tile * RAY_LANES + (size_t)__builtin_ctz(lanes)]] = 1;
+        for (size_t i = 0; self->slice_shares && i < taken; i++)
+            self->slice_shares[places[i]] = self->shares[i];
+    }
+    return true;
+}
+
+/* In the order given, so that the order of tracing does not show in the rounding. */
+static sky_sums sum_given(const sky_tracer *self, size_t first, size_t count,
+                          const uint8_t *is_open) {
+    const occlusion_job *job = self->job;
+    const vec3 *units = job->given.units + first;
+    sky_sums sums = {0};
+    for (size_t i = 0; i < count; i++) {
+        double weight = weight_of(job->sky, first + i, vec3_dot(units[i], self->fan.normal));
+        double open =
+            weight * (self->slice_shares && is_open[i] ? self->slice_shares[i] : is_open[i]);
+        sums.total += weight;
+        sums.blocked += weight - open;
+        if (job->columns.bent_normals)
+            sums.open = vec3_mul_add(sums.open, units[i], open);
+    }
+    return sums;
+}
+
+/* Eight flags of 0 or 1 as one byte, the first in its highest bit. */
+static uint8_t pack_flags(const uint8_t flags[8]) {
+    uint64_t word;
+    memcpy(&word, flags, sizeof word);
+    return (uint8_t)(word * 0x8040201008040201U >> 56);
+}
+
+static bool measure_given(sky_tracer *self, size_t row, size_t first, size_t count,
+                          sky_sums *sums) {
+    const octray_sky_columns *columns = &self->job->columns;
+    uint8_t is_open[RAYS_PER_TASK];
+    size_t bytes = (count + 7) / 8, row_bytes = (self->job->sky->samples + 7) / 8;
+    bool is_void = !vec3_is_finite(self->fan.origin);
+    memset(is_open, 0, 8 * bytes);
+    if (!is_void && !trace_given(self, first, count, is_open))
+        return false;
+    if (!is_void && (columns->occlusion || columns->bent_normals))
+        *sums = sum_given(self, first, count, is_open);
+    for (size_t i = 0; columns->visible && i < bytes; i++)
+        columns->visible[row * row_bytes + first / 8 + i] = pack_flags(is_open + 8 * i);
+    return true;
+}
+
+static void sum_sampled(const sky_tracer *self, size_t count, sky_sums *sums) {
+    const occlusion_job *job = self->job;
+    const ray_fan *fan = &self->fan;
+    const double *shares = job->sky->transmittance ? self->shares : NULL;
     uint64_t words[FAN_RAYS / 64];
     memcpy(words, fan->open, sizeof words);
     size_t blocked = count;
@@ -97,26 +180,32 @@ static void sum_sampled(const occlusion_job *job, ray_fan *fan, vec3 facet, size
         blocked -= (size_t)__builtin_popcountll(words[word]);
     sums->total += (double)count;
     sums->blocked += (double)blocked;
-    for (size_t i = 0; job->bent_normals && i < count; i++)
-        sums->open = vec3_mul_add(sums->open, fan_direction(fan, i), fan_is_open(fan, i));
+    for (size_t i = 0; shares && i < count; i++)
+        sums->blocked += fan_is_open(fan, i) - shares[i];
+    for (size_t i = 0; job->columns.bent_normals && i < count; i++)
+        sums->open = vec3_mul_add(sums->open, fan_direction(fan, i),
+                                  shares ? shares[i] : fan_is_open(fan, i));
+    for (size_t i = 0; job->columns.sky_view && i < count; i++) {
+        bool is_above = vec3_dot(fan_direction(fan, i), job->up) > 0;
+        sums->above += is_above;
+        sums->open_above += is_above * (shares ? shares[i] : fan_is_open(fan, i));
+    }
 }
 
-static sky_sums sum_slice(const occlusion_job *job, ray_fan *fan, vec3 point, vec3 facet,
-                          size_t slice) {
+static bool measure_slice(sky_tracer *self, size_t row, size_t slice, sky_sums *sums) {
+    const occlusion_job *job = self->job;
     size_t first = slice * RAYS_PER_TASK;
     size_t end = first + at_most(job->sky->samples - first, RAYS_PER_TASK);
-    sky_sums sums = {0};
-    octray_error stopped;
-    for (; first < end && octray_keep_going(job->host, &stopped); first += FAN_RAYS) {
+    if (job->sky->directions)
+        return measure_given(self, row, first, end - first, sums);
+    for (; first < end && vec3_is_finite(self->fan.origin); first += FAN_RAYS) {
         size_t count = at_most(end - first, FAN_RAYS);
-        if (job->directions) {
-            sum_given(job, fan, facet, first, count, &sums);
-        } else {
-            cosine_sampler_fill(&job->sampler, point, first, fan);
-            sum_sampled(job, fan, facet, count, &sums);
-        }
+        cosine_sampler_fill(&job->sampler, vec3_load(job->sensors[row].point), first, &self->fan);
+        if (!trace(self, (fan_exact){0}, count))
+            return false;
+        sum_sampled(self, count, sums);
     }
-    return sums;
+    return true;
 }
 
 static vec3 normal_of(const octray_sensor *sensor) {
@@ -127,13 +216,21 @@ static vec3 normal_of(const octray_sensor *sensor) {
 
 static void report(const occlusion_job *job, size_t row, sky_sums sums) {
     vec3 normal = normal_of(&job->sensors[row]);
-    job->occlusion[row] = sums.total > 0 ? sums.blocked / sums.total : vec3_max_abs(normal) > 0;
-    if (job->bent_normals)
-        vec3_store(job->bent_normals[row],
+    const octray_sky_columns *columns = &job->columns;
+    if (columns->occlusion)
+        columns->occlusion[row] =
+            sums.total > 0 ? sums.blocked / sums.total : vec3_max_abs(normal) > 0;
+    if (columns->bent_normals)
+        vec3_store(columns->bent_normals[row],
                    vec3_max_abs(sums.open) > 0 ? vec3_direction(sums.open) : normal);
+    /* The share above the horizon has a closed form, so the samples only tell how much is open. */
+    if (columns->sky_view)
+        columns->sky_view[row] = sums.above > 0 ? clamp((1 + vec3_dot(normal, job->up)) / 2, 0, 1) *
+                                                      (sums.open_above / sums.above)
+                                                : 0;
 }
 
-static void run_task(void *argument, size_t task) {
+static bool run_task(void *argument, size_t task, octray_error *error) {
     const occlusion_job *job = argument;
     size_t first = task / job->slices * job->run_length;
     size_t count = at_most(job->count - first, job->run_length);
@@ -147,25 +244,34 @@ static void run_task(void *argument, size_t task) {
     }
     offset_ray_origins(&job->offsets, origins, count);
 
-    ray_fan fan;
-    fan.max_distance = job->sky->max_distance;
-    for (size_t i = 0; i < count; i++) {
-        fan.origin = origins[i].point;
-        fan.normal = origins[i].normal;
+    sky_tracer self;
+    self.job = job;
+    self.error = error;
+    self.fan.max_distance = job->sky->max_distance;
+    bool keeps_shares = job->sky->directions && job->sky->transmittance;
+    self.slice_shares = keeps_shares
+                            ? octray_allocate(job->host, at_most(job->sky->samples, RAYS_PER_TASK),
+                                              sizeof(double), error)
+                            : NULL;
+    bool ok = self.slice_shares || !keeps_shares;
+    for (size_t i = 0; ok && i < count; i++) {
+        self.fan.origin = origins[i].point;
+        self.fan.normal = origins[i].normal;
+        self.facet = origins[i].facet;
         if (job->smooth_normals &&
-            vec3_dot(job->smooth_normals[first + i], fan.normal) < same_cosine) {
-            origins[i].facet = fan.normal;
-            fan.normal = job->smooth_normals[first + i];
+            vec3_dot(job->smooth_normals[first + i], self.fan.normal) < same_cosine) {
+            self.facet = self.fan.normal;
+            self.fan.normal = job->smooth_normals[first + i];
         }
         sky_sums sums = {0};
-        if (vec3_is_finite(fan.origin))
-            sums = sum_slice(job, &fan, vec3_load(sensors[i].point), origins[i].facet,
-                             task % job->slices);
+        ok = measure_slice(&self, first + i, task % job->slices, &sums);
         if (job->partial_sums)
             job->partial_sums[task] = sums;
         else
             report(job, first + i, sums);
     }
+    octray_free(job->host, self.slice_shares);
+    return ok;
 }
 
 static void join_slices(const occlusion_job *job) {
@@ -174,25 +280,23 @@ static void join_slices(const occlusion_job *job) {
         sky_sums sums = {0};
         for (size_t i = 0; i < job->slices; i++, slice++)
             sums = (sky_sums){sums.blocked + slice->blocked, sums.total + slice->total,
-                              vec3_add(sums.open, slice->open)};
+                              vec3_add(sums.open, slice->open), sums.above + slice->above,
+                              sums.open_above + slice->open_above};
         report(job, row, sums);
     }
 }
 
 static bool prepare_sky(occlusion_job *job, octray_error *error) {
     const octray_sky *sky = job->sky;
-    if (!sky->directions) {
-        cosine_sampler_init(&job->sampler, sky->samples, sky->seed);
-        return true;
-    }
-    job->directions = octray_allocate(job->host, sky->samples, sizeof(vec3), error);
-    for (size_t i = 0; job->directions && i < sky->samples; i++) {
-        vec3 direction = job->directions[i] = vec3_direction(vec3_load(sky->directions[i]));
-        if (!vec3_is_finite(direction) || vec3_max_abs(direction) == 0)
-            return octray_fail(error, OCTRAY_INVALID,
-                               "direction %zu (from 0) is zero or not finite", i);
-    }
-    return job->directions != NULL;
+    if (sky->directions ? job->columns.sky_view != NULL : job->columns.visible != NULL)
+        return octray_fail(error, OCTRAY_INVALID,
+                           "sky_view needs spread directions, and visible needs given ones");
+    if (sky->directions)
+        return sky_directions_init(&job->given, sky, job->count, job->host, error);
+    vec3 up = vec3_load(sky->up);
+    job->up = vec3_max_abs(up) > 0 ? vec3_direction(up) : (vec3){0, 1, 0};
+    cosine_sampler_init(&job->sampler, sky->samples, sky->seed);
+    return true;
 }
 
 static bool occlude(occlusion_job job, bool smooth, octray_error *error) {
@@ -210,27 +314,47 @@ static bool occlude(occlusion_job job, bool smooth, octray_error *error) {
         ok = job.partial_sums != NULL;
     }
     size_t runs = (job.count + job.run_length - 1) / job.run_length;
-    ok = ok && octray_run(job.host, runs * job.slices, run_task, &job, error);
+    ok = ok && parallel_try(job.host, runs * job.slices, run_task, &job, error);
     if (ok && job.partial_sums)
         join_slices(&job);
     octray_free(job.host, job.partial_sums);
-    octray_free(job.host, job.directions);
+    octray_free(job.host, job.given.units);
     return ok;
 }
 
 bool occlude_on_facets(const octray_view *view, const octray_sky *sky, const octray_sensor *sensors,
                        const vec3 *smooth_normals, size_t count, double *occlusion,
                        double (*bent_normals)[3], const octray_host *host, octray_error *error) {
-    return occlude((occlusion_job){view, sky, sensors, count, occlusion, bent_normals, host,
+    return occlude((occlusion_job){view,
+                                   sky,
+                                   sensors,
+                                   count,
+                                   {occlusion, .bent_normals = bent_normals},
+                                   host,
                                    .smooth_normals = smooth_normals},
                    false, error);
+}
+
+bool measure_sky_on_facets(const octray_view *view, const octray_sky *sky,
+                           const octray_sensor *sensors, size_t count,
+                           const octray_sky_columns *columns, const octray_host *host,
+                           octray_error *error) {
+    return occlude((occlusion_job){view, sky, sensors, count, *columns, .host = host}, false,
+                   error);
+}
+
+bool octray_measure_sky(const octray_view *view, const octray_sky *sky,
+                        const octray_sensor *sensors, size_t count,
+                        const octray_sky_columns *columns, const octray_host *host,
+                        octray_error *error) {
+    return octray_surface_prepare_smooth(view, host, error) &&
+           occlude((occlusion_job){view, sky, sensors, count, *columns, .host = host}, true, error);
 }
 
 bool octray_occlude(const octray_view *view, const octray_sky *sky, const octray_sensor *sensors,
                     size_t count, double *occlusion, double (*bent_normals)[3],
                     const octray_host *host, octray_error *error) {
-    return octray_surface_prepare_smooth(view, host, error) &&
-           occlude(
-               (occlusion_job){view, sky, sensors, count, occlusion, bent_normals, .host = host},
-               true, error);
+    return octray_measure_sky(view, sky, sensors, count,
+                              &(octray_sky_columns){occlusion, .bent_normals = bent_normals}, host,
+                              error);
 }

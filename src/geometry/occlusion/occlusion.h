@@ -12,4 +12,10 @@ bool occlude_on_facets(const octray_view *view, const octray_sky *sky, const oct
                        const vec3 *smooth_normals, size_t count, double *occlusion,
                        double (*bent_normals)[3], const octray_host *host, octray_error *error);
 
+/* The same with a choice of columns. */
+bool measure_sky_on_facets(const octray_view *view, const octray_sky *sky,
+                           const octray_sensor *sensors, size_t count,
+                           const octray_sky_columns *columns, const octray_host *host,
+                           octray_error *error);
+
 #endif

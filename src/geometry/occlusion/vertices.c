@@ -24,6 +24,7 @@ typedef struct vertex_bake {
     const int32_t *instances;
     double *occlusion;
     double (*bent_normals)[3]; /* may be NULL */
+    double *sky_view;          /* likewise */
 } vertex_bake;
 
 enum {
@@ -49,6 +50,7 @@ typedef struct rebake_batch {
     buried_vertex vertices[VERTICES_AT_ONCE];
     octray_sensor spots[VERTICES_AT_ONCE * SPOTS]; /* a hidden one has no normal */
     double occlusion[VERTICES_AT_ONCE * SPOTS], bent_normals[VERTICES_AT_ONCE * SPOTS][3];
+    double sky_view[VERTICES_AT_ONCE * SPOTS];
 } rebake_batch;
 
 /* What the view hides shows nowhere: its vertices are mere sensors. */
@@ -174,17 +176,20 @@ static void place_spots(void *argument, size_t index) {
 }
 
 static void take_mean(const vertex_bake *bake, const rebake_batch *batch, size_t index) {
-    double count = 0, blocked = 0;
+    double count = 0, blocked = 0, sky_view = 0;
     vec3 open = {0, 0, 0};
     for (size_t i = index * SPOTS; i < (index + 1) * SPOTS; i++)
         if (vec3_max_abs(vec3_load(batch->spots[i].normal)) > 0) {
             count++;
             blocked += batch->occlusion[i];
+            sky_view += batch->sky_view[i];
             open = vec3_mul_add(open, vec3_load(batch->bent_normals[i]), 1 - batch->occlusion[i]);
         }
     size_t row = batch->vertices[index].row;
     if (count > 0)
         bake->occlusion[row] = blocked / count;
+    if (count > 0 && bake->sky_view)
+        bake->sky_view[row] = sky_view / count;
     if (bake->bent_normals && vec3_max_abs(open) > 0)
         vec3_store(bake->bent_normals[row], vec3_direction(open));
 }
@@ -195,9 +200,11 @@ static bool rebake_batch_of(rebake *job, octray_error *error) {
     octray_sky sky = *bake->sky;
     if (!sky.directions)
         sky.samples = (sky.samples - 1) / SPOTS_PER_BAKE + 1;
+    octray_sky_columns columns = {batch->occlusion, batch->bent_normals,
+                                  .sky_view = bake->sky_view ? batch->sky_view : NULL};
     if (!octray_run(job->offsets.host, batch->count, place_spots, job, error) ||
-        !occlude_on_facets(bake->view, &sky, batch->spots, NULL, batch->count * SPOTS,
-                           batch->occlusion, batch->bent_normals, job->offsets.host, error))
+        !measure_sky_on_facets(bake->view, &sky, batch->spots, batch->count * SPOTS, &columns,
+                               job->offsets.host, error))
         return false;
     for (size_t i = 0; i < batch->count; i++)
         take_mean(bake, batch, i);
@@ -298,17 +305,33 @@ bool octray_sense_vertices(const octray_view *view, size_t first, size_t count,
     return true;
 }
 
-bool octray_occlude_vertices(const octray_view *view, const octray_sky *sky, size_t first,
-                             size_t count, double *occlusion, double (*bent_normals)[3],
-                             const octray_host *host, octray_error *error) {
+bool octray_measure_vertex_sky(const octray_view *view, const octray_sky *sky, size_t first,
+                               size_t count, const octray_sky_columns *columns,
+                               const octray_host *host, octray_error *error) {
     octray_sensor *sensors = octray_allocate(host, count, sizeof *sensors, error);
     int32_t *instances = sensors ? octray_allocate(host, count, sizeof *instances, error) : NULL;
-    vertex_bake bake = {view, sky, first, count, sensors, instances, occlusion, bent_normals};
+    vertex_bake bake = {view,
+                        sky,
+                        first,
+                        count,
+                        sensors,
+                        instances,
+                        columns->occlusion,
+                        columns->bent_normals,
+                        columns->sky_view};
     bool ok = instances &&
               octray_sense_vertices(view, first, count, sensors, instances, host, error) &&
-              octray_occlude(view, sky, sensors, count, occlusion, bent_normals, host, error) &&
+              octray_measure_sky(view, sky, sensors, count, columns, host, error) &&
               rebake_buried_vertices(&bake, host, error);
     octray_free(host, sensors);
     octray_free(host, instances);
     return ok;
+}
+
+bool octray_occlude_vertices(const octray_view *view, const octray_sky *sky, size_t first,
+                             size_t count, double *occlusion, double (*bent_normals)[3],
+                             const octray_host *host, octray_error *error) {
+    return octray_measure_vertex_sky(view, sky, first, count,
+                                     &(octray_sky_columns){occlusion, .bent_normals = bent_normals},
+                                     host, error);
 }

@@ -10,22 +10,25 @@ enum {
 };
 
 #define NEAR_TO_MOST 0x1p14
-#define LEAST_ERROR_BOUND 0x1p-59 /* its square is still an ordinary float */
+
+void octree_enclose(octree *tree, const octray_box *bounds) {
+    tree->centre = box_centre(*bounds);
+    tree->half_size =
+        vec3_scale(box_size(box_grown(*bounds, OCTREE_EXACT_ERROR * box_max_abs(*bounds))), 0.5);
+    int exponent;
+    frexp(max_double(box_radius_about(*bounds, tree->origin), 0x1p-300), &exponent);
+    tree->scale = ldexp(1, -exponent);
+}
 
 /* Floats are finest near zero, so the origin goes where most primitives are. The error bound
  * follows most primitives too, so that one stray vertex far away does not slow every query. */
 static octree with_frame(median_scale median, const octray_box *bounds) {
     octree tree = {.origin = median.radius > 0 ? median.centre : box_centre(*bounds),
                    .median = median};
-    tree.centre = box_centre(*bounds);
-    tree.half_size =
-        vec3_scale(box_size(box_grown(*bounds, OCTREE_EXACT_ERROR * box_max_abs(*bounds))), 0.5);
-    int exponent;
-    frexp(max_double(box_radius_about(*bounds, tree.origin), 0x1p-300), &exponent);
-    tree.scale = ldexp(1, -exponent);
+    octree_enclose(&tree, bounds);
     tree.near = min_double(OCTREE_NEAR / tree.scale, NEAR_TO_MOST * median.radius);
     double reach = (vec3_max_abs(tree.origin) + tree.near) * tree.scale;
-    tree.error_bound = (float)clamp(OCTREE_EXACT_ERROR * reach, LEAST_ERROR_BOUND, 1);
+    tree.error_bound = (float)clamp(OCTREE_EXACT_ERROR * reach, OCTREE_LEAST_ERROR_BOUND, 1);
     return tree;
 }
 
@@ -91,6 +94,11 @@ bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *
 bool octree_init_boxes(octree *tree, const octray_box *boxes, size_t count,
                        const octray_box *bounds, const octray_host *host, octray_error *error) {
     *tree = with_frame(median_scale_of_boxes(boxes, count), bounds);
+    return octree_build_boxes(tree, boxes, count, host, error);
+}
+
+bool octree_build_boxes(octree *tree, const octray_box *boxes, size_t count,
+                        const octray_host *host, octray_error *error) {
     quad *corners = octray_allocate(host, count, 2 * sizeof(quad), error);
     if (!corners)
         return false;

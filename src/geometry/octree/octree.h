@@ -56,6 +56,8 @@ typedef struct octree_node {
 /* Above the tolerances of double-precision tests, relative to the coordinates that they meet. */
 #define OCTREE_EXACT_ERROR 0x1p-41
 
+#define OCTREE_LEAST_ERROR_BOUND 0x1p-59 /* its square is still an ordinary float */
+
 /* A leaf of n triangles is ten rows of n values: x of the corners a, b and c, then y, then z, then
  * the triangles' IDs. Reading eight lanes from any row is safe. An ID is an index plus a bias that
  * makes its bits those of an ordinary float, because spare lanes do arithmetic on them, and on some
@@ -97,6 +99,12 @@ bool octree_init_triangles(octree *tree, const octray_mesh *mesh, const double *
 /* Over the boxes that are not empty, each of which becomes a child of the kind OCTREE_INSTANCE. */
 bool octree_init_boxes(octree *tree, const octray_box *boxes, size_t count,
                        const octray_box *bounds, const octray_host *host, octray_error *error);
+
+/* Two steps of that, for a frame that the caller chooses. The first needs the tree's origin, and
+ * sets its scale and the box around all. */
+void octree_enclose(octree *tree, const octray_box *bounds);
+bool octree_build_boxes(octree *tree, const octray_box *boxes, size_t count,
+                        const octray_host *host, octray_error *error);
 
 void octree_finish(octree *tree, const octray_host *host);
 

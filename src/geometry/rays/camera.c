@@ -12,11 +12,14 @@ static bool refuse(octray_error *error, const char *setting, const char *fault) 
     return false;
 }
 
+static bool check_size(size_t width, size_t height, octray_error *error) {
+    return (width > 0 || refuse(error, "width", "must be at least 1")) &&
+           (height > 0 || refuse(error, "height", "must be at least 1"));
+}
+
 static bool check_settings(const octray_camera_settings *settings, octray_error *error) {
-    if (settings->width == 0)
-        return refuse(error, "width", "must be at least 1");
-    if (settings->height == 0)
-        return refuse(error, "height", "must be at least 1");
+    if (!check_size(settings->width, settings->height, error))
+        return false;
     if (!(settings->ortho_height >= 0 && isfinite(settings->ortho_height)))
         return refuse(error, "ortho_height", "must be above 0");
     if (settings->ortho_height == 0 && !(settings->fov > 0 && settings->fov < 180))
@@ -59,6 +62,36 @@ bool octray_camera_init(octray_camera *camera, const octray_camera_settings *set
     vec3_store(camera->forward, forward);
     vec3_store(camera->right, vec3_scale(right, pixel));
     vec3_store(camera->down, vec3_scale(vec3_cross(forward, right), pixel));
+    return true;
+}
+
+/* Keeps the squares of directions finite. */
+static const double steepest_ray = 1e100;
+
+bool octray_camera_calibrate(octray_camera *camera, const octray_calibration *calibration,
+                             octray_error *error) {
+    const double(*k)[3] = calibration->intrinsics;
+    const octray_transform *to_camera = &calibration->extrinsics;
+    if (!check_size(calibration->width, calibration->height, error))
+        return false;
+    if (k[1][0] != 0 || k[2][0] != 0 || k[2][1] != 0 || k[2][2] != 1)
+        return refuse(error, "intrinsics", "must be the rows [fx,skew,cx], [0,fy,cy] and [0,0,1]");
+    if (!octray_pose_check(to_camera, error)) {
+        octray_error_point_at(error, "/extrinsics");
+        return false;
+    }
+    double y = ((double)(calibration->height - 1) / 2 - k[1][2]) / k[1][1];
+    double x = ((double)(calibration->width - 1) / 2 - k[0][2] - k[0][1] * y) / k[0][0];
+    vec3 right = {1 / k[0][0], 0, 0}, down = {-k[0][1] / k[1][1] / k[0][0], 1 / k[1][1], 0};
+    if (!(k[0][0] > 0 && k[1][1] > 0 &&
+          fabs(x) + fabs(y) + right.x + fabs(down.x) + down.y < steepest_ray))
+        return refuse(error, "intrinsics", "must have focal lengths above 0");
+
+    *camera = (octray_camera){.width = calibration->width, .height = calibration->height};
+    vec3_store(camera->position, point_to_object(to_camera, (vec3){0, 0, 0}));
+    vec3_store(camera->forward, matrix_apply(to_camera->inverse, (vec3){x, y, 1}));
+    vec3_store(camera->right, matrix_apply(to_camera->inverse, right));
+    vec3_store(camera->down, matrix_apply(to_camera->inverse, down));
     return true;
 }
 

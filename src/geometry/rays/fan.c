@@ -1,9 +1,6 @@
 #include "geometry/rays/fan.h"
 
-#include "octray/rays.h"
-
-void fan_trace(const octray_view *view, ray_fan *fan, const double (*exact)[3],
-               const octray_host *host) {
+void fan_trace(const octray_view *view, ray_fan *fan, fan_exact exact, const octray_host *host) {
     KERNEL_FOR(view->isa, trace_fan)(view, fan, host);
     octray_ray rays[FAN_RAYS];
     uint8_t indices[FAN_RAYS];
@@ -11,10 +8,7 @@ void fan_trace(const octray_view *view, ray_fan *fan, const double (*exact)[3],
     for (size_t tile = 0; tile < FAN_TILES; tile++)
         for (unsigned lanes = fan->open[tile] & fan->doubtful[tile]; lanes; lanes &= lanes - 1) {
             size_t ray = indices[count] = tile * RAY_LANES + (size_t)__builtin_ctz(lanes);
-            rays[count] = (octray_ray){.max_distance = fan->max_distance};
-            vec3_store(rays[count].origin, fan->origin);
-            vec3_store(rays[count++].direction,
-                       exact ? vec3_load(exact[ray]) : fan_direction(fan, ray));
+            rays[count++] = fan_ray(fan, exact, ray);
         }
     if (count == 0)
         return;

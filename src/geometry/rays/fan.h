@@ -4,6 +4,7 @@
 #define GEOMETRY_RAYS_FAN_H
 
 #include "geometry/scene/view.h"
+#include "octray/rays.h"
 #include "simd/dispatch.h"
 
 enum {
@@ -37,11 +38,23 @@ static inline bool fan_is_open(const ray_fan *fan, size_t ray) {
     return fan->open[ray / RAY_LANES] >> ray % RAY_LANES & 1;
 }
 
-/* Clears the bits of the rays that `octray_cast_any` would find a hit for. `exact` is NULL, or the
- * directions that were rounded to the fan's, of any length. Once the host stops, the bits mean
- * nothing. */
-void fan_trace(const octray_view *view, ray_fan *fan, const double (*exact)[3],
-               const octray_host *host);
+/* The directions that were rounded to a fan's, of any length; or all zeros if none were. */
+typedef struct fan_exact {
+    const double (*directions)[3];
+    const uint16_t *places; /* of each ray's, among those */
+} fan_exact;
+
+static inline octray_ray fan_ray(const ray_fan *fan, fan_exact exact, size_t ray) {
+    octray_ray made = {.max_distance = fan->max_distance};
+    vec3_store(made.origin, fan->origin);
+    vec3_store(made.direction, exact.directions ? vec3_load(exact.directions[exact.places[ray]])
+                                                : fan_direction(fan, ray));
+    return made;
+}
+
+/* Clears the bits of the rays that `octray_cast_any` would find a hit for. Once the host stops, the
+ * bits mean nothing. */
+void fan_trace(const octray_view *view, ray_fan *fan, fan_exact exact, const octray_host *host);
 
 /* Clears the bits of the rays that surely hit. */
 typedef void fan_kernel(const octray_view *view, ray_fan *fan, const octray_host *host);

@@ -67,8 +67,10 @@ static strip_shape choose_strips(const octray_view *view, const octray_batch *ba
                       1 / vec3_length(vec3_load(batch->rays->direction))};
     /* A row may end among the first few. */
     double step = min_double(gap_between(&job, 0, 4), gap_between(&job, 4, 8)) / 4;
-    size_t length = step < widest_step ? find_row_length(&job, step) : 0;
-    if (length == 0)
+    size_t length = !(step < widest_step) ? 0
+                    : batch->row_length   ? batch->row_length
+                                          : find_row_length(&job, step);
+    if (length == 0 || length > batch->count / 2)
         return one_row;
     size_t last = batch->count - 1;
     double gap = max_double(gap_between(&job, 0, length), gap_between(&job, last - length, last));

@@ -1,5 +1,7 @@
 #include "octray/model.h"
 
+#include <string.h>
+
 #include "geometry/octree/traverse.h"
 #include "geometry/scene/mesh_stats.h"
 #include "geometry/scene/scene.h"
@@ -104,7 +106,7 @@ static bool build(octray_model *model, const octray_host *host, octray_error *er
     octray_model_facts *facts = &model->facts;
     if (mesh->triangle_count == 0)
         return octray_fail(error, OCTRAY_INVALID, "the mesh has no triangles");
-    if (!model_materials_init(&model->materials, mesh, host, error) ||
+    if (!(model->source || model_materials_init(&model->materials, mesh, host, error)) ||
         !void_bad_vertices(&model->mesh, host, error))
         return false;
     model->area_sums = octray_allocate(host, mesh->triangle_count, sizeof(double), error);
@@ -155,7 +157,12 @@ void model_destroy(octray_model *model, const octray_host *host) {
         return;
     for (size_t table = 0; table < MODEL_TABLE_COUNT; table++)
         free_table(table, model->tables[table], host);
-    model_materials_finish(&model->materials, host);
+    if (model->source)
+        model->mesh = (octray_mesh){.positions = model->mesh.positions,
+                                    .warnings = model->mesh.warnings,
+                                    .warning_count = model->mesh.warning_count};
+    else
+        model_materials_finish(&model->materials, host);
     octree_finish(&model->tree, host);
     octray_free(host, model->area_sums);
     octray_mesh_finish(&model->mesh, host);
@@ -171,6 +178,31 @@ octray_model *octray_model_create(octray_mesh *mesh, const octray_host *host, oc
     model->mesh = *mesh;
     *mesh = (octray_mesh){0};
     if (!build(model, host, error)) {
+        model_destroy(model, host);
+        return NULL;
+    }
+    make_own_scene(model);
+    return model;
+}
+
+octray_model *octray_model_deform(const octray_model *source, const double (*positions)[3],
+                                  const octray_host *host, octray_error *error) {
+    octray_model *model = octray_allocate_zeroed(host, 1, sizeof *model, error);
+    if (!model)
+        return NULL;
+    const model_materials *materials = &source->materials;
+    model->source = source->source ? source->source : source;
+    model->materials = (model_materials){materials->mesh, materials->is_used, materials->pictures,
+                                         .has_mask = materials->has_mask};
+    octray_mesh *mesh = &model->mesh;
+    *mesh = source->mesh;
+    mesh->normals = (octray_attribute){0};
+    mesh->warnings = NULL;
+    mesh->warning_count = 0;
+    mesh->positions = octray_allocate(host, mesh->vertex_count, sizeof *positions, error);
+    if (mesh->positions)
+        memcpy(mesh->positions, positions, mesh->vertex_count * sizeof *positions);
+    if (!mesh->positions || !build(model, host, error)) {
         model_destroy(model, host);
         return NULL;
     }

@@ -12,6 +12,15 @@
 /* Keeps every product of four coordinates finite. */
 #define MAX_COORDINATE 1e60
 
+/* What a scene keeps for one extension of itself at a time, which also has the use of the ends of
+ * its lists. */
+typedef struct scene_room {
+    atomic_bool is_lent;
+    size_t instance_count, node_count;
+    octree_node *nodes; /* for a joined tree */
+    double scale;       /* at which they hold the scene's own nodes; 0 if they do not */
+} scene_room;
+
 struct octray_scene {
     octray_scene_facts facts;
     const uint32_t *model_indices; /* each instance's place in `facts.models` */
@@ -20,7 +29,10 @@ struct octray_scene {
     octray_box surface_bounds;
     /* The most that any instance's median triangle measures, in the scene's space. */
     double largest_triangle_scale;
-    bool has_mask; /* as some model's materials have */
+    bool has_mask;     /* as some model's materials have */
+    octray_box around; /* holds the boxes in `tree` */
+    scene_room room;
+    scene_room *borrowed; /* NULL, or the base's, and then the lists are the base's too */
 };
 
 /* Tables that few queries need, so the first to need one builds it. */
@@ -68,6 +80,9 @@ struct octray_model {
     octray_scene scene;
     octray_instance instance;
     model_materials materials;
+    /* NULL, or the model that it was deformed from, which owns all of the mesh but its positions,
+     * and the materials. */
+    const octray_model *source;
 };
 
 /* Returns one block from `octray_allocate`, or NULL with an error. */

@@ -16,6 +16,7 @@ typedef struct listing {
     const char *mesh;
     catalog_instance *instances;
     catalog_id *ids;
+    bool takes_vertices; /* each item is then replaced with its "vertices" */
 } listing;
 
 static bool check_count(size_t count, size_t limit, octray_error *error) {
@@ -25,12 +26,13 @@ static bool check_count(size_t count, size_t limit, octray_error *error) {
 }
 
 static bool read_listed(void *argument, size_t first, size_t end, octray_error *error) {
-    static const char *const keys[] = {"mesh", "transform", NULL};
+    static const char *const keys[] = {"vertices", "mesh", "transform", NULL};
     const listing *all = argument;
     for (size_t i = first; i < end; i++) {
         wire_object object;
-        if (!wire_read_object(all->items[i], keys, &object, error))
+        if (!wire_read_object(all->items[i], keys + !all->takes_vertices, &object, error))
             return false;
+        all->items[i] = wire_get(&object, "vertices");
         wire_value mesh = wire_get(&object, "mesh");
         catalog_instance *instance = &all->instances[i];
         *instance = (catalog_instance){wire_given(mesh) ? all->ids[i].text : all->mesh,
@@ -43,18 +45,29 @@ static bool read_listed(void *argument, size_t first, size_t end, octray_error *
     return true;
 }
 
+static catalog_instance *read_list(wire_value list, listing *all, size_t limit, size_t *count,
+                                   octray_error *error) {
+    memory_arena *arena = list.document->arena;
+    bool ok = (wire_kind(list) == JSON_ARRAY || wire_fail_kind(list, "a list", error)) &&
+              check_count(wire_count(list), limit, error) &&
+              wire_read_items(list, &all->items, count, error) &&
+              (all->instances = arena_allocate(arena, *count, sizeof *all->instances, error)) &&
+              (all->ids = arena_allocate(arena, *count, sizeof *all->ids, error)) &&
+              parallel_try_ranges(arena->host, *count, INSTANCES_PER_TASK, read_listed, all, error);
+    return ok ? all->instances : NULL;
+}
+
 catalog_instance *query_read_instances(wire_value list, const char *mesh, size_t limit,
                                        size_t *count, octray_error *error) {
-    memory_arena *arena = list.document->arena;
-    listing all = {.mesh = mesh};
-    bool ok =
-        (wire_kind(list) == JSON_ARRAY || wire_fail_kind(list, "a list", error)) &&
-        check_count(wire_count(list), limit, error) &&
-        wire_read_items(list, &all.items, count, error) &&
-        (all.instances = arena_allocate(arena, *count, sizeof *all.instances, error)) &&
-        (all.ids = arena_allocate(arena, *count, sizeof *all.ids, error)) &&
-        parallel_try_ranges(arena->host, *count, INSTANCES_PER_TASK, read_listed, &all, error);
-    return ok ? all.instances : NULL;
+    return read_list(list, &(listing){.mesh = mesh}, limit, count, error);
+}
+
+catalog_instance *query_read_deforming(wire_value list, size_t limit, size_t *count,
+                                       wire_value **vertices, octray_error *error) {
+    listing all = {.takes_vertices = true};
+    catalog_instance *instances = read_list(list, &all, limit, count, error);
+    *vertices = all.items;
+    return instances;
 }
 
 /* A scatter's row, as `placements` reads it. */

@@ -10,6 +10,10 @@
 catalog_instance *query_read_instances(wire_value list, const char *mesh, size_t limit,
                                        size_t *count, octray_error *error);
 
+/* The same for a query, where each may have "vertices" too. Gives those unread. */
+catalog_instance *query_read_deforming(wire_value list, size_t limit, size_t *count,
+                                       wire_value **vertices, octray_error *error);
+
 /* The keys that `query_read_scene` reads. */
 #define SCENE_KEYS "instances", "mesh", "points", "count", "area", "warnings", "layers", "input"
 

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "math/vec3.h"
-#include "server/query/instances.h"
+#include "server/query/frame.h"
 #include "text/names.h"
 
 static bool check_may_block(const server_call *call, octray_error *error) {
@@ -46,18 +46,20 @@ bool query_acquire_stored(query_state *query, catalog_kind kind, wire_value name
     return *entry != NULL;
 }
 
-static bool compose(query_state *query, wire_value list, catalog_entry **entry,
+/* `scene` may be absent. */
+static bool compose(query_state *query, wire_value scene, wire_value list, catalog_entry **entry,
                     octray_error *error) {
     server_call *call = query->call;
-    if (!check_may_block(call, error))
-        return false;
-    size_t count;
-    const catalog_instance *instances =
-        query_read_instances(list, NULL, call->limits->instances, &count, error);
-    if (!instances)
+    catalog_frame frame = {0};
+    *entry = NULL;
+    if (!check_may_block(call, error) ||
+        !query_read_frame(list, call->limits->instances, &frame, error) ||
+        (wire_given(scene) &&
+         !query_acquire_stored(query, CATALOG_SCENE, scene, &frame.base, error)))
         return false;
     query_end_phase(query, PHASE_DECODE);
-    *entry = catalog_compose(call->catalog, instances, count, call->host, error);
+    *entry = catalog_compose_frame(call->catalog, &frame, call->host, error);
+    catalog_release(call->catalog, frame.base);
     query_end_phase(query, PHASE_COMPUTE);
     return *entry != NULL;
 }
@@ -66,15 +68,14 @@ bool query_acquire(query_state *query, const wire_object *target, catalog_entry 
                    octray_error *error) {
     wire_value mesh = wire_get(target, "mesh"), scene = wire_get(target, "scene");
     wire_value instances = wire_get(target, "instances");
-    if (!wire_not_both(mesh, scene, error) || !wire_not_both(mesh, instances, error) ||
-        !wire_not_both(scene, instances, error))
+    if (!wire_not_both(mesh, scene, error) || !wire_not_both(mesh, instances, error))
         return false;
     if (wire_given(mesh))
         return query_acquire_stored(query, CATALOG_MESH, mesh, entry, error);
+    if (wire_given(instances))
+        return compose(query, scene, instances, entry, error);
     if (wire_given(scene))
         return query_acquire_stored(query, CATALOG_SCENE, scene, entry, error);
-    if (wire_given(instances))
-        return compose(query, instances, entry, error);
     return wire_fail(mesh, error, "is missing: give the ID of a mesh or a scene, or instances");
 }
 
@@ -229,6 +230,26 @@ bool query_read_tolerance(const query_state *query, double *tolerance, octray_er
         return false;
     if (wire_given(given) && *tolerance == 0)
         *tolerance = DBL_MIN;
+    return true;
+}
+
+bool query_read_range(const query_state *query, const char *things, size_t *first, size_t *count,
+                      octray_error *error) {
+    wire_value range = query_option(query, "range");
+    double *numbers;
+    size_t given;
+    if (!wire_given(range))
+        return true;
+    if (!wire_read_numbers(range, 1, &(wire_range){0, 0x1p53, .whole = true}, &numbers, &given,
+                           error))
+        return false;
+    if (given != 2)
+        return wire_fail(range, error, "must be [first, count]");
+    if (numbers[0] + numbers[1] > (double)*count)
+        return wire_fail(range, error, "ends after %.0f %s, but there are %zu",
+                         numbers[0] + numbers[1], things, *count);
+    *first = (size_t)numbers[0];
+    *count = (size_t)numbers[1];
     return true;
 }
 

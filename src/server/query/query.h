@@ -43,8 +43,8 @@ typedef struct query_route {
 /* All that a query's `route_handler` has to call. */
 bool query_serve(server_call *call, const query_route *route, octray_error *error);
 
-/* The steps of that, for a route whose reply is no table. `target` has "mesh", "scene" or
- * "instances", and the view gets the options "transform", "alpha" and "exclude". */
+/* The steps of that, for a route whose reply is no table. `target` has "mesh", or "scene",
+ * "instances" or both, and the view gets the options "transform", "alpha" and "exclude". */
 bool query_acquire(query_state *query, const wire_object *target, catalog_entry **entry,
                    octray_error *error);
 bool query_open_view(query_state *query, const octray_scene *scene, octray_error *error);
@@ -85,9 +85,19 @@ bool query_has_attribute(const query_state *query, size_t member);
 /* Reads the option `tolerance`, as the library takes it: 0 if it is not given. */
 bool query_read_tolerance(const query_state *query, double *tolerance, octray_error *error);
 
+/* Reads the option `range`, which narrows `*count` rows of `things` to those from `*first`. */
+bool query_read_range(const query_state *query, const char *things, size_t *first, size_t *count,
+                      octray_error *error);
+
 /* Charges the time since the last such call to `phase`. Reading options is decoding, so a route
  * that computes before `query_run` calls this before and after. */
 void query_end_phase(query_state *query, call_phase phase);
+
+/* A count of rows that is SIZE_MAX if it overflows, which is past every limit. */
+static inline size_t query_count_product(size_t a, size_t b) {
+    size_t product;
+    return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+}
 
 /* Checks the limits "rows" and "work". `query_run` does so too. */
 bool query_check_size(const query_state *query, size_t rows, size_t samples, octray_error *error);
@@ -109,6 +119,7 @@ typedef struct query_job {
     size_t scratch;    /* bytes for each row */
     bool ragged;       /* `fill` calls `query_resize`, since rows out are not rows in */
     bool tiled;        /* rows are quicker in longer runs, where the kernel finds tiles */
+    size_t row_length; /* if they are tiled and it is known, so that a chunk has whole strips */
     /* Runs as a task. Of several failures, the one in the first rows is reported. */
     bool (*fill)(const void *context, query_chunk *chunk, octray_error *error);
     const void *context;

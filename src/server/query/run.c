@@ -14,6 +14,7 @@ enum {
     TILED_CHUNK_ROWS = 4096, /* a few rows of a picture */
     FEWEST_TILED_CHUNKS = 16,
     RAGGED_CHUNK_ROWS = 256, /* each may become many */
+    CHUNK_BITS = 1 << 18,    /* each of which may be a word of text */
     CHUNK_RAYS = 8192,       /* about a millisecond */
 };
 
@@ -219,9 +220,14 @@ static void finish_run(job_run *run) {
     reply_chunks_finish(&run->chunks);
 }
 
-static size_t grain_of(const query_job *job) {
+static size_t grain_of(const query_job *job, const reply_format *layout) {
+    if (layout->bit_count > CHUNK_BITS / CHUNK_ROWS)
+        return layout->bit_count < CHUNK_BITS ? CHUNK_BITS / layout->bit_count : 1;
     if (job->samples > CHUNK_RAYS / CHUNK_ROWS)
         return job->samples < CHUNK_RAYS ? CHUNK_RAYS / job->samples : 1;
+    if (job->tiled && job->row_length > 0 && job->row_length <= TILED_CHUNK_ROWS / 2 &&
+        job->count >= (size_t)FEWEST_TILED_CHUNKS * TILED_CHUNK_ROWS)
+        return TILED_CHUNK_ROWS / job->row_length * job->row_length;
     if (job->tiled && job->count >= (size_t)FEWEST_TILED_CHUNKS * TILED_CHUNK_ROWS)
         return TILED_CHUNK_ROWS;
     return job->ragged ? RAGGED_CHUNK_ROWS : CHUNK_ROWS;
@@ -236,7 +242,7 @@ bool query_run(query_state *query, const query_job *job, octray_error *error) {
                    .job = job,
                    .host = query->call->host,
                    .encoding = encoding,
-                   .grain = grain_of(job),
+                   .grain = grain_of(job, &query->layout),
                    .row_size = encoding->row_size(&query->layout),
                    .lock = PTHREAD_MUTEX_INITIALIZER};
     bool ok =

@@ -9,13 +9,10 @@
 #include "server/query/query.h"
 #include "server/routes/handlers.h"
 #include "server/routes/occlusion_mesh.h"
+#include "server/routes/sky_options.h"
 
-enum {
-    DEFAULT_SAMPLES = 256
-};
-
-/* Their squares, and their sums, must stay finite. */
-static const wire_range coordinate = {.min = -1e100, .max = 1e100}, weight = {.max = 1e100};
+/* Their squares must stay finite. */
+static const wire_range coordinate = {.min = -1e100, .max = 1e100};
 
 /* A row is an `octray_sensor`. */
 static const wire_shape shape = {
@@ -30,7 +27,9 @@ static const wire_shape shape = {
 typedef struct occlusion_bake {
     size_t first, count;
     bool of_vertices;
-    double *occlusion;
+    double *occlusion, *sky_view; /* each is NULL unless a field needs it */
+    uint8_t *visible;
+    wire_field visible_field;
     baked_mesh mesh; /* has no rows unless the reply is a whole mesh */
     /* For vertices, each of these is NULL unless a field needs it. */
     octray_sensor *sensors;
@@ -39,91 +38,16 @@ typedef struct occlusion_bake {
     float (*colors)[4]; /* of the vertices, before the bake; given points are white */
 } occlusion_bake;
 
-static bool is_zero(const double vector[3]) {
-    return vector[0] == 0 && vector[1] == 0 && vector[2] == 0;
-}
-
-static bool read_directions(wire_value value, octray_sky *sky, octray_error *error) {
-    double *numbers;
-    if (!wire_read_numbers(value, 3, &wire_finite, &numbers, &sky->samples, error))
-        return false;
-    if (sky->samples == 0)
-        return wire_fail(value, error, "must hold at least one direction");
-    sky->directions = (const double(*)[3])numbers;
-    for (size_t i = 0; i < sky->samples; i++)
-        if (is_zero(sky->directions[i])) {
-            octray_error_set(error, OCTRAY_INVALID, "direction %zu (from 0) is zero", i);
-            if (wire_count(value) == sky->samples)
-                octray_error_point_at(error, "/%zu", i);
-            return wire_fail_at(value, error);
-        }
-    return true;
-}
-
-static bool read_weights(wire_value value, octray_sky *sky, octray_error *error) {
-    double *weights;
-    size_t count;
-    if (!wire_given(value))
-        return true;
-    if (!wire_read_numbers(value, 1, &weight, &weights, &count, error))
-        return false;
-    if (count != sky->samples)
-        return wire_fail(value, error, "must have a number for each of the %zu directions, not %zu",
-                         sky->samples, count);
-    sky->weights = weights;
-    for (size_t i = 0; i < count; i++)
-        if (weights[i] > 0)
-            return true;
-    return wire_fail(value, error, "must not all be 0");
-}
-
-static bool read_sky(const query_state *query, octray_sky *sky, octray_error *error) {
-    wire_value samples = query_option(query, "samples"), cosine = query_option(query, "cosine");
-    wire_value directions = query_option(query, "directions");
-    wire_value weights = query_option(query, "weights");
-    *sky = (octray_sky){
-        .samples = DEFAULT_SAMPLES, .max_distance = INFINITY, .cosine = !wire_given(directions)};
-    if (!wire_not_both(samples, directions, error) ||
-        !wire_read_size(samples, 1, &sky->samples, error) ||
-        !wire_read_number(query_option(query, "max_distance"), &wire_distance, &sky->max_distance,
-                          error) ||
-        !wire_read_seed(query_option(query, "seed"), &sky->seed, error) ||
-        !wire_read_flag(cosine, &sky->cosine, error) ||
-        !query_read_tolerance(query, &sky->tolerance, error))
-        return false;
-    if (wire_given(directions))
-        return read_directions(directions, sky, error) && read_weights(weights, sky, error);
-    if (wire_given(weights))
-        return wire_fail(weights, error, "needs \"directions\"");
-    return sky->cosine ||
-           wire_fail(cosine, error,
-                     "can be false only with \"directions\": samples always have it");
-}
-
 static bool read_range(const query_state *query, occlusion_bake *bake, octray_error *error) {
     wire_value range = query_option(query, "range");
-    double *numbers;
-    size_t given;
-    if (!wire_given(range))
-        return true;
-    if (!bake->of_vertices)
+    if (wire_given(range) && !bake->of_vertices)
         return wire_fail(range, error,
                          "chooses vertices, and cannot be given together with points");
-    if (!wire_read_numbers(range, 1, &(wire_range){0, 0x1p53, .whole = true}, &numbers, &given,
-                           error))
-        return false;
-    if (given != 2)
-        return wire_fail(range, error, "must be [first, count]");
-    if (numbers[0] + numbers[1] > (double)bake->count)
-        return wire_fail(range, error, "ends after %.0f vertices, but there are %zu",
-                         numbers[0] + numbers[1], bake->count);
-    bake->first = (size_t)numbers[0];
-    bake->count = (size_t)numbers[1];
-    return true;
+    return query_read_range(query, "vertices", &bake->first, &bake->count, error);
 }
 
 static bool choose_fields(query_state *query, bool of_vertices, bool as_mesh, octray_error *error) {
-#define POINT_FIELDS "occlusion", "bent_normal", "point", "normal", "color"
+#define POINT_FIELDS "occlusion", "bent_normal", "point", "normal", "color", "sky_view", "visible"
     static const char *const of_point[] = {POINT_FIELDS, NULL};
     static const char *const of_vertex[] = {POINT_FIELDS, "instance", NULL};
     const char *defaults[] = {"occlusion", of_vertices && query->on_scene ? "instance" : NULL,
@@ -149,7 +73,7 @@ static bool choose_fields(query_state *query, bool of_vertices, bool as_mesh, oc
 static bool sense_points(wire_rows *rows, occlusion_bake *bake, octray_error *error) {
     bake->sensors = (octray_sensor *)wire_rows_load(rows, error);
     for (size_t row = 0; bake->sensors && row < bake->count; row++)
-        if (is_zero(bake->sensors[row].normal))
+        if (vec3_max_abs(vec3_load(bake->sensors[row].normal)) == 0)
             return wire_rows_fail(rows, row, "normal", error, "must not be zero");
     return bake->sensors != NULL;
 }
@@ -182,20 +106,54 @@ static bool describe_vertices(query_state *query, occlusion_bake *bake, octray_e
                                  query->call->host, error);
 }
 
+static bool size_visible(query_state *query, const octray_sky *sky, occlusion_bake *bake,
+                         octray_error *error) {
+    if (!reply_format_has(&query->layout, "visible"))
+        return true;
+    reply_format_size_bits(&query->layout, sky->samples, &bake->visible_field);
+    return sky->directions || wire_fail(query_option(query, "fields"), error,
+                                        "names \"visible\", which needs \"directions\"");
+}
+
+/* Beside given directions, `sky_view` takes samples of its own. */
+static size_t rays_per_row(const query_state *query, const octray_sky *sky) {
+    bool samples_too = sky->directions && reply_format_has(&query->layout, "sky_view");
+    return sky->samples + (samples_too ? SKY_DEFAULT_SAMPLES : 0);
+}
+
+static bool measure(query_state *query, const octray_sky *sky, const occlusion_bake *bake,
+                    octray_sky_columns columns, octray_error *error) {
+    const octray_host *host = query->call->host;
+    if (!bake->of_vertices)
+        return octray_measure_sky(&query->view, sky, bake->sensors, bake->count, &columns, host,
+                                  error);
+    if (!columns.occlusion)
+        columns.occlusion = arena_allocate(&query->input.arena, bake->count, sizeof(double), error);
+    return columns.occlusion && octray_measure_vertex_sky(&query->view, sky, bake->first,
+                                                          bake->count, &columns, host, error);
+}
+
 static bool compute(query_state *query, const octray_sky *sky, occlusion_bake *bake,
                     octray_error *error) {
-    const octray_host *host = query->call->host;
+    size_t count = bake->count;
+    const char *shade = reply_format_has(&query->layout, "color") ? "color" : "occlusion";
     query_end_phase(query, PHASE_DECODE);
-    bake->occlusion = arena_allocate(&query->input.arena, bake->count, sizeof(double), error);
-    bool ok = bake->occlusion && add_column(query, "bent_normal", bake->count,
-                                            sizeof *bake->bent_normals, &bake->bent_normals, error);
-    if (ok && bake->of_vertices)
-        ok = octray_occlude_vertices(&query->view, sky, bake->first, bake->count, bake->occlusion,
-                                     bake->bent_normals, host, error) &&
-             describe_vertices(query, bake, error);
-    else if (ok)
-        ok = octray_occlude(&query->view, sky, bake->sensors, bake->count, bake->occlusion,
-                            bake->bent_normals, host, error);
+    bool ok =
+        add_column(query, shade, count, sizeof(double), &bake->occlusion, error) &&
+        add_column(query, "bent_normal", count, sizeof(double[3]), &bake->bent_normals, error) &&
+        add_column(query, "sky_view", count, sizeof(double), &bake->sky_view, error) &&
+        add_column(query, "visible", count, bake->visible_field.width, &bake->visible, error);
+    octray_sky_columns columns = {bake->occlusion, bake->bent_normals, bake->sky_view,
+                                  bake->visible};
+    if (ok && sky->directions && bake->sky_view) {
+        octray_sky spread = *sky;
+        spread.directions = NULL;
+        spread.samples = SKY_DEFAULT_SAMPLES;
+        columns.sky_view = NULL;
+        ok = measure(query, &spread, bake, (octray_sky_columns){.sky_view = bake->sky_view}, error);
+    }
+    ok = ok && measure(query, sky, bake, columns, error) &&
+         (!bake->of_vertices || describe_vertices(query, bake, error));
     query_end_phase(query, PHASE_COMPUTE);
     return ok;
 }
@@ -243,7 +201,12 @@ static bool fill(const void *context, query_chunk *chunk, octray_error *error) {
     for (size_t i = 0; i < chunk->count; i++) {
         size_t row = bake->mesh.rows ? bake->mesh.rows[chunk->first + i].vertex : chunk->first + i;
         bool is_void = !bake->of_vertices && isnan(bake->sensors[row].point[0]);
-        double occlusion = is_void ? NAN : bake->occlusion[row];
+        double occlusion = is_void || !bake->occlusion ? NAN : bake->occlusion[row];
+        size_t width = bake->visible_field.width;
+        if (table->visible)
+            memcpy(table->visible + i * width, bake->visible + row * width, width);
+        if (table->sky_view)
+            table->sky_view[i] = is_void ? NAN : bake->sky_view[row];
         if (table->occlusion)
             table->occlusion[i] = occlusion;
         if (table->bent_normal)
@@ -279,7 +242,8 @@ static bool reply_with(query_state *query, occlusion_bake *bake, size_t void_cou
 static bool answer(query_state *query, octray_error *error) {
     octray_sky sky;
     wire_rows rows;
-    if (!read_sky(query, &sky, error) || !wire_rows_open(&rows, &query->input, &shape, error))
+    if (!sky_read_options(query, &sky, error) ||
+        !wire_rows_open(&rows, &query->input, &shape, error))
         return false;
     occlusion_bake bake = {
         .count = rows.given ? rows.count : octray_count_vertices(query->view.scene),
@@ -287,24 +251,30 @@ static bool answer(query_state *query, octray_error *error) {
     };
     bool as_mesh = bake.of_vertices && query->layout.format == WIRE_PLY &&
                    !wire_given(query_option(query, "range"));
-    bool ok =
-        read_range(query, &bake, error) && choose_fields(query, bake.of_vertices, as_mesh, error) &&
-        query_check_size(query, bake.count, sky.samples, error) &&
-        (!as_mesh || baked_mesh_init(&bake.mesh, query, error)) &&
-        (bake.of_vertices || sense_points(&rows, &bake, error)) &&
-        compute(query, &sky, &bake, error) && reply_with(query, &bake, rows.void_count, error);
+    octray_transmittance *transmittance = NULL;
+    bool ok = read_range(query, &bake, error) &&
+              choose_fields(query, bake.of_vertices, as_mesh, error) &&
+              size_visible(query, &sky, &bake, error) &&
+              query_check_size(query, bake.count, rays_per_row(query, &sky), error) &&
+              sky_read_transmittance(query, &transmittance, error);
+    sky.transmittance = transmittance;
+    ok = ok && (!as_mesh || baked_mesh_init(&bake.mesh, query, error)) &&
+         (bake.of_vertices || sense_points(&rows, &bake, error)) &&
+         compute(query, &sky, &bake, error) && reply_with(query, &bake, rows.void_count, error);
+    octray_transmittance_destroy(transmittance, query->call->host);
     baked_mesh_finish(&bake.mesh, query->call->host);
     if (ok) {
         query->call->points += bake.count;
-        query->call->rays += bake.count * sky.samples;
+        query->call->rays += bake.count * rays_per_row(query, &sky);
     }
     return ok;
 }
 
 bool route_occlusion(server_call *call, octray_error *error) {
-    static const char *const keys[] = {
-        QUERY_KEYS,     "input",      "points",  "normals",   "samples", "seed", "cosine",
-        "max_distance", "directions", "weights", "tolerance", "range",   NULL};
+    static const char *const keys[] = {QUERY_KEYS,      "input",   "points",    "normals",
+                                       "samples",       "seed",    "cosine",    "max_distance",
+                                       "directions",    "weights", "tolerance", "range",
+                                       "transmittance", "up",      NULL};
     return query_serve(call, &(query_route){.keys = keys, .answer = answer, .casts_rays = true},
                        error);
 }

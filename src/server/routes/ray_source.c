@@ -1,6 +1,7 @@
 #include "server/routes/ray_source.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "math/vec3.h"
 
@@ -26,56 +27,27 @@ static wire_shape shape_of_rays(bool has_origins, bool has_directions, bool has_
     };
 }
 
-static const double default_fov = 60;
-
-/* `usual_up` may be NULL. */
-static bool read_camera(wire_value value, const double *usual_up, octray_camera *camera,
-                        octray_error *error) {
-    static const char *const keys[] = {"position", "target", "up",           "width",
-                                       "height",   "fov",    "ortho_height", NULL};
-    wire_object object;
-    if (!wire_read_object(value, keys, &object, error))
-        return false;
-    wire_value position = wire_get(&object, "position"), target = wire_get(&object, "target");
-    wire_value width = wire_get(&object, "width"), height = wire_get(&object, "height");
-    wire_value fov = wire_get(&object, "fov"), ortho_height = wire_get(&object, "ortho_height");
-    wire_value up = wire_get(&object, "up");
-    octray_camera_settings settings = {.fov = default_fov};
-    if (!wire_require(position, error) || !wire_require(target, error) ||
-        !wire_require(width, error) || !wire_require(height, error) ||
-        !wire_not_both(fov, ortho_height, error) ||
-        !wire_read_vector(position, 3, settings.position, error) ||
-        !wire_read_vector(target, 3, settings.target, error) ||
-        !wire_read_vector(up, 3, settings.up, error) ||
-        !wire_read_size(width, 1, &settings.width, error) ||
-        !wire_read_size(height, 1, &settings.height, error) ||
-        !wire_read_number(fov, &wire_finite, &settings.fov, error) ||
-        !wire_read_number(ortho_height, &wire_positive, &settings.ortho_height, error))
-        return false;
-    if (wire_given(up) && vec3_max_abs(vec3_load(settings.up)) == 0)
-        return wire_fail(up, error, "must not be zero");
-    if (usual_up && !wire_given(up)) {
-        octray_camera_settings upright = settings;
-        vec3_store(upright.up, vec3_load(usual_up));
-        /* A camera that looks along it falls back on the library's choice. */
-        if (octray_camera_init(camera, &upright, error))
-            return true;
-    }
-    return octray_camera_init(camera, &settings, error) || wire_fail_at(value, error);
-}
-
-static bool open_camera(ray_source *source, query_state *query, wire_value camera,
+/* `sensor` is a camera or a lidar. */
+static bool open_sensor(ray_source *source, query_state *query, wire_value sensor,
                         octray_error *error) {
     static const char *const rivals[] = {"rays", "origins", "directions", "targets"};
     for (size_t i = 0; i < sizeof rivals / sizeof *rivals; i++)
-        if (!wire_not_both(camera, query_option(query, rivals[i]), error))
+        if (!wire_not_both(sensor, query_option(query, rivals[i]), error))
             return false;
     if (query->input.kind != WIRE_BODY_OPTIONS)
-        return wire_fail(camera, error, "cannot be given together with a body of rows");
-    if (!read_camera(camera, query_default_up(query), &source->camera, error))
-        return false;
-    if (__builtin_mul_overflow(source->camera.width, source->camera.height, &source->count))
-        source->count = SIZE_MAX;
+        return wire_fail(sensor, error, "cannot be given together with a body of rows");
+    size_t rows;
+    if (source->from_camera) {
+        if (!sensor_read_camera(query, sensor, &source->camera, error))
+            return false;
+        rows = source->camera.height;
+        source->row_length = source->camera.width;
+    } else {
+        source->lidar = sensor_read_lidar(query, sensor, &rows, &source->row_length, error);
+        if (!source->lidar)
+            return false;
+    }
+    source->count = query_count_product(rows, source->row_length);
     return true;
 }
 
@@ -91,8 +63,8 @@ static bool open_table(ray_source *source, query_state *query, octray_error *err
     source->count = source->rows.count;
     if (!source->rows.given)
         return wire_fail(rays, error,
-                         "is missing: give rays, origins with directions or targets, a camera, or "
-                         "a body of rows");
+                         "is missing: give rays, origins with directions or targets, a camera, a "
+                         "lidar, or a body of rows");
     return wire_given(rays) || query->input.kind != WIRE_BODY_OPTIONS || wire_given(directions) ||
            wire_given(targets) ||
            wire_fail(directions, error, "is missing: origins need directions or targets");
@@ -108,7 +80,7 @@ static bool read_limits(ray_source *source, query_state *query, octray_error *er
                far = query_option(query, "max_distance");
     source->min_distance = 0;
     source->max_distance = INFINITY;
-    if (!source->from_camera && (is_for_each_ray(near) || is_for_each_ray(far)))
+    if (source->row_length == 0 && (is_for_each_ray(near) || is_for_each_ray(far)))
         return true;
     return wire_read_number(near, &wire_not_negative, &source->min_distance, error) &&
            wire_read_number(far, &wire_distance, &source->max_distance, error) &&
@@ -116,12 +88,34 @@ static bool read_limits(ray_source *source, query_state *query, octray_error *er
             wire_fail(near, error, "must not be above max_distance"));
 }
 
+static bool open_poses(ray_source *source, query_state *query, octray_error *error) {
+    wire_value poses = query_option(query, "poses");
+    size_t pose_count;
+    source->count_per_pose = source->count;
+    if (!wire_given(poses))
+        return true;
+    source->poses = sensor_read_poses(query, poses, &pose_count, error);
+    if (!source->poses)
+        return false;
+    source->count = query_count_product(source->count, pose_count);
+    if (source->row_length > 0 || source->count == 0)
+        return true;
+    if (query_check_size(query, source->count, 1, error))
+        source->loaded = wire_rows_load(&source->rows, error);
+    source->void_count = source->rows.void_count * pose_count;
+    return source->loaded != NULL;
+}
+
 bool ray_source_open(ray_source *source, query_state *query, octray_error *error) {
-    wire_value camera = query_option(query, "camera");
+    wire_value camera = query_option(query, "camera"), lidar = query_option(query, "lidar");
+    wire_value sensor = wire_given(camera) ? camera : lidar;
+    /* Clearing the table too would be a good part of the time of a request for one ray. */
+    memset(source, 0, offsetof(ray_source, shape));
     source->from_camera = wire_given(camera);
-    return (source->from_camera ? open_camera(source, query, camera, error)
-                                : open_table(source, query, error)) &&
-           read_limits(source, query, error);
+    return wire_not_both(camera, lidar, error) &&
+           (wire_given(sensor) ? open_sensor(source, query, sensor, error)
+                               : open_table(source, query, error)) &&
+           read_limits(source, query, error) && open_poses(source, query, error);
 }
 
 static bool refuse_row(const wire_rows *rows, size_t index, const ray_row *row,
@@ -135,20 +129,20 @@ static bool refuse_row(const wire_rows *rows, size_t index, const ray_row *row,
     return wire_rows_fail(rows, index, "direction", error, "must not be zero");
 }
 
-static bool fill_from_rows(const ray_source *source, const query_chunk *chunk, octray_ray *rays,
-                           bool *has_target, octray_batch *batch, octray_error *error) {
-    const ray_row *rows = (const ray_row *)chunk->input;
-    for (size_t i = 0; i < chunk->count; i++) {
+static bool fill_from_rows(const ray_source *source, const ray_row *rows, size_t first,
+                           size_t count, octray_ray *rays, bool *has_target, bool *has_any_target,
+                           octray_error *error) {
+    for (size_t i = 0; i < count; i++) {
         const ray_row *row = &rows[i];
         vec3 origin = vec3_load(row->origin), direction = vec3_load(row->direction);
         has_target[i] = !isnan(row->target[0]);
         /* A void row is all NaN, and such a ray misses. */
         if ((has_target[i] != !!isnan(direction.x) && !isnan(origin.x)) ||
             (direction.x == 0 && direction.y == 0 && direction.z == 0))
-            return refuse_row(&source->rows, chunk->first + i, row, error);
+            return refuse_row(&source->rows, first + i, row, error);
         if (has_target[i]) {
             direction = vec3_sub(vec3_load(row->target), origin);
-            batch->has_target = has_target;
+            *has_any_target = true;
         }
         vec3_store(rays[i].origin, origin);
         vec3_store(rays[i].direction, direction);
@@ -158,17 +152,42 @@ static bool fill_from_rows(const ray_source *source, const query_chunk *chunk, o
     return true;
 }
 
-bool ray_source_fill(const ray_source *source, const query_chunk *chunk, octray_ray *rays,
-                     bool *has_target, octray_batch *batch, octray_error *error) {
-    batch->rays = rays;
-    batch->count = chunk->count;
-    batch->has_target = NULL;
-    if (!source->from_camera)
-        return fill_from_rows(source, chunk, rays, has_target, batch, error);
-    octray_camera_rays(&source->camera, chunk->first, chunk->count, rays);
-    for (size_t i = 0; i < chunk->count; i++) {
+static void generate(const ray_source *source, const octray_transform *pose, size_t first,
+                     size_t count, octray_ray *rays) {
+    if (source->from_camera)
+        octray_camera_rays(&source->camera, first, count, rays);
+    else
+        octray_lidar_rays(source->lidar, pose, first, count, rays);
+    if (source->min_distance == 0 && source->max_distance == INFINITY)
+        return;
+    for (size_t i = 0; i < count; i++) {
         rays[i].min_distance = source->min_distance;
         rays[i].max_distance = source->max_distance;
     }
+}
+
+bool ray_source_fill(const ray_source *source, const query_chunk *chunk, octray_ray *rays,
+                     bool *has_target, octray_batch *batch, octray_error *error) {
+    bool has_any_target = false;
+    for (size_t done = 0, count; done < chunk->count; done += count) {
+        const octray_transform *pose =
+            source->poses ? &source->poses[(chunk->first + done) / source->count_per_pose] : NULL;
+        size_t first = (chunk->first + done) % source->count_per_pose;
+        count = source->count_per_pose - first;
+        count = count < chunk->count - done ? count : chunk->count - done;
+        const ray_row *rows = source->loaded ? (const ray_row *)source->loaded + first
+                                             : (const ray_row *)chunk->input;
+        if (source->row_length > 0)
+            generate(source, pose, first, count, rays + done);
+        else if (!fill_from_rows(source, rows, first, count, rays + done, has_target + done,
+                                 &has_any_target, error))
+            return false;
+        if (pose && !source->lidar)
+            octray_pose_rays(pose, rays + done, count);
+    }
+    batch->rays = rays;
+    batch->count = chunk->count;
+    batch->has_target = has_any_target ? has_target : NULL;
+    batch->row_length = source->row_length;
     return true;
 }

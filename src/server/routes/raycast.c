@@ -176,10 +176,13 @@ static bool answer(query_state *query, octray_error *error) {
                          "names \"depth\", which needs a camera; other rays have \"distance\"");
     query_job run = {.heading.key = "hits",
                      .count = job.source.count,
-                     .rows = job.source.from_camera ? NULL : &job.source.rows,
+                     .rows =
+                         job.source.row_length > 0 || job.source.poses ? NULL : &job.source.rows,
+                     .void_count = job.source.void_count,
                      .scratch = SCRATCH_SIZE,
                      .ragged = job.mode->cast == cast_all,
                      .tiled = job.mode->cast == cast_closest || job.mode->cast == cast_any,
+                     .row_length = job.source.row_length,
                      .fill = fill,
                      .context = &job};
     if (!query_run(query, &run, error))

@@ -31,6 +31,7 @@ typedef void packer(const void *column, size_t width, size_t count, char *out, s
     }
 
 DEFINE_PACKER(pack_flags, bool, uint8_t, number)
+DEFINE_PACKER(pack_bytes, uint8_t, uint8_t, number)
 DEFINE_PACKER(pack_int32, int32_t, int32_t, number)
 DEFINE_PACKER(pack_int64, int64_t, int64_t, number)
 DEFINE_PACKER(pack_float32, double, float, number)
@@ -58,6 +59,7 @@ static bool is_ply_color(const reply_format *layout, const wire_field *field) {
 static const storage *storage_of(const reply_format *layout, const wire_field *field) {
     static const storage by_type[] = {
         [WIRE_FLAG] = {1, "|b1", "uchar", pack_flags},
+        [WIRE_BITS] = {1, "|u1", "uchar", pack_bytes},
         [WIRE_INT32] = {4, "<i4", "int", pack_int32},
         [WIRE_INT64] = {8, "<i8", NULL, pack_int64},
         [WIRE_FLOAT32] = {4, "<f4", "float", pack_float32},
@@ -99,7 +101,8 @@ static char *write_records(const reply_format *layout, const wire_table *table, 
 void wire_write_dtype(const reply_format *layout, text_writer *out) {
     for (size_t i = 0; i < layout->field_count; i++) {
         const wire_field *field = layout->fields[i];
-        writer_print(out, field->width > 1 ? "%s('%s', '%s', (%zu,))" : "%s('%s', '%s')",
+        bool is_list = field->width > 1 || field->type == WIRE_BITS;
+        writer_print(out, is_list ? "%s('%s', '%s', (%zu,))" : "%s('%s', '%s')",
                      i == 0 ? "[" : ", ", field->name, storage_of(layout, field)->npy_name,
                      field->width);
     }

@@ -18,7 +18,7 @@ typedef struct text_number {
     size_t lead_size;
     wire_type type;
     const char *numbers;
-    size_t stride;
+    size_t stride, bit_count;
 } text_number;
 
 typedef struct row_plan {
@@ -41,6 +41,7 @@ static void plan_number(row_plan *plan, const reply_format *layout, const wire_t
     text_number *next = &plan->steps[plan->count++];
     next->type = reply_format_type(layout, field);
     next->stride = wire_cell_size(field);
+    next->bit_count = layout->bit_count;
     next->numbers =
         (const char *)wire_table_column(table, field) + index * (next->stride / field->width);
     next[1].lead_size = 0;
@@ -69,6 +70,20 @@ static char *put_real(char *out, double value, wire_type type, bool json) {
     return number_print_double(out, value);
 }
 
+static char *put_bits(char *out, const uint8_t *bytes, size_t count, bool json) {
+    for (size_t i = 0; i < count; i++) {
+        bool is_set = bytes[i / 8] << i % 8 & 0x80;
+        out = put_word(out, i > 0 ? "," : "");
+        out = put_word(out, json ? is_set ? "true" : "false" : is_set ? "1" : "0");
+    }
+    return out;
+}
+
+/* All of a field's bits are one step. */
+static size_t steps_of(const wire_field *field) {
+    return field->type == WIRE_BITS ? 1 : field->width;
+}
+
 static inline char *put_row(char *out, const row_plan *plan, size_t row, bool json) {
     for (const text_number *next = plan->steps; next < plan->steps + plan->count; next++) {
         const void *number = next->numbers + row * next->stride;
@@ -79,6 +94,8 @@ static inline char *put_row(char *out, const row_plan *plan, size_t row, bool js
             out = number_print_integer(out, *(const int32_t *)number);
         else if (next->type == WIRE_INT64)
             out = number_print_integer(out, *(const int64_t *)number);
+        else if (next->type == WIRE_BITS)
+            out = put_bits(out, number, next->bit_count, json);
         else if (*(const bool *)number)
             out = put_word(out, json ? "true" : "1");
         else
@@ -88,9 +105,9 @@ static inline char *put_row(char *out, const row_plan *plan, size_t row, bool js
 }
 
 static size_t text_row_size(const reply_format *layout) {
-    size_t size = LEAD_CAPACITY;
+    size_t size = LEAD_CAPACITY + layout->bit_count * sizeof "false";
     for (size_t i = 0; i < layout->field_count; i++)
-        size += LEAD_CAPACITY + layout->fields[i]->width * (sizeof ",\"x\":" + LONGEST_NUMBER);
+        size += LEAD_CAPACITY + steps_of(layout->fields[i]) * (sizeof ",\"x\":" + LONGEST_NUMBER);
     return size;
 }
 
@@ -131,11 +148,12 @@ static void write_json_head(const reply_format *layout, const wire_heading *head
 static void plan_json_field(row_plan *plan, const reply_format *layout, const wire_table *table,
                             const wire_field *field) {
     static const char *const members[] = {"{\"x\":", ",\"y\":", ",\"z\":", ",\"w\":"};
-    bool object = layout->vector_objects && field->axes[0] == 'x', list = field->width > 1;
+    bool object = layout->vector_objects && field->axes[0] == 'x';
+    bool list = field->width > 1 || field->type == WIRE_BITS;
     plan_text(plan, "\"");
     plan_text(plan, field->name);
     plan_text(plan, "\":");
-    for (size_t i = 0; i < field->width; i++) {
+    for (size_t i = 0; i < steps_of(field); i++) {
         plan_text(plan, object ? members[i] : i > 0 ? "," : list ? "[" : "");
         plan_number(plan, layout, table, field, i);
     }
@@ -170,18 +188,23 @@ const wire_encoding wire_json = {.content_type = "application/json",
                                  .tail = "]}\n"};
 
 void wire_write_column_name(const wire_field *field, size_t index, text_writer *out) {
-    writer_print(out, field->width > 1 ? "%s_%c" : "%s", field->name, field->axes[index]);
+    if (field->type == WIRE_BITS)
+        writer_print(out, "%s_%zu", field->name, index);
+    else
+        writer_print(out, field->width > 1 ? "%s_%c" : "%s", field->name, field->axes[index]);
 }
 
 static void write_csv_head(const reply_format *layout, const wire_heading *heading,
                            size_t row_count, text_writer *out) {
     (void)heading;
     (void)row_count;
-    for (size_t i = 0; i < layout->field_count; i++)
-        for (size_t j = 0; j < layout->fields[i]->width; j++) {
+    for (size_t i = 0; i < layout->field_count; i++) {
+        const wire_field *field = layout->fields[i];
+        for (size_t j = 0; j < (field->type == WIRE_BITS ? layout->bit_count : field->width); j++) {
             writer_append(out, ",", i + j > 0);
-            wire_write_column_name(layout->fields[i], j, out);
+            wire_write_column_name(field, j, out);
         }
+    }
     writer_append(out, "\n", 1);
 }
 
@@ -189,7 +212,7 @@ static char *write_csv_rows(const reply_format *layout, const wire_table *table,
     row_plan plan;
     plan_begin(&plan);
     for (size_t i = 0; i < layout->field_count; i++)
-        for (size_t j = 0; j < layout->fields[i]->width; j++) {
+        for (size_t j = 0; j < steps_of(layout->fields[i]); j++) {
             plan_text(&plan, i + j > 0 ? "," : "");
             plan_number(&plan, layout, table, layout->fields[i], j);
         }

@@ -32,6 +32,8 @@ static const wire_field fields[] = {
     {OWN(scale), WIRE_FLOAT32, 1, ""},
     {OWN(occlusion), WIRE_FLOAT32, 1, ""},
     {OWN(bent_normal), WIRE_FLOAT32, 3, "xyz"},
+    {OWN(sky_view), WIRE_FLOAT32, 1, ""},
+    {OWN(visible), WIRE_BITS, 1, ""},
     {OWN(inside), WIRE_FLAG, 1, ""},
     {OWN(signed_distance), WIRE_FLOAT32, 1, ""},
     {OWN(winding), WIRE_FLOAT32, 1, ""},
@@ -58,6 +60,16 @@ void reply_format_add(reply_format *layout, const char *name) {
         layout->fields[layout->field_count++] = wire_field_named(name);
 }
 
+void reply_format_size_bits(reply_format *layout, size_t bit_count, wire_field *sized) {
+    for (size_t i = 0; i < layout->field_count; i++)
+        if (layout->fields[i]->type == WIRE_BITS) {
+            *sized = *layout->fields[i];
+            sized->width = (bit_count + 7) / 8;
+            layout->bit_count = bit_count;
+            layout->fields[i] = sized;
+        }
+}
+
 wire_type reply_format_type(const reply_format *layout, const wire_field *field) {
     if (field->type < WIRE_FLOAT32 || layout->precision == WIRE_BY_FIELD)
         return field->type;
@@ -65,7 +77,7 @@ wire_type reply_format_type(const reply_format *layout, const wire_field *field)
 }
 
 size_t wire_cell_size(const wire_field *field) {
-    return field->width * (field->type == WIRE_FLAG ? 1 : field->type == WIRE_INT32 ? 4 : 8);
+    return field->width * (field->type <= WIRE_BITS ? 1 : field->type == WIRE_INT32 ? 4 : 8);
 }
 
 /* A whole number of doubles, so that the next column is aligned. */

@@ -14,6 +14,8 @@ typedef struct wire_table {
     int64_t *id;
     int32_t *layer;
     double *distance, *depth, *signed_distance, *winding, *occlusion, *scale;
+    double *sky_view;
+    uint8_t *visible;
     double (*bent_normal)[3], (*rotation)[4];
     octray_surface_columns surface;
 } wire_table;
@@ -24,6 +26,7 @@ typedef struct wire_table {
 
 typedef enum wire_type {
     WIRE_FLAG,
+    WIRE_BITS, /* flags, eight to a byte from its highest bit; the width counts bytes */
     WIRE_INT32,
     WIRE_INT64,
     WIRE_FLOAT32, /* a table holds both kinds of real as doubles */
@@ -71,12 +74,16 @@ typedef struct reply_format {
     bool hides_hits; /* in JSON, only a miss has `hit`: rows miss only for want of a value */
     const wire_field *fields[WIRE_MAX_FIELDS];
     size_t field_count;
+    size_t bit_count; /* in its one field of WIRE_BITS, if it has one */
 } reply_format;
 
 bool reply_format_has(const reply_format *layout, const char *name);
 
 /* Appends a field, unless it is there already. */
 void reply_format_add(reply_format *layout, const char *name);
+
+/* Gives the layout's field of bits its size, by putting `sized` in its place. */
+void reply_format_size_bits(reply_format *layout, size_t bit_count, wire_field *sized);
 
 wire_type reply_format_type(const reply_format *layout, const wire_field *field);
 

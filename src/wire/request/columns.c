@@ -109,7 +109,7 @@ column_meaning column_of_member(const wire_rows *rows, const rows_source *source
 static bool is_of_a_reply(span name) {
     column_name stem = name_as_given(name);
     char *mark = strrchr(stem.text, '_');
-    if (mark && strlen(mark) == 2)
+    if (mark && (strlen(mark) == 2 || strspn(mark + 1, "0123456789") == strlen(mark + 1)))
         *mark = '\0';
     return wire_field_named(stem.text) != NULL;
 }

@@ -38,6 +38,11 @@ static bool read_rows(wire_value value, double matrix[SIDE][SIDE], octray_error 
     return true;
 }
 
+/* A matrix that was inverted or multiplied in float32 has rounding error in its last row. */
+bool wire_matrix_is_affine(const double rows[16]) {
+    return fabs(rows[12]) + fabs(rows[13]) + fabs(rows[14]) + fabs(rows[15] - 1) <= 0x1p-20;
+}
+
 static bool read_matrix(wire_value value, bool by_columns, octray_transform *transform,
                         octray_error *error) {
     double numbers[SIDE * SIDE], matrix[SIDE][SIDE];
@@ -50,9 +55,8 @@ static bool read_matrix(wire_value value, bool by_columns, octray_transform *tra
     for (int i = 0; i < SIDE * SIDE; i++)
         numbers[i] = matrix[i / SIDE][i % SIDE];
 
-    /* A matrix that was inverted or multiplied in float32 has rounding error in its last row. */
     const double *last = matrix[SIDE - 1];
-    if (fabs(last[0]) + fabs(last[1]) + fabs(last[2]) + fabs(last[3] - 1) > 0x1p-20)
+    if (!wire_matrix_is_affine(numbers))
         return wire_fail(value, error,
                          "must have 0, 0, 0, 1 as its last row, not %g, %g, %g, %g; if that is the "
                          "position, note that \"matrix\" is by rows and \"elements\" by columns",

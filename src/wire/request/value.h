@@ -122,6 +122,9 @@ bool wire_read_transform(wire_value value, octray_transform *transform, octray_e
 /* The same for an instance, whose transform may be singular. */
 bool wire_read_placement(wire_value value, octray_transform *transform, octray_error *error);
 
+/* Whether the rows of a 4 by 4 matrix end in 0, 0, 0, 1, but for rounding. */
+bool wire_matrix_is_affine(const double rows[16]);
+
 /* How many items `wire_read_items` would give. */
 size_t wire_count(wire_value value);
 
