@@ -9,11 +9,11 @@ from ._client import Client, Instance, place
 from ._errors import Error, ServerWarning
 from ._geometry import Geometry
 from ._stored import Image, Mesh, Scene
-from ._types import (Box, Camera, Exclude, Interval, Layer, Obstacle, Orient, Table, Transform,
-                     WeightMap, Weights)
+from ._types import (Box, Camera, Exclude, Grid, Interval, Layer, Lidar, Obstacle, Orient, Poses,
+                     Table, Transform, WeightMap, Weights)
 
 __all__ = [
-    "Baked", "Box", "Camera", "Client", "Error", "Exclude", "Geometry", "Image", "Instance",
-    "Interval", "Layer", "Mesh", "Obstacle", "Orient", "Scene", "ServerWarning", "Table",
-    "Transform", "WeightMap", "Weights", "place",
+    "Baked", "Box", "Camera", "Client", "Error", "Exclude", "Geometry", "Grid", "Image", "Instance",
+    "Interval", "Layer", "Lidar", "Mesh", "Obstacle", "Orient", "Poses", "Scene", "ServerWarning",
+    "Table", "Transform", "WeightMap", "Weights", "place",
 ]

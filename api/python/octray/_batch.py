@@ -119,19 +119,29 @@ class _Result:
 
 
 def run_in_slices(ask: Callable[[int, int, Allocator], Table], count: int, step: int, label: str,
-                  progress: Progress | bool) -> Table:
-    """Joins the answers of `ask(first, size, allocate)` for runs of at most `step` rows. A row's
-    answer never depends on the rows that it is sent with."""
-    result = _Result(count)
+                  progress: Progress | bool, rows_each: int = 1) -> Table:
+    """Joins the answers of `ask(first, size, allocate)` for runs of at most `step` items, which
+    have `rows_each` rows. A row's answer never depends on the rows that it is sent with."""
+    result = _Result(count * rows_each)
 
     def ask_in_place(first: int, size: int) -> Table:
-        return ask(first, size, partial(result.allocate, first, size))
+        return ask(first, size, partial(result.allocate, first * rows_each, size * rows_each))
 
-    with Meter(progress, label, count) as meter:
+    with Meter(progress, label, count * rows_each) as meter:
         for first, size, table in _in_slices(ask_in_place, count, step):
-            result.append(first, size, table)
-            meter.advance_to(first + size)
+            result.append(first * rows_each, size * rows_each, table)
+            meter.advance_to((first + size) * rows_each)
     return result.joined()
+
+
+def renumbered(error: Error, noun: str, key: str, first: int) -> Error:
+    """The server counts from the start of a request; the user, from that of the whole list."""
+    place = re.compile(rf"((?:\b{noun} |\b{key}[\[/]))(\d+)")
+    problem = {name: value for name, value in error.problem.items() if name != "offset"}
+    for name in problem.keys() & {"detail", "pointer"}:
+        problem[name] = place.sub(lambda found: f"{found[1]}{int(found[2]) + first}",
+                                  problem[name], count=1)
+    return Error(problem)
 
 
 class Batch:
@@ -174,18 +184,9 @@ class Batch:
             try:
                 table = ask(self.records(slice(first, first + size)), allocate)
             except Error as error:
-                raise self._renumbered(error, first) from None
+                raise renumbered(error, "row", self.key, first) from None
             if "ray" in (table.dtype.names or ()):
                 table["ray"] += first
             return table
 
         return run_in_slices(ask_for_rows, self.count, step, label, progress)
-
-    def _renumbered(self, error: Error, first: int) -> Error:
-        """The server counts rows from the start of a request; the user, from that of the batch."""
-        place = re.compile(rf"((?:\brow |\b{self.key}[\[/]))(\d+)")
-        problem = {key: value for key, value in error.problem.items() if key != "offset"}
-        for key in problem.keys() & {"detail", "pointer"}:
-            problem[key] = place.sub(lambda found: f"{found[1]}{int(found[2]) + first}",
-                                     problem[key], count=1)
-        return Error(problem)

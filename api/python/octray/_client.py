@@ -15,8 +15,9 @@ from ._stored import Image, Mesh, Scene, Stored
 from ._transport import Transport
 from ._types import Table, Transform
 
-Instance = Mesh | str | tuple[Mesh | str, Transform | None]
-"""A mesh or its ID, alone or with its transform."""
+Instance = (Mesh | str | tuple[Mesh | str, Transform | None]
+            | tuple[Mesh | str, Transform | None, ArrayLike | None])
+"""A mesh or its ID, alone or with its transform; for `compose`, also with new vertices."""
 
 Handle = TypeVar("Handle", bound=Stored)
 
@@ -96,9 +97,16 @@ class Client:
         body = _wire.to_json({"name": name, "instances": _described(instances)}).encode()
         return self._handle(Scene, self._transport.request("POST", "/scenes", [body]).json())
 
-    def compose(self, instances: Iterable[Instance]) -> Geometry:
-        """As `create_scene`, for things that move: nothing is stored, and each query sends them."""
-        return Geometry(self._transport, self._progress, {"instances": _described(instances)})
+    def compose(self, instances: Iterable[Instance], *,
+                scene: Scene | str | None = None) -> Geometry:
+        """As `create_scene`, for things that move: nothing is stored, and each query sends them.
+
+        They follow the instances of a stored `scene`. One that deforms is given as (mesh,
+        transform, vertices).
+        """
+        return Geometry(self._transport, self._progress, _wire.given(
+            {"scene": scene.id if isinstance(scene, Scene) else scene,
+             "instances": _described(instances)}))
 
     def scene(self, id: str) -> Scene:
         """A stored scene, by its ID or the first 12 or more digits of it."""
@@ -155,8 +163,13 @@ def place(mesh: Mesh | str | Sequence[Mesh | str], points: Table) -> list[Instan
     return [(mesh[layer], each) for layer, each in zip(points.ravel()["layer"], transforms)]
 
 
+def _instance(mesh: Mesh | str, transform: Transform | None = None,
+              vertices: ArrayLike | None = None) -> dict[str, Any]:
+    return _wire.given({"mesh": mesh.id if isinstance(mesh, Mesh) else mesh,
+                        "transform": _wire.transform_option(transform),
+                        "vertices": _wire.part(vertices)})
+
+
 def _described(instances: Iterable[Instance]) -> list[dict[str, Any]]:
-    pairs = ((each, None) if isinstance(each, (Mesh, str)) else each for each in instances)
-    return [_wire.given({"mesh": mesh.id if isinstance(mesh, Mesh) else mesh,
-                         "transform": _wire.transform_option(transform)})
-            for mesh, transform in pairs]
+    return [_instance(each) if isinstance(each, (Mesh, str)) else _instance(*each)
+            for each in instances]

@@ -29,16 +29,35 @@ class Exclude(TypedDict, total=False):
 
 
 class _Frame(TypedDict):
-    position: ArrayLike
-    target: ArrayLike
     width: int
     height: int
 
 
 class Camera(_Frame, total=False):
+    """Either `position` and `target`, or OpenCV's `intrinsics` and `extrinsics`."""
+    position: ArrayLike
+    target: ArrayLike
     up: ArrayLike
     fov: float
     ortho_height: float
+    intrinsics: ArrayLike
+    extrinsics: ArrayLike
+
+
+class Lidar(TypedDict):
+    """In degrees. A number of azimuths divides the circle."""
+    elevations: ArrayLike
+    azimuths: ArrayLike
+
+
+Poses = NDArray[Any] | Sequence[Transform]
+"""Sensor to world: rigid transforms, or an array of 4 by 4 matrices."""
+
+
+class Grid(TypedDict):
+    min: ArrayLike
+    max: ArrayLike
+    shape: Sequence[int]
 
 
 class _Ends(TypedDict, total=False):

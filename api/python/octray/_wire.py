@@ -4,10 +4,11 @@ import json
 import math
 import secrets
 import urllib.parse
+from dataclasses import dataclass
 from typing import Any, Callable, Mapping
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ._transport import Body, Download
 from ._types import Table
@@ -15,6 +16,18 @@ from ._types import Table
 Allocator = Callable[[int, Any], Table]  # of so many rows of a dtype
 
 npy: Any = np.lib.format  # which has no annotations
+
+MOST_ARRAY_PARTS = 10  # the server takes twelve, with the options and the rows
+
+
+@dataclass
+class Part:
+    """An option's numbers, which go as a form's binary part where they can."""
+    values: ArrayLike
+
+
+def part(values: ArrayLike | None) -> Part | None:
+    return None if values is None else Part(values)
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -29,6 +42,8 @@ def transform_option(transform: Any) -> Any:
 def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, Part):
+        value = value.values
     if isinstance(value, (set, frozenset)):
         return sorted(value)
     if isinstance(getattr(value, "id", None), str):  # a stored mesh, scene or image
@@ -41,6 +56,25 @@ def _plain(value: Any) -> Any:
 
 def to_json(value: Any) -> str:
     return json.dumps(value, default=_plain, separators=(",", ":"))
+
+
+def to_parts(options: Mapping[str, Any]) -> dict[str, Body]:
+    """The part "options", and one for each array that it names."""
+    parts: dict[str, Body] = {}
+
+    def name_part(value: Any) -> Any:
+        array = np.asarray(value.values) if isinstance(value, Part) else np.empty(0)
+        if array.dtype.kind not in "iuf" or array.ndim < 2 or len(parts) == MOST_ARRAY_PARTS:
+            return _plain(value)
+        parts[name := f"array{len(parts)}"] = to_npy(array)
+        return {"part": name}
+
+    text = json.dumps(options, default=name_part, separators=(",", ":"))
+    return {"options": [text.encode()], **parts}
+
+
+def to_body(parts: Mapping[str, Body]) -> Body:
+    return parts["options"] if len(parts) == 1 else to_form(parts)
 
 
 def target(path: str, options: Mapping[str, Any]) -> str:
@@ -77,6 +111,22 @@ def from_npy(download: Download, allocate: Allocator) -> Table:
         unread[:len(piece)] = piece
         unread = unread[len(piece):]
     return table
+
+
+def with_flags(table: Table, field: str, count: int) -> Table:
+    """The table with a field's packed bits as `count` booleans."""
+    names = table.dtype.names or ()
+    if field not in names:
+        return table
+    flags = np.unpackbits(table[field], axis=-1, count=count).view(bool)
+    dtype = np.dtype([(name, (bool, (count,)) if name == field else table.dtype[name])
+                      for name in names])
+    if len(names) == 1:
+        return flags.view(dtype)[..., 0]
+    whole = np.empty(table.shape, dtype)
+    for name in names:
+        whole[name] = flags if name == field else table[name]
+    return whole
 
 
 def joined(tables: list[Table]) -> Table:
