@@ -1,8 +1,10 @@
 #include "geometry/occlusion/directions.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/parallel.h"
+#include "simd/wide3.h"
 
 enum {
     FEWEST_SENSORS = 32,
@@ -46,17 +48,70 @@ static bool prepare_slice(void *argument, size_t first, size_t end, octray_error
     }
     if (job->sorts)
         qsort(keys, end - first, sizeof *keys, compare_keys);
-    for (size_t i = first; i < end; i++)
-        job->directions->order[i] = (uint16_t)(keys[i - first] % SLICE_DIRECTIONS);
+    for (size_t i = first; i < end; i++) {
+        size_t place = job->directions->order[i] = keys[i - first] % SLICE_DIRECTIONS;
+        double unit[3];
+        vec3_store(unit, job->directions->units[first + place]);
+        for (size_t axis = 0; axis < 3; axis++)
+            job->directions->tiles[i / RAY_LANES][axis][i % RAY_LANES] = (float)unit[axis];
+    }
     return true;
 }
 
 bool sky_directions_init(sky_directions *directions, const octray_sky *sky, size_t sensor_count,
                          const octray_host *host, octray_error *error) {
-    directions->units = octray_allocate(host, sky->samples, sizeof(vec3) + sizeof(uint16_t), error);
-    if (!directions->units)
+    size_t tile_count = sky->samples / RAY_LANES + 1;
+    directions->tiles = octray_allocate(
+        host, tile_count, sizeof *directions->tiles + RAY_LANES * (sizeof(vec3) + sizeof(uint16_t)),
+        error);
+    if (!directions->tiles)
         return false;
+    directions->units = (vec3 *)(directions->tiles + tile_count);
     directions->order = (uint16_t *)(directions->units + sky->samples);
     direction_job job = {directions, sky, sensor_count >= FEWEST_SENSORS};
     return parallel_try_ranges(host, sky->samples, SLICE_DIRECTIONS, prepare_slice, &job, error);
+}
+
+/* Sorted directions mostly lie on one side of a plane eight at a time. False if these may not. */
+static bool take_tile(const sky_directions *directions, size_t next, wide3 normal, ray_fan *fan,
+                      uint16_t *places, size_t *taken) {
+    const float sure = 0x1p-20F;
+    float(*tile)[RAY_LANES] = directions->tiles[next / RAY_LANES];
+    wide cosines =
+        wide3_dot((wide3){wide_load(tile[0]), wide_load(tile[1]), wide_load(tile[2])}, normal);
+    if (wide_less(wide_splat(sure), cosines) != wide_first(RAY_LANES))
+        return wide_less(cosines, wide_splat(-sure)) == wide_first(RAY_LANES);
+    for (size_t axis = 0; axis < 3; axis++)
+        memcpy(fan->directions[axis] + *taken, tile[axis], sizeof *tile);
+    memcpy(places + *taken, directions->order + next, RAY_LANES * sizeof *places);
+    *taken += RAY_LANES;
+    return true;
+}
+
+size_t sky_directions_fill(const sky_directions *directions, direction_cursor *cursor, ray_fan *fan,
+                           uint16_t places[FAN_RAYS]) {
+    const vec3 normal = fan->normal;
+    wide3 rounded = wide3_splat((const float[]){(float)normal.x, (float)normal.y, (float)normal.z});
+    const double *weights = cursor->weights;
+    size_t taken = 0, i = cursor->next;
+    while (i < cursor->end && taken < FAN_RAYS) {
+        if (!weights && i % RAY_LANES == 0 && i + RAY_LANES <= cursor->end &&
+            taken + RAY_LANES <= FAN_RAYS &&
+            take_tile(directions, i, rounded, fan, places, &taken)) {
+            i += RAY_LANES;
+            continue;
+        }
+        size_t index = cursor->first + (places[taken] = directions->order[i++]);
+        fan_set_direction(fan, taken, directions->units[index]);
+        taken +=
+            (vec3_dot(directions->units[index], normal) >= 0) & (!weights || weights[index] > 0);
+    }
+    cursor->next = i;
+    for (i = taken; i % RAY_LANES != 0; i++)
+        fan_set_direction(fan, i, fan_direction(fan, taken - 1));
+    memset(fan->open, 0, sizeof fan->open);
+    memset(fan->open, UINT8_MAX, taken / RAY_LANES);
+    if (taken % RAY_LANES != 0)
+        fan->open[taken / RAY_LANES] = (uint8_t)wide_first(taken % RAY_LANES);
+    return taken;
 }

@@ -90,34 +90,14 @@ static double weight_of(const octray_sky *sky, size_t direction, double cosine) 
     return (sky->weights ? sky->weights[direction] : 1) * (sky->cosine ? max_double(cosine, 0) : 1);
 }
 
-/* Fills the fan with the next directions that need a ray, from `*next` in the slice's order. */
-static size_t gather_given(sky_tracer *self, size_t first, size_t count, size_t *next,
-                           uint16_t places[FAN_RAYS]) {
-    const occlusion_job *job = self->job;
-    const vec3 *units = job->given.units + first, normal = self->fan.normal;
-    const uint16_t *order = job->given.order + first;
-    const double *weights = job->columns.visible ? NULL : job->sky->weights;
-    size_t taken = 0, i = *next;
-    for (; i < count && taken < FAN_RAYS; i++) {
-        uint16_t place = places[taken] = order[i];
-        fan_set_direction(&self->fan, taken, units[place]);
-        taken += (vec3_dot(units[place], normal) >= 0) & (!weights || weights[first + place] > 0);
-    }
-    *next = i;
-    for (i = taken; i % RAY_LANES != 0; i++)
-        fan_set_direction(&self->fan, i, fan_direction(&self->fan, taken - 1));
-    memset(self->fan.open, 0, sizeof self->fan.open);
-    memset(self->fan.open, UINT8_MAX, taken / RAY_LANES);
-    if (taken % RAY_LANES != 0)
-        self->fan.open[taken / RAY_LANES] = (uint8_t)((1U << taken % RAY_LANES) - 1);
-    return taken;
-}
-
 /* Sets the flags of a slice's open directions. */
 static bool trace_given(sky_tracer *self, size_t first, size_t count, uint8_t *is_open) {
     uint16_t places[FAN_RAYS];
-    for (size_t next = 0, taken; (taken = gather_given(self, first, count, &next, places)) > 0;) {
-        if (!trace(self, (fan_exact){self->job->sky->directions + first, places}, taken))
+    const occlusion_job *job = self->job;
+    direction_cursor cursor = {first, first, first + count,
+                               job->columns.visible ? NULL : job->sky->weights};
+    for (size_t taken; (taken = sky_directions_fill(&job->given, &cursor, &self->fan, places));) {
+        if (!trace(self, (fan_exact){job->sky->directions + first, places}, taken))
             return false;
         for (size_t tile = 0; tile * RAY_LANES < taken; tile++)
             for (unsigned lanes = self->fan.open[tile]; lanes; lanes &= lanes - 1)
@@ -318,7 +298,7 @@ static bool occlude(occlusion_job job, bool smooth, octray_error *error) {
     if (ok && job.partial_sums)
         join_slices(&job);
     octray_free(job.host, job.partial_sums);
-    octray_free(job.host, job.given.units);
+    octray_free(job.host, job.given.tiles);
     return ok;
 }
 
