@@ -1528,6 +1528,12 @@ components:
     Seed:
       description: Any whole number of 64 bits; 0 by default
       type: integer
+    Matrix:
+      description: Four rows, with the position in the last column
+      type: array
+      items: {$ref: "#/components/schemas/Quadruple"}
+      minItems: 4
+      maxItems: 4
     Transform:
       description: |
         Object to world: `scale`, `rotation` and `position`, applied in that order; or `matrix`; or
@@ -1539,12 +1545,7 @@ components:
         scale: {oneOf: [{type: number}, {$ref: "#/components/schemas/Vector"}]}
         rotation: {$ref: "#/components/schemas/Quaternion"}
         position: {$ref: "#/components/schemas/Vector"}
-        matrix:
-          description: Four rows, with the position in the last column
-          type: array
-          items: {$ref: "#/components/schemas/Quadruple"}
-          minItems: 4
-          maxItems: 4
+        matrix: {$ref: "#/components/schemas/Matrix"}
         elements:
           description: Column by column, as in three.js and glTF
           type: array
@@ -1559,6 +1560,18 @@ components:
         properties:
           mesh: {$ref: "#/components/schemas/IdPrefix"}
           transform: {$ref: "#/components/schemas/Transform"}
+    MovingInstances:
+      description: They are not stored. Their indices follow those of `scene`, if that is given.
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        properties:
+          mesh: {$ref: "#/components/schemas/IdPrefix"}
+          transform: {$ref: "#/components/schemas/Transform"}
+          vertices:
+            $ref: "#/components/schemas/Vectors"
+            description: New positions for all of the mesh's vertices, for this request alone
 
     MeshData:
       description: |
@@ -1688,12 +1701,12 @@ components:
         octree: {$ref: "#/components/schemas/Octree", description: The one over the instances}
 
     Query:
-      description: What every query takes. It needs one of `mesh`, `scene` and `instances`.
+      description: What every query takes. It needs `mesh`, or else `scene`, `instances` or both.
       type: object
       properties:
         mesh: {$ref: "#/components/schemas/IdPrefix"}
         scene: {$ref: "#/components/schemas/IdPrefix"}
-        instances: {$ref: "#/components/schemas/Instances", description: A scene that is not stored}
+        instances: {$ref: "#/components/schemas/MovingInstances"}
         exclude:
           description: Parts to leave out
           type: object
@@ -1779,6 +1792,14 @@ components:
         directions: {$ref: "#/components/schemas/Vectors", description: Of any length but zero}
         targets: {$ref: "#/components/schemas/Vectors", description: Where the rays end}
         camera: {$ref: "#/components/schemas/Camera"}
+        lidar: {$ref: "#/components/schemas/Lidar"}
+        poses:
+          description: |
+            Rigid, from the sensor to the world. The rays are cast once from each, and rows go pose
+            by pose.
+          type: array
+          items:
+            oneOf: [{$ref: "#/components/schemas/Transform"}, {$ref: "#/components/schemas/Matrix"}]
         min_distance:
           description: Inclusive, for all rays or for each; 0 by default
           oneOf: &distances
@@ -1811,9 +1832,11 @@ components:
         min_distance: {$ref: "#/components/schemas/Distance"}
         max_distance: {$ref: "#/components/schemas/Distance"}
     Camera:
-      description: A ray through the centre of each pixel, row by row from the top left
+      description: |
+        A ray through the centre of each pixel, row by row from the top left. It needs `position`
+        and `target`, or else `intrinsics`.
       type: object
-      required: [position, target, width, height]
+      required: [width, height]
       additionalProperties: false
       properties:
         position: {$ref: "#/components/schemas/Vector"}
@@ -1829,6 +1852,27 @@ components:
           exclusiveMinimum: 0
           exclusiveMaximum: 180
         ortho_height: {type: number, exclusiveMinimum: 0, description: For parallel rays}
+        intrinsics:
+          description: |
+            The rows of K, as in OpenCV: x is right, y down and z forward, and pixel centres are at
+            whole numbers.
+          type: array
+          items: {$ref: "#/components/schemas/Triple"}
+          minItems: 3
+          maxItems: 3
+        extrinsics:
+          $ref: "#/components/schemas/Matrix"
+          description: Rigid, from the world to the camera; the identity by default
+    Lidar:
+      description: A row of rays for each elevation, from the origin, with x forward and z up
+      type: object
+      required: [elevations, azimuths]
+      additionalProperties: false
+      properties:
+        elevations: {type: array, minItems: 1, items: {type: number, minimum: -90, maximum: 90}}
+        azimuths:
+          description: Degrees toward y, or a number of them that start at 0 and divide the circle
+          oneOf: [{type: integer, minimum: 1}, {$ref: "#/components/schemas/Numbers"}]
     Hits:
       type: object
       required: [hits]
@@ -2054,6 +2098,14 @@ components:
         cosine:
           description: Multiplies each direction's weight by its cosine to the normal
           type: boolean
+        transmittance:
+          description: |
+            For each group, the share of light that passes each crossing; `alpha` takes 1 - alpha
+            from its material. Other groups are opaque.
+          type: object
+          additionalProperties:
+            oneOf: [{type: number, minimum: 0, maximum: 1}, {type: string, enum: [alpha]}]
+        up: {$ref: "#/components/schemas/Vector", description: "For `sky_view`; as in a scatter"}
     Occlusions:
       type: object
       required: [points]
@@ -2073,6 +2125,15 @@ components:
           minimum: 0
           maximum: 1
         bent_normal: {$ref: "#/components/schemas/Vector", description: The mean open direction}
+        sky_view:
+          description: The cosine-weighted share of the hemisphere that is open and above the horizon
+          type: [number, "null"]
+        visible:
+          description: |
+            For each of `directions`, whether any light comes along it. Binary replies pack eight to
+            a byte, from its highest bit.
+          type: array
+          items: {type: boolean}
         point: {$ref: "#/components/schemas/Vector"}
         normal: {$ref: "#/components/schemas/Vector", description: Zero if a vertex has none}
         color:
@@ -2089,6 +2150,20 @@ components:
           description: Vectors, or a reply's rows
           anyOf: *points
         max_distance: {$ref: "#/components/schemas/Distance", description: Beyond it is a miss}
+        grid:
+          description: In place of `points`. It includes both ends, and z varies fastest.
+          type: object
+          required: [min, max, shape]
+          additionalProperties: false
+          properties:
+            min: {$ref: "#/components/schemas/Vector"}
+            max: {$ref: "#/components/schemas/Vector"}
+            shape: {type: array, items: {type: integer, minimum: 1}, minItems: 3, maxItems: 3}
+        range: {$ref: "#/components/schemas/Pair", description: "`[first, count]` of the grid"}
+        truncate:
+          description: Clamps `signed_distance`, and adds it to the default fields
+          type: number
+          exclusiveMinimum: 0
     NearestPoints:
       type: object
       required: [points]
@@ -2154,7 +2229,7 @@ components:
           properties:
             mesh: {$ref: "#/components/schemas/IdPrefix"}
             scene: {$ref: "#/components/schemas/IdPrefix"}
-            instances: {$ref: "#/components/schemas/Instances"}
+            instances: {$ref: "#/components/schemas/MovingInstances"}
         map:
           description: White is open, or thick. A bent normal is in object space.
           type: string

@@ -29,7 +29,8 @@ def upload(client: octray.Client, mesh: Mesh) -> octray.Mesh:
 def race(label: str, rounds: int, ours: Any, theirs: Any, must: float, aim: float,
          within: float) -> Row:
     """The first run of each checks that all but one in a hundred answers agree."""
-    differ = ~np.isclose(np.nan_to_num(ours(), nan=np.inf, posinf=np.inf), theirs(), rtol=0, atol=within)
+    differ = ~np.isclose(np.nan_to_num(ours(), nan=np.inf, posinf=np.inf), theirs(),
+                         rtol=0, atol=within)
     assert differ.mean() < 1e-2, f"{label}: {differ.mean():.1%} of the answers differ"
     seconds = interleave(rounds, {"Open3D": theirs, "ours": ours})
     return speedup(label, seconds["ours"], seconds["Open3D"], must, aim)
@@ -115,8 +116,8 @@ def distance_grid(setup: Setup, client: octray.Client, wanted: str) -> Row:
     grid: octray.Grid = {"min": low, "max": high, "shape": [side] * 3}
     # Open3D's sign is the parity of one ray, which means nothing where parts overlap or are open.
     return race(f"A {side}³ signed distance grid on {name}", min(setup.rounds, 3),
-                lambda: np.abs(mesh.nearest(grid=grid, fields="signed_distance")["signed_distance"]),
-                lambda: np.abs(peer.compute_signed_distance(points).numpy()), 4, 10,
+                lambda: abs(mesh.nearest(grid=grid, fields="signed_distance")["signed_distance"]),
+                lambda: abs(peer.compute_signed_distance(points).numpy()), 4, 10,
                 1e-4 * float(np.max(high - low)))
 
 
@@ -142,15 +143,16 @@ def sun_study(setup: Setup, client: octray.Client, wanted: str) -> Row:
     lifted = points + normals * 1e-5 * np.abs(site["vertices"]).max()
     rays = Tensor(np.hstack([lifted.astype("f4")[which], sun.astype("f4")[direction]]))
 
+    def ours() -> Any:
+        return mesh.occlusion(points, normals, directions=sun, fields="visible")["visible"]
+
     def theirs() -> Any:
         visible = np.zeros(facing.shape, bool)
         visible[facing] = ~peer.test_occlusions(rays).numpy()
         return visible
 
     return race(f"Visibility of {len(sun):,} suns from {len(points):,} points on {name}",
-                setup.rounds,
-                lambda: mesh.occlusion(points, normals, directions=sun, fields="visible")["visible"],
-                theirs, 3, 6, 0)
+                setup.rounds, ours, theirs, 3, 6, 0)
 
 
 def run(setup: Setup) -> Iterator[Row]:

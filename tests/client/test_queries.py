@@ -117,7 +117,7 @@ def test_options_too_long_for_a_url_still_work(client, square):
 
 
 @pytest.mark.parametrize("arguments, kind, message", [
-    (dict(), TypeError, "origins or a camera"),
+    (dict(), TypeError, "origins, a camera or a lidar"),
     (dict(origins=[0, 0, 1]), ValueError, "directions or targets"),
     (dict(origins=np.zeros((3, 5)), directions=DOWN), ValueError, r"3 numbers.*\(3, 5\)"),
     (dict(origins=np.zeros((4, 3)), directions=[DOWN] * 2), ValueError, "do not match"),

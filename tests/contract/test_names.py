@@ -20,7 +20,7 @@ REQUESTS = {
     "/raycast": [{"rays": [RAY]}, {"camera": CAMERA, "mode": "all"},
                  {"rays": [RAY], "mode": "count"}],
     "/scatter": [{"density": 9, "orient": {}}],
-    "/occlusion": [{"samples": 1}],
+    "/occlusion": [{"samples": 1}, {"directions": [[0, 0, 1]]}],
     "/nearest": [{"points": [[0, 0, 1]]}],
     "/interpolate": [{"triangles": [0], "barycentrics": [[1, 1, 1]]}],
 }
@@ -47,6 +47,8 @@ def test_error_codes():
     *((path, {}, []) for path in [*QUERIES, "/scenes", "/bake"]),
     ("/bake", {}, ["occluders"]),
     ("/raycast", {}, ["camera"]),
+    ("/raycast", {}, ["lidar"]),
+    ("/nearest", {}, ["grid"]),
     ("/raycast", {}, ["transform"]),
     ("/raycast", {}, ["exclude"]),
     ("/scenes", {}, ["instances", 0]),

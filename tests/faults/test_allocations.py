@@ -45,6 +45,11 @@ REQUESTS = {
     "inline scene": lambda cube, scene: ("POST", "/raycast", {
         "instances": [{"mesh": cube}] * 2, "exclude": {"instances": [0]},
         "fields": ["smooth_normal"], "rays": one_ray(cube)["rays"]}),
+    "frame": lambda cube, scene: ("POST", "/raycast", {
+        "scene": scene, "instances": [{"mesh": cube, "vertices": shapes.CUBE["vertices"]}],
+        "lidar": {"elevations": [0], "azimuths": 4}, "poses": [{}, {}]}),
+    "sun": lambda cube, scene: ("POST", "/occlusion", {
+        "mesh": cube, "directions": [[1, 2, 3]], "fields": ["visible", "sky_view"]}),
     "scatter": lambda cube, scene: ("POST", "/scatter", {
         "mesh": cube, "count": 40, "distribution": "even", "exposed": True, "orient": {},
         "avoid": [{"point": [0, 0, 0], "radius": 0.3}]}),

@@ -85,3 +85,32 @@ def test_open3d_and_trimesh_open_a_baked_ply(daemon, tmp_path):
         assert_allclose(vertices, ring["vertices"], atol=1e-7)
         assert (np.asarray(triangles) == ring["triangles"]).all()
         assert_allclose(reds, to_srgb(light), atol=0.51 / 255)
+
+
+def test_a_calibrated_camera_agrees_with_open3d(daemon):
+    ring = GENERATED["ring"]
+    scene = open3d.t.geometry.RaycastingScene()
+    scene.add_triangles(ring["vertices"].astype("f4"), ring["triangles"].astype("u4"))
+    intrinsics = np.array([[150, 0, 70.3], [0, 130, 64], [0, 0, 1]])
+    extrinsics = trimesh.transformations.compose_matrix(angles=[0.6, 0.2, 1], translate=[0.1, 0, 3])
+    at_halves = intrinsics + [[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]]
+    theirs = scene.cast_rays(scene.create_rays_pinhole(
+        open3d.core.Tensor(at_halves), open3d.core.Tensor(extrinsics), 160, 120))["t_hit"].numpy()
+    ours = daemon.post("/raycast", {"camera": {
+        "intrinsics": intrinsics, "extrinsics": extrinsics, "width": 160, "height": 120}},
+        mesh=daemon.upload(ring), fields="depth", format="npy").ok().array()["depth"]
+    assert np.isfinite(theirs).mean() > 0.2
+    assert np.isclose(np.nan_to_num(ours, nan=np.inf, posinf=np.inf), theirs.ravel(),
+                      rtol=1e-4).mean() > 0.9995
+
+
+def test_a_distance_grid_agrees_with_open3d(daemon):
+    ring = GENERATED["ring"]
+    scene = open3d.t.geometry.RaycastingScene()
+    scene.add_triangles(ring["vertices"].astype("f4"), ring["triangles"].astype("u4"))
+    points = np.stack(np.mgrid[-1.6:1.5:30j, -0.7:0.6:20j, -1.5:1.7:25j], axis=-1).astype("f4")
+    ours = daemon.post("/nearest", {"grid": {
+        "min": [-1.6, -0.7, -1.5], "max": [1.5, 0.6, 1.7], "shape": [30, 20, 25]}},
+        mesh=daemon.upload(ring), fields="signed_distance", format="npy").ok().array()
+    assert_allclose(ours["signed_distance"],
+                    scene.compute_signed_distance(points, nsamples=5).numpy().ravel(), atol=1e-5)

@@ -95,11 +95,20 @@ def test_the_level_keeps_its_rules(printed):
 
 def test_lidar_returns_lie_on_the_ground(printed, terrain):
     made = variables(printed("recipes.md", "python", "Simulate a lidar"))
-    cloud = np.loadtxt("scan.xyz")
-    assert made["scan"].shape == (32, 1024) and len(cloud) > 5000
-    assert terrain.nearest(cloud[:, :3])["distance"].max() < 1e-3
-    assert np.linalg.norm(cloud[:, :3] - made["sensor"], axis=1) == pytest.approx(
-        made["returns"]["distance"], abs=2e-3)
+    cloud, ranges = np.load("cloud.npy"), np.load("ranges.npy")
+    assert ranges.shape == (20, 32, 1024) and len(cloud) > 100_000
+    assert terrain.nearest(cloud[::50])["distance"].max() < 1e-9
+    sensors = made["poses"][np.nonzero(np.isfinite(ranges))[0], :3, 3]
+    assert np.allclose(np.linalg.norm(cloud - sensors, axis=1), made["returns"]["distance"])
+    assert np.isfinite(ranges[:, -1]).mean() > 0.9 > np.isfinite(ranges[:, 0]).mean()
+
+
+def test_the_distance_grid_is_that_of_a_ring(printed):
+    made = variables(printed("recipes.md", "python", "Make a distance grid"))
+    field = np.load("field.npy")
+    x, y, z = made["low"][:, None, None, None] + np.indices(field.shape) * made["voxel"]
+    truth = np.clip(np.hypot(np.hypot(x, z) - 1, y) - 0.4, -0.1, 0.1)
+    assert np.abs(field - truth).max() < 3e-3
 
 
 def test_a_survey_is_measured_and_baked_from_its_file(printed, terrain):
@@ -118,6 +127,7 @@ def test_south_slopes_get_more_sun(printed):
     assert made["daylight"] == pytest.approx(2 * sunset, abs=1 / 6)
     assert np.linalg.norm(made["sun"], axis=1) == pytest.approx(1)
     southward, hours = made["plots"]["normal"][:, 2], made["hours"]
+    assert made["light"]["sky_view"][hours == 0].mean() < made["light"]["sky_view"].mean() < 1
     assert hours[southward > 0.3].mean() > 2 * hours[southward < -0.3].mean()
 
 

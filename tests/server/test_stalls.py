@@ -43,6 +43,17 @@ SLOW = {
         **stacks(ids), "points": [[0.5, 0.25, 1e-3]] * 64, "fields": ["signed_distance"]}),
     "occlusion": lambda ids: ("/occlusion", {
         **stacks(ids), "points": [[0.5, 0.25, 0]] * 64, "normals": [UP] * 64}),
+    "poses": lambda ids: ("/raycast", {
+        **stacks(ids), "lidar": {"elevations": [-89], "azimuths": 64},
+        "poses": [{"position": [0.5, 0.25, 1]}] * 64}),
+    "deforming": lambda ids: ("/raycast", {"rays": [DOWN], "instances": [
+        {"mesh": ids["stack"], "vertices": SQUARE["vertices"]}] * 20}),
+    "grid": lambda ids: ("/nearest", {
+        **stacks(ids), "truncate": 1e-3, "fields": ["signed_distance"],
+        "grid": {"min": [0, 0, 0.01], "max": [1, 1, 1], "shape": [64] * 3}}),
+    "transmittance": lambda ids: ("/occlusion", {
+        "instances": [{"mesh": ids["panes"]}] * 50, "points": [[0.5, 0.25, -0.01]] * 4096,
+        "normals": UP, "directions": [UP] * 8, "transmittance": {"glass": 0.999}}),
     "bake": lambda ids: ("/occlusion", {"mesh": ids["nested"], "samples": 65536}),
     "corners": lambda ids: ("/bake", {"mesh": ids["nested"], "samples": 65536}),
     **{f"texture of {map}": lambda ids, map=map: ("/bake", {
@@ -69,7 +80,8 @@ SLOW = {
 def stored(tmp_path_factory):
     store = tmp_path_factory.mktemp("store")
     with Daemon(data_dir=store) as daemon:
-        files = {**{name: shapes.as_ply(mesh) for name, mesh in MESHES.items()}, **WITH_UVS}
+        files = {**{name: shapes.as_ply(mesh) for name, mesh in MESHES.items()}, **WITH_UVS,
+                 "panes": b"v 0 0 0\nv 1 0 0\nv 1 1 0\ng glass\n" + b"f 1 2 3\n" * 200}
         return store, {name: daemon.upload(file) for name, file in files.items()}
 
 

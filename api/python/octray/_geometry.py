@@ -259,13 +259,12 @@ def _size_of(parts: Mapping[str, Body]) -> int:
     return sum(len(piece) for body in parts.values() for piece in body)
 
 
-def _shape_of_sensor(camera: Camera | None, lidar: Lidar | None) -> tuple[int, int]:
+def _shape_of_sensor(camera: Any, lidar: Any) -> tuple[int, int]:
     """The server reports what is missing or wrong."""
-    sensor: Mapping[str, Any] = camera or lidar or {}
     if camera is not None:
-        return int(sensor.get("height", 0)), int(sensor.get("width", 0))
-    azimuths = sensor.get("azimuths", 0)
-    return (np.size(sensor.get("elevations", ())),
+        return int(camera.get("height", 0)), int(camera.get("width", 0))
+    azimuths = lidar.get("azimuths", 0)
+    return (np.size(lidar.get("elevations", ())),
             np.size(azimuths) if np.ndim(azimuths) else int(azimuths))
 
 
