@@ -19,6 +19,11 @@ void octray_find_nearest(const octray_view *view, const double (*points)[3], siz
                          double max_distance, octray_spot *spots, double *distances,
                          const octray_host *host);
 
+/* The same answers, sooner where each point lies close to the next, as a grid's do. */
+void octray_find_nearest_along(const octray_view *view, const double (*points)[3], size_t count,
+                               double max_distance, octray_spot *spots, double *distances,
+                               const octray_host *host);
+
 /* Points that include both ends on each axis, with z varying fastest. An axis of one has `min`. */
 typedef struct octray_grid {
     double min[3], max[3];

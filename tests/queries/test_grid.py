@@ -51,6 +51,14 @@ def test_a_grid_gives_what_its_points_give(daemon, name, transform):
     assert name == "soup" or 0.02 < rows["inside"].mean() < 0.5
 
 
+def test_a_fine_grid_at_map_coordinates_over_vast_ground(daemon):
+    place = np.array([5e5, 4.6e6, 90])
+    site = shapes.joined(shapes.moved(RING, 1, place), shapes.ground(1e9, [-4e8, -5e8, 89.9]))
+    grid = {**GRID, "min": place - 0.1, "max": place + [1e-7, 1, 0.3]}
+    rows = nearest(daemon, site, {"grid": grid})
+    assert rows["hit"].all() and rows.tobytes() == nearest(daemon, site, points_of(grid)).tobytes()
+
+
 def test_truncation_leaves_other_fields_and_misses_as_they_are(daemon):
     points = [[0.5, 0.5, 0.4], [0.5, 0.5, 3], [0, 0, 9], None]
     rows = nearest(daemon, shapes.CUBE, {"points": points, "truncate": 0.1, "max_distance": 5})

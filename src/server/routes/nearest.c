@@ -68,7 +68,8 @@ static bool fill(const void *context, query_chunk *chunk, octray_error *error) {
     const double(*points)[3] = (const double(*)[3])(job->has_grid ? *made : chunk->input);
 
     double reach = job->ends_at_truncate ? job->truncate : job->max_distance;
-    octray_find_nearest(&chunk->query->view, points, chunk->count, reach, spots, distances, host);
+    (job->has_grid ? octray_find_nearest_along : octray_find_nearest)(
+        &chunk->query->view, points, chunk->count, reach, spots, distances, host);
     for (size_t row = 0; inside && job->has_grid && row < chunk->count; row++)
         clearances[row] = min_double(distances[row], reach);
     if (inside && job->has_grid)
