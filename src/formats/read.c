@@ -4,6 +4,7 @@
 #include "formats/bundle/path.h"
 #include "formats/formats.h"
 #include "formats/readers.h"
+#include "text/utf8.h"
 #include "text/writer.h"
 
 enum {
@@ -107,6 +108,18 @@ static bool read_upload(mesh_reader reader, const char **format, span file, size
     return ok;
 }
 
+/* A warning may quote a file's bytes, or be cut short within a character. */
+static bool clean_warnings(octray_mesh *mesh, const octray_host *host, octray_error *error) {
+    for (size_t i = 0; i < mesh->warning_count; i++) {
+        char *clean = utf8_clean(mesh->warnings[i], strlen(mesh->warnings[i]), host, error);
+        if (!clean)
+            return false;
+        octray_free(host, mesh->warnings[i]);
+        mesh->warnings[i] = clean;
+    }
+    return true;
+}
+
 bool mesh_read(octray_mesh *mesh, const char **format, span file, const read_options *options,
                const octray_host *host, octray_error *error) {
     bool is_unbounded = options->is_stored || options->max_triangles > most_triangles;
@@ -119,15 +132,15 @@ bool mesh_read(octray_mesh *mesh, const char **format, span file, const read_opt
     };
     *mesh = (octray_mesh){0};
     *format = NULL;
-    if (read_upload(reader, format, file, 0, error))
-        return true;
-    if (!options->is_stored || !is_fault_of_file(error))
-        return false;
-    octray_error cause = *error;
-    reader.is_unposed = true;
-    if (read_upload(reader, format, file, 0, error) &&
-        octray_mesh_warn(mesh, host, error, "skins, morphs and hidden nodes are ignored: %.400s",
-                         cause.message))
+    bool ok = read_upload(reader, format, file, 0, error);
+    if (!ok && options->is_stored && is_fault_of_file(error)) {
+        octray_error cause = *error;
+        reader.is_unposed = true;
+        ok = read_upload(reader, format, file, 0, error) &&
+             octray_mesh_warn(mesh, host, error,
+                              "skins, morphs and hidden nodes are ignored: %.400s", cause.message);
+    }
+    if (ok && clean_warnings(mesh, host, error))
         return true;
     octray_mesh_finish(mesh, host);
     return false;

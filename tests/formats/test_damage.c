@@ -42,6 +42,20 @@ TEST(each_sample_is_read_whole) {
     }
 }
 
+/* Each NUL is quoted as three bytes, so the warning is cut short within one of them. */
+TEST(a_long_warning_is_still_utf8) {
+    char files[300] =
+        FILE_MARK "a.obj\nmtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl m\nf 1 2 3\n" FILE_MARK
+                  "a.mtl\nnewmtl m\nd 0.1";
+    files[sizeof files - 1] = '5';
+    octray_mesh mesh;
+    octray_error error;
+    assert_null(read_and_inspect(&mesh, files, sizeof files, NULL, &error));
+    assert_int_equal(mesh.warning_count, 1);
+    assert_true(strlen(mesh.warnings[0]) >= sizeof error.message - 1);
+    octray_mesh_finish(&mesh, NULL);
+}
+
 TEST(a_file_cut_at_any_byte_never_passes_for_a_smaller_mesh) {
     sample_file sample;
     test_host host;
@@ -169,6 +183,7 @@ TEST(a_count_that_the_file_cannot_back_takes_no_memory) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_sample_is_read_whole),
+        cmocka_unit_test(a_long_warning_is_still_utf8),
         cmocka_unit_test(a_file_cut_at_any_byte_never_passes_for_a_smaller_mesh),
         cmocka_unit_test(a_mutated_file_gives_a_sound_mesh_or_an_error),
         cmocka_unit_test(each_refused_allocation_is_reported_as_such),
