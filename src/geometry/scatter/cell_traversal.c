@@ -3,8 +3,8 @@
 #include "geometry/scatter/survey.h"
 
 enum {
-    STEPS_PER_TASK = 16384, /* about a millisecond */
-    ARRIVALS_AT_ONCE = 4,
+    STEPS_PER_TASK = 16384,                                   /* about a millisecond */
+    ARRIVALS_AT_ONCE = DOUBLES_LANES > 4 ? DOUBLES_LANES : 4, /* whole vectors */
     PREFETCH_DISTANCE = 3,
 };
 
