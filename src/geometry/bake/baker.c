@@ -155,9 +155,10 @@ static bool shade(baker *job, octray_error *error) {
                                  THICKNESS_RAYS_PER_TASK / job->sky.samples + 1, measure_thickness,
                                  job, error);
     bool is_bent = job->bake->map == OCTRAY_BAKE_BENT_NORMAL;
-    if (!occlude_on_facets(job->view, &job->sky, job->sensors, job->smooth_normals, job->count,
-                           job->occlusion, is_bent ? (double(*)[3])job->values : NULL, job->host,
-                           error))
+    octray_sky_columns columns = {job->occlusion,
+                                  .bent_normals = is_bent ? (double(*)[3])job->values : NULL};
+    if (!measure_sky_on_facets(job->view, &job->sky, job->sensors, job->smooth_normals, job->count,
+                               &columns, job->host, error))
         return false;
     for (size_t i = 0; i < job->count; i++)
         job->values[i] =

@@ -302,25 +302,13 @@ static bool occlude(occlusion_job job, bool smooth, octray_error *error) {
     return ok;
 }
 
-bool occlude_on_facets(const octray_view *view, const octray_sky *sky, const octray_sensor *sensors,
-                       const vec3 *smooth_normals, size_t count, double *occlusion,
-                       double (*bent_normals)[3], const octray_host *host, octray_error *error) {
-    return occlude((occlusion_job){view,
-                                   sky,
-                                   sensors,
-                                   count,
-                                   {occlusion, .bent_normals = bent_normals},
-                                   host,
-                                   .smooth_normals = smooth_normals},
-                   false, error);
-}
-
 bool measure_sky_on_facets(const octray_view *view, const octray_sky *sky,
-                           const octray_sensor *sensors, size_t count,
+                           const octray_sensor *sensors, const vec3 *smooth_normals, size_t count,
                            const octray_sky_columns *columns, const octray_host *host,
                            octray_error *error) {
-    return occlude((occlusion_job){view, sky, sensors, count, *columns, .host = host}, false,
-                   error);
+    return occlude((occlusion_job){view, sky, sensors, count, *columns, host,
+                                   .smooth_normals = smooth_normals},
+                   false, error);
 }
 
 bool octray_measure_sky(const octray_view *view, const octray_sky *sky,

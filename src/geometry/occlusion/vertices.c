@@ -203,7 +203,7 @@ static bool rebake_batch_of(rebake *job, octray_error *error) {
     octray_sky_columns columns = {batch->occlusion, batch->bent_normals,
                                   .sky_view = bake->sky_view ? batch->sky_view : NULL};
     if (!octray_run(job->offsets.host, batch->count, place_spots, job, error) ||
-        !measure_sky_on_facets(bake->view, &sky, batch->spots, batch->count * SPOTS, &columns,
+        !measure_sky_on_facets(bake->view, &sky, batch->spots, NULL, batch->count * SPOTS, &columns,
                                job->offsets.host, error))
         return false;
     for (size_t i = 0; i < batch->count; i++)

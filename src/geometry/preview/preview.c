@@ -84,8 +84,9 @@ static bool look(const preview_job *job, pixel_run *run) {
             vec3_store(sensors[ray / CAMERA_RAYS].point, vec3_load(run->points[ray]));
             vec3_store(sensors[ray / CAMERA_RAYS].normal, facing_normal(run, ray));
         }
-    return occlude_on_facets(job->view, &job->sky, sensors, NULL, run->count, run->occlusion, NULL,
-                             &job->in_place, &stopped);
+    return measure_sky_on_facets(job->view, &job->sky, sensors, NULL, run->count,
+                                 &(octray_sky_columns){.occlusion = run->occlusion}, &job->in_place,
+                                 &stopped);
 }
 
 /* Clay stands in for the white of what has neither a material nor a colour. */

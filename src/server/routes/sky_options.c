@@ -3,12 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "math/vec3.h"
+
 /* Their sums must stay finite. */
 static const wire_range weight = {.max = 1e100};
-
-static bool is_zero(const double vector[3]) {
-    return vector[0] == 0 && vector[1] == 0 && vector[2] == 0;
-}
 
 static bool read_directions(wire_value value, octray_sky *sky, octray_error *error) {
     double *numbers;
@@ -18,7 +16,7 @@ static bool read_directions(wire_value value, octray_sky *sky, octray_error *err
         return wire_fail(value, error, "must hold at least one direction");
     sky->directions = (const double(*)[3])numbers;
     for (size_t i = 0; i < sky->samples; i++)
-        if (is_zero(sky->directions[i])) {
+        if (vec3_max_abs(vec3_load(sky->directions[i])) == 0) {
             octray_error_set(error, OCTRAY_INVALID, "direction %zu (from 0) is zero", i);
             if (wire_count(value) == sky->samples)
                 octray_error_point_at(error, "/%zu", i);
@@ -49,8 +47,9 @@ static bool read_up(const query_state *query, double up[3], octray_error *error)
     const double *usual = query_default_up(query);
     if (usual)
         memcpy(up, usual, sizeof(double[3]));
-    return !wire_given(value) || (wire_read_vector(value, 3, up, error) &&
-                                  (!is_zero(up) || wire_fail(value, error, "must not be zero")));
+    return !wire_given(value) ||
+           (wire_read_vector(value, 3, up, error) &&
+            (vec3_max_abs(vec3_load(up)) > 0 || wire_fail(value, error, "must not be zero")));
 }
 
 bool sky_read_options(const query_state *query, octray_sky *sky, octray_error *error) {
